@@ -1,0 +1,70 @@
+/* Arenas own all of the library's memory. Allocation never returns NULL: an arena that cannot
+ * grow jumps to its heap's `out_of_memory`, and releasing the arenas still frees everything. */
+#ifndef PTOCC_BASE_ARENA_H
+#define PTOCC_BASE_ARENA_H
+
+#include <setjmp.h>
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Where arenas get their chunks. */
+typedef struct {
+    void *(*allocate)(void *user, size_t size); /* NULL: malloc and free */
+    void (*release)(void *user, void *block);
+    void *user;
+    jmp_buf out_of_memory;
+} Heap;
+
+typedef struct ArenaChunk ArenaChunk;
+
+/* An arena with only `heap` set is empty. */
+typedef struct {
+    Heap *heap;
+    ArenaChunk *chunk;
+    size_t used; /* bytes of `chunk` */
+} Arena;
+
+typedef struct {
+    ArenaChunk *chunk;
+    size_t used;
+} ArenaMark;
+
+/* Zeroed memory for `count` items, aligned for pointers, 64-bit integers and doubles. */
+void *arena_allocate(Arena *arena, size_t count, size_t size);
+#define NEW(arena, T) ((T *)arena_allocate(arena, 1, sizeof(T)))
+#define NEW_ARRAY(arena, T, count) ((T *)arena_allocate(arena, count, sizeof(T)))
+
+/* A copy of `length` bytes, followed by a zero byte. */
+char *arena_copy(Arena *arena, const void *bytes, size_t length);
+
+/* Rewinding frees all that was allocated since the mark. */
+ArenaMark arena_mark(const Arena *arena);
+void arena_rewind(Arena *arena, ArenaMark mark);
+void arena_release(Arena *arena);
+
+/* A zeroed array is empty. A push may move its items, so hold indices across one. */
+#define ARRAY(T)                \
+    struct {                    \
+        T *items;               \
+        size_t count, capacity; \
+    }
+
+#define ARRAY_RESERVE(arena, array, wanted)                                                      \
+    ((void)((wanted) > (array)->capacity                                                         \
+                ? (array)->items = arena_grow(arena, (array)->items, &(array)->capacity, wanted, \
+                                              sizeof *(array)->items)                            \
+                : NULL))
+
+/* The item is evaluated before the count changes, and must not itself push to the array. */
+#define ARRAY_PUSH(arena, array, ...)                 \
+    (ARRAY_RESERVE(arena, array, (array)->count + 1), \
+     (array)->items[(array)->count] = (__VA_ARGS__), (void)(array)->count++)
+
+#define ARRAY_LAST(array) ((array)->items[(array)->count - 1])
+
+/* A copy of `items` with room for at least `wanted`. The added room is not zeroed, so that pages
+ * which are never filled are never touched. */
+void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t wanted, size_t size);
+
+#endif

@@ -1,0 +1,81 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Room for `extra` more bytes and a terminator. */
+static char *reserve(Text *text, size_t extra)
+{
+    size_t wanted = text->length + extra + 1;
+    if (wanted > text->capacity)
+        text->bytes = arena_grow(text->arena, text->bytes, &text->capacity, wanted, 1);
+    return text->bytes + text->length;
+}
+
+void text_append(Text *text, const char *bytes, size_t length)
+{
+    if (length)
+        memcpy(reserve(text, length), bytes, length);
+    text->length += length;
+}
+
+void text_add(Text *text, const char *string)
+{
+    text_append(text, string, strlen(string));
+}
+
+void text_add_char(Text *text, char c)
+{
+    *reserve(text, 1) = c;
+    text->length++;
+}
+
+void text_add_int(Text *text, int64_t number)
+{
+    text_format(text, "%" PRId64, number);
+}
+
+void text_vformat(Text *text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    char *end = reserve(text, 0);
+    size_t room = text->capacity - text->length;
+    size_t length = (size_t)vsnprintf(end, room, format, arguments);
+    if (length >= room)
+        vsnprintf(reserve(text, length), length + 1, format, again);
+    text->length += length;
+    va_end(again);
+}
+
+void text_format(Text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(Text *text)
+{
+    *reserve(text, 0) = '\0';
+    return text->bytes;
+}
+
+const char *arena_vformat(Arena *arena, const char *format, va_list arguments)
+{
+    char usual[256];
+    Text text = {arena, usual, 0, sizeof usual};
+    text_vformat(&text, format, arguments);
+    return text.bytes == usual ? arena_copy(arena, usual, text.length) : text.bytes;
+}
+
+const char *arena_format(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *string = arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return string;
+}

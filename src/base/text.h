@@ -1,0 +1,36 @@
+/* Text that grows in an arena. */
+#ifndef PTOCC_BASE_TEXT_H
+#define PTOCC_BASE_TEXT_H
+
+#include <stdarg.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+#ifdef __GNUC__
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define PRINTF_LIKE(format_at, first_at)
+#endif
+
+/* A text with only `arena` set is empty. */
+typedef struct {
+    Arena *arena;
+    char *bytes;
+    size_t length, capacity;
+} Text;
+
+void text_append(Text *text, const char *bytes, size_t length);
+void text_add(Text *text, const char *string);
+void text_add_char(Text *text, char c);
+void text_add_int(Text *text, int64_t number);
+void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_vformat(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* The text as a C string, valid until the text next grows. */
+const char *text_string(Text *text);
+
+const char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *arena_vformat(Arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+#endif
