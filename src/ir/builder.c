@@ -1,0 +1,214 @@
+#include "ir/builder.h"
+
+#include "ir/fold.h"
+#include "ir/query.h"
+
+Builder builder_before(Context *ctx, Op *op)
+{
+    return (Builder){ctx, op->parent, op, op->location, op->origin};
+}
+
+Builder builder_after(Context *ctx, Op *op)
+{
+    return (Builder){ctx, op->parent, op->next, op->location, op->origin};
+}
+
+Builder builder_at_start(Context *ctx, Region *region)
+{
+    return (Builder){ctx, region, region->first, region->owner->location, region->owner->origin};
+}
+
+Builder builder_at_end(Context *ctx, Region *region)
+{
+    Builder at = builder_at_start(ctx, region);
+    at.before = region_terminator(region);
+    return at;
+}
+
+Op *build_op(Builder *at, OpKind kind, const Type *type, const Operand *operands, size_t count)
+{
+    Op *op = op_create(at->ctx, kind, at->location);
+    op->origin = at->origin;
+    for (size_t i = 0; i < count; i++)
+        if (operands[i].value)
+            op_add_operand(at->ctx, op, operands[i].role, operands[i].value);
+    if (type)
+        op_add_result(at->ctx, op, type);
+    op_insert(op, at->region, at->before);
+    return op;
+}
+
+static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
+{
+    Op *op = build_op(at, OP_CONSTANT, type_scalar(at->ctx, dtype), NULL, 0);
+    Attribute value = {.key = ATTR_VALUE,
+                       .kind = kind,
+                       .dtype = dtype,
+                       .location = at->location,
+                       .integer = integer};
+    op_set_attribute(at->ctx, op, value);
+    return op->results[0];
+}
+
+Value *build_integer(Builder *at, DType dtype, int64_t value)
+{
+    return build_constant(at, VALUE_INTEGER, dtype, dtype_wrap(dtype, value));
+}
+
+Value *build_index(Builder *at, int64_t value)
+{
+    return build_integer(at, DTYPE_INDEX, value);
+}
+
+Value *build_float_bits(Builder *at, DType dtype, uint64_t bits)
+{
+    return build_constant(at, VALUE_FLOAT, dtype, (int64_t)bits);
+}
+
+Value *build_float(Builder *at, DType dtype, double value)
+{
+    return build_float_bits(at, dtype, dtype_encode(dtype, value));
+}
+
+Value *build_binary(Builder *at, OpKind kind, Value *a, Value *b)
+{
+    int64_t x;
+    int64_t y;
+    int64_t folded;
+    DType dtype = a->type->dtype;
+    if (constant_integer(a, &x) && constant_integer(b, &y) &&
+        fold_binary(kind, dtype, x, y, &folded))
+        return build_integer(at, dtype, folded);
+    Value *same = fold_identity(kind, a, b);
+    return same ? same : BUILD(at, kind, a->type, {ROLE_A, a}, {ROLE_B, b})->results[0];
+}
+
+Value *build_compare(Builder *at, IntegerPredicate predicate, Value *a, Value *b)
+{
+    int64_t x;
+    int64_t y;
+    if (constant_integer(a, &x) && constant_integer(b, &y))
+        return build_integer(at, DTYPE_I1, fold_compare(predicate, a->type->dtype, x, y));
+    Op *op = BUILD(at, OP_CMPI, type_scalar(at->ctx, DTYPE_I1), {ROLE_A, a}, {ROLE_B, b});
+    op_set_integer(at->ctx, op, ATTR_CMPI_PREDICATE, predicate);
+    return op->results[0];
+}
+
+Value *build_select(Builder *at, Value *condition, Value *a, Value *b)
+{
+    int64_t holds = 1;
+    if (a == b || constant_integer(condition, &holds))
+        return holds ? a : b;
+    return BUILD(at, OP_SELECT, a->type, {ROLE_CONDITION, condition}, {ROLE_A, a}, {ROLE_B, b})
+        ->results[0];
+}
+
+static Value *build_step(Builder *at, OpKind kind, Value *value, DType dtype)
+{
+    if (value->type->dtype == dtype)
+        return value;
+    return BUILD(at, kind, type_scalar(at->ctx, dtype), {ROLE_A, value})->results[0];
+}
+
+/* `arith` takes signless integers only, and converts index to other integers only. */
+static DType signless(DType dtype)
+{
+    return dtype_integer(dtype_bits(dtype), false);
+}
+
+static Value *cast_integer(Builder *at, Value *value, DType dtype)
+{
+    DType from = value->type->dtype;
+    bool zeros = from == DTYPE_I1 || dtype_is_unsigned(from);
+    DType to = dtype == DTYPE_INDEX ? dtype : signless(dtype);
+    if (from != DTYPE_INDEX)
+        value = build_step(at, OP_SIGN_CAST, value, signless(from));
+    OpKind widen = zeros ? OP_EXTUI : OP_EXTSI;
+    OpKind kind = dtype_bits(to) < dtype_bits(from) ? OP_TRUNCI : widen;
+    if (from == DTYPE_INDEX || to == DTYPE_INDEX)
+        kind = zeros ? OP_INDEX_CASTUI : OP_INDEX_CAST;
+    return build_step(at, OP_SIGN_CAST, build_step(at, kind, value, to), dtype);
+}
+
+static Value *cast_float(Builder *at, Value *value, DType dtype)
+{
+    if (dtype_bits(value->type->dtype) == dtype_bits(dtype))
+        value = build_step(at, OP_EXTF, value, DTYPE_F32);
+    bool narrows = dtype_bits(dtype) < dtype_bits(value->type->dtype);
+    return build_step(at, narrows ? OP_TRUNCF : OP_EXTF, value, dtype);
+}
+
+static Value *cast_constant(Builder *at, const Value *value, DType dtype)
+{
+    const int64_t exact_in_double = INT64_C(1) << 53;
+    int64_t integer;
+    double real;
+    if (constant_float(value, &real) && dtype_has_literals(dtype))
+        return build_float(at, dtype, real);
+    if (!constant_integer(value, &integer))
+        return NULL;
+    if (dtype_is_integer(dtype))
+        return build_integer(at, dtype, integer);
+    int64_t lowest = dtype_is_unsigned(value->type->dtype) ? 0 : -exact_in_double;
+    if (dtype_has_literals(dtype) && integer >= lowest && integer <= exact_in_double)
+        return build_float(at, dtype, (double)integer);
+    return NULL;
+}
+
+Value *build_cast(Builder *at, Value *value, DType dtype)
+{
+    DType from = value->type->dtype;
+    Value *known = from == dtype ? value : cast_constant(at, value, dtype);
+    if (known)
+        return known;
+    if (dtype_is_integer(from) && dtype_is_integer(dtype))
+        return cast_integer(at, value, dtype);
+    if (dtype_is_integer(from)) {
+        OpKind kind = from == DTYPE_I1 || dtype_is_unsigned(from) ? OP_UITOFP : OP_SITOFP;
+        return build_step(at, kind, cast_integer(at, value, signless(from)), dtype);
+    }
+    if (dtype_is_integer(dtype)) {
+        OpKind kind = dtype_is_unsigned(dtype) ? OP_FPTOUI : OP_FPTOSI;
+        return cast_integer(at, build_step(at, kind, value, signless(dtype)), dtype);
+    }
+    return cast_float(at, value, dtype);
+}
+
+static void end_with_yields(Context *ctx, Op *op)
+{
+    for (int i = 0; i < op_info(op)->regions; i++) {
+        Builder inside = builder_at_start(ctx, &op->regions[i]);
+        build_op(&inside, OP_YIELD, NULL, NULL, 0);
+    }
+}
+
+Op *build_for(Builder *at, Value *lower, Value *upper, Value *step)
+{
+    Op *loop = BUILD(at, OP_FOR, NULL, {ROLE_LOWER, lower}, {ROLE_UPPER, upper}, {ROLE_STEP, step});
+    region_add_argument(at->ctx, loop->regions, lower->type);
+    end_with_yields(at->ctx, loop);
+    return loop;
+}
+
+Op *build_if(Builder *at, Value *condition)
+{
+    Op *branch = BUILD(at, OP_IF, NULL, {ROLE_CONDITION, condition});
+    end_with_yields(at->ctx, branch);
+    return branch;
+}
+
+Value *build_alloc(Builder *at, const Type *tile, Value *valid_rows, Value *valid_cols)
+{
+    OpKind kind = tile->kind == TYPE_MULTI_TILE ? OP_ALLOC_MULTI_TILE : OP_ALLOC_TILE;
+    Value *rows = tile->valid[AXIS_ROW] == DYNAMIC ? valid_rows : NULL;
+    Value *cols = tile->valid[AXIS_COL] == DYNAMIC ? valid_cols : NULL;
+    return BUILD(at, kind, tile, {ROLE_VALID_ROWS, rows}, {ROLE_VALID_COLS, cols})->results[0];
+}
+
+Value *build_valid_extent(Builder *at, Value *tile, Axis axis)
+{
+    if (tile->type->valid[axis] != DYNAMIC)
+        return build_index(at, tile->type->valid[axis]);
+    OpKind kind = axis == AXIS_ROW ? OP_VALID_ROWS : OP_VALID_COLS;
+    return BUILD(at, kind, type_scalar(at->ctx, DTYPE_INDEX), {ROLE_A, tile})->results[0];
+}

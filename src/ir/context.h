@@ -1,0 +1,59 @@
+/* All the state of one compilation, and its diagnostics. */
+#ifndef PTOCC_IR_CONTEXT_H
+#define PTOCC_IR_CONTEXT_H
+
+#include "base/map.h"
+#include "base/source.h"
+#include "base/text.h"
+#include "ir/dtype.h"
+#include "ir/target.h"
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+typedef struct {
+    Severity severity;
+    Location location;
+    const char *message;
+} Diagnostic;
+
+typedef struct Type Type;
+
+typedef struct {
+    Heap heap;
+    Arena ir;      /* lasts for the compilation */
+    Arena scratch; /* lasts for one pass */
+    Source source;
+    const Target *target;
+    Interner names, types;
+    const Type *scalar_types[DTYPE_COUNT];
+    uint32_t value_count, op_count; /* every id is below these */
+    ARRAY(Diagnostic) diagnostics;
+    size_t error_count;
+    bool dropping_notes; /* the last error or warning was not recorded */
+} Context;
+
+/* The context must stay where it is. The caller sets `heap.out_of_memory`, and may replace the
+ * heap's functions before the first allocation. The target starts as C310. */
+void context_init(Context *ctx);
+void context_release(Context *ctx);
+
+/* Interned names are equal exactly if their pointers are. */
+const char *intern_name(Context *ctx, const char *name);
+
+uint32_t line_of(Context *ctx, Location location);
+
+/* Returns false, so that a check can end with `return error_at(...)`. A repeat of an earlier
+ * message at the same place, as inlining makes them, and errors past the limit are only counted. */
+bool error_at(Context *ctx, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
+void warning_at(Context *ctx, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Adds to the last error or warning. Returns false too. */
+bool note_at(Context *ctx, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* For valid input that ptocc cannot compile: "<what> is not supported yet". */
+bool unsupported_at(Context *ctx, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Whether the error limit is reached, so that looking for more is pointless. */
+bool too_many_errors(const Context *ctx);
+
+#endif

@@ -1,0 +1,366 @@
+#include "ir/ir.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* The operands, results and arguments of an op grow in powers of two, so that their count alone
+ * tells when they are full. */
+static bool is_full(uint32_t count)
+{
+    return (count & (count - 1)) == 0;
+}
+
+Op *op_create(Context *ctx, OpKind kind, Location location)
+{
+    Op *op = NEW(&ctx->ir, Op);
+    op->kind = kind;
+    op->id = ctx->op_count++;
+    op->location = location;
+    if (op_info(op)->regions)
+        op->regions = NEW_ARRAY(&ctx->ir, Region, op_info(op)->regions);
+    for (int i = 0; i < op_info(op)->regions; i++)
+        op->regions[i].owner = op;
+    return op;
+}
+
+void op_insert(Op *op, Region *region, Op *before)
+{
+    op->parent = region;
+    op->next = before;
+    op->previous = before ? before->previous : region->last;
+    *(op->previous ? &op->previous->next : &region->first) = op;
+    *(before ? &before->previous : &region->last) = op;
+}
+
+static void detach(Op *op)
+{
+    if (!op->parent)
+        return;
+    *(op->previous ? &op->previous->next : &op->parent->first) = op->next;
+    *(op->next ? &op->next->previous : &op->parent->last) = op->previous;
+    op->parent = NULL;
+}
+
+void op_move(Op *op, Region *region, Op *before)
+{
+    detach(op);
+    op_insert(op, region, before);
+}
+
+static void link_use(Use *use)
+{
+    use->link = &use->value->uses;
+    use->next = *use->link;
+    if (use->next)
+        use->next->link = &use->next;
+    *use->link = use;
+}
+
+static void unlink_use(Use *use)
+{
+    if (!use->link)
+        return;
+    *use->link = use->next;
+    if (use->next)
+        use->next->link = use->link;
+    use->link = NULL;
+}
+
+static void move_use(Use *to, const Use *from)
+{
+    *to = *from;
+    *to->link = to;
+    if (to->next)
+        to->next->link = &to->next;
+}
+
+void op_erase(Op *op)
+{
+    for (Op *inner = op; inner; inner = op_next_in(op, inner))
+        for (uint32_t i = 0; i < inner->operand_count; i++)
+            unlink_use(&inner->operands[i]);
+    detach(op);
+}
+
+/* Room for one more operand. Most ops get all of theirs in the first array. */
+static void reserve_operand(Context *ctx, Op *op)
+{
+    enum { FIRST_CAPACITY = 2 };
+    uint32_t count = op->operand_count;
+    if (op->operands && (count < FIRST_CAPACITY || !is_full(count)))
+        return;
+    Use *larger = NEW_ARRAY(&ctx->ir, Use, count ? 2 * (size_t)count : FIRST_CAPACITY);
+    for (uint32_t i = 0; op->operands && i < count; i++)
+        move_use(&larger[i], &op->operands[i]);
+    op->operands = larger;
+}
+
+Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value)
+{
+    assert(slot >= 0);
+    reserve_operand(ctx, op);
+    Use *use = &op->operands[op->operand_count++];
+    for (; use > op->operands && use[-1].slot > slot; use--)
+        move_use(use, use - 1);
+    *use = (Use){.value = value, .user = op, .location = op->location, .slot = (uint16_t)slot};
+    link_use(use);
+    return use;
+}
+
+Use *op_add_operand(Context *ctx, Op *op, Role role, Value *value)
+{
+    return op_add_operand_at(ctx, op, operand_slot(op->kind, role), value);
+}
+
+void op_remove_operand(Use *use)
+{
+    Op *op = use->user;
+    unlink_use(use);
+    for (Use *last = &op->operands[--op->operand_count]; use < last; use++)
+        move_use(use, use + 1);
+}
+
+Use *op_use(const Op *op, Role role)
+{
+    const OperandInfo *operands = op_info(op)->operands;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (operands[op->operands[i].slot].role == role)
+            return &op->operands[i];
+    return NULL;
+}
+
+Value *op_get(const Op *op, Role role)
+{
+    const Use *use = op_use(op, role);
+    return use ? use->value : NULL;
+}
+
+UseSpan op_uses(const Op *op, Role role)
+{
+    UseSpan span = {op_use(op, role), 0};
+    if (!span.items)
+        return span;
+    const Use *last = &op->operands[op->operand_count - 1];
+    while (use_info(last)->role != role)
+        last--;
+    span.count = (size_t)(last - span.items) + 1;
+    return span;
+}
+
+void use_set(Use *use, Value *value)
+{
+    unlink_use(use);
+    use->value = value;
+    link_use(use);
+}
+
+void value_replace_uses(Value *old, Value *replacement)
+{
+    while (old->uses && old != replacement)
+        use_set(old->uses, replacement);
+}
+
+static Value *add_value(Context *ctx, Value ***values, uint32_t *count, const Type *type)
+{
+    if (is_full(*count)) {
+        size_t capacity = *count;
+        *values = arena_grow(&ctx->ir, *values, &capacity, capacity + 1, sizeof(Value *));
+    }
+    Value *value = NEW(&ctx->ir, Value);
+    value->type = type;
+    value->id = ctx->value_count++;
+    value->index = *count;
+    (*values)[(*count)++] = value;
+    return value;
+}
+
+static void remove_value(Value **values, uint32_t *count, uint32_t index)
+{
+    assert(!values[index]->uses);
+    for (--*count; index < *count; index++) {
+        values[index] = values[index + 1];
+        values[index]->index = index;
+    }
+}
+
+Value *op_add_result(Context *ctx, Op *op, const Type *type)
+{
+    Value *result = add_value(ctx, &op->results, &op->result_count, type);
+    result->definer = op;
+    result->location = op->location;
+    return result;
+}
+
+void op_remove_result(Op *op, uint32_t index)
+{
+    remove_value(op->results, &op->result_count, index);
+}
+
+Value *region_add_argument(Context *ctx, Region *region, const Type *type)
+{
+    Value *argument = add_value(ctx, &region->arguments, &region->argument_count, type);
+    argument->region = region;
+    argument->location = region->owner->location;
+    return argument;
+}
+
+void region_remove_argument(Region *region, uint32_t index)
+{
+    remove_value(region->arguments, &region->argument_count, index);
+}
+
+Region *value_region(const Value *value)
+{
+    return value->definer ? value->definer->parent : value->region;
+}
+
+const Attribute *op_attribute(const Op *op, AttributeKey key)
+{
+    const Attribute *attribute = op->attributes;
+    while (attribute && attribute->key != key)
+        attribute = attribute->next;
+    return attribute;
+}
+
+int64_t op_integer(const Op *op, AttributeKey key)
+{
+    const Attribute *attribute = op_attribute(op, key);
+    return attribute ? attribute->integer : attribute_info(key)->fallback;
+}
+
+const char *op_string(const Op *op, AttributeKey key)
+{
+    const Attribute *attribute = op_attribute(op, key);
+    return attribute ? attribute->string : NULL;
+}
+
+/* Where the attribute is linked, or else the end of the list. */
+static Attribute **find_link(Op *op, AttributeKey key, const char *name)
+{
+    Attribute **link = &op->attributes;
+    while (*link && ((*link)->key != key || (key == ATTR_OTHER && (*link)->name != name)))
+        link = &(*link)->next;
+    return link;
+}
+
+void op_set_attribute(Context *ctx, Op *op, Attribute attribute)
+{
+    Attribute **link = find_link(op, attribute.key, attribute.name);
+    if (!*link)
+        *link = NEW(&ctx->ir, Attribute);
+    attribute.next = (*link)->next;
+    **link = attribute;
+}
+
+static Attribute blank_attribute(const Op *op, AttributeKey key)
+{
+    const AttributeInfo *info = attribute_info(key);
+    return (Attribute){
+        .key = key, .kind = info->kind, .dtype = info->dtype, .location = op->location};
+}
+
+void op_set_integer(Context *ctx, Op *op, AttributeKey key, int64_t integer)
+{
+    Attribute attribute = blank_attribute(op, key);
+    attribute.integer = integer;
+    op_set_attribute(ctx, op, attribute);
+}
+
+void op_set_string(Context *ctx, Op *op, AttributeKey key, const char *string)
+{
+    Attribute attribute = blank_attribute(op, key);
+    attribute.string = intern_name(ctx, string);
+    op_set_attribute(ctx, op, attribute);
+}
+
+void op_set_integers(Context *ctx, Op *op, AttributeKey key, const int64_t *integers, size_t count)
+{
+    Attribute attribute = blank_attribute(op, key);
+    attribute.integers = (const void *)arena_copy(&ctx->ir, integers, count * sizeof *integers);
+    attribute.count = count;
+    op_set_attribute(ctx, op, attribute);
+}
+
+void op_remove_attribute(Op *op, AttributeKey key)
+{
+    Attribute **link = find_link(op, key, NULL);
+    if (*link)
+        *link = (*link)->next;
+}
+
+static void adopt(Value *copy, const Value *original, Map *values)
+{
+    copy->name = original->name;
+    copy->location = original->location;
+    map_put(values, original, copy);
+}
+
+static void clone_region(Context *ctx, Region *copy, const Region *region, Map *values)
+{
+    for (uint32_t i = 0; i < region->argument_count; i++) {
+        const Value *argument = region->arguments[i];
+        adopt(region_add_argument(ctx, copy, argument->type), argument, values);
+    }
+    FOR_EACH_OP (op, region)
+        op_insert(op_clone(ctx, op, values), copy, NULL);
+}
+
+Op *op_clone(Context *ctx, const Op *op, Map *values)
+{
+    Op *copy = op_create(ctx, op->kind, op->location);
+    copy->origin = op->origin;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        const Use *use = &op->operands[i];
+        Value *mapped = map_get(values, use->value);
+        Use *added = op_add_operand_at(ctx, copy, use->slot, mapped ? mapped : use->value);
+        added->written = use->written;
+        added->location = use->location;
+    }
+    for (const Attribute *attribute = op->attributes; attribute; attribute = attribute->next)
+        op_set_attribute(ctx, copy, *attribute);
+    for (int i = 0; i < op_info(op)->regions; i++)
+        clone_region(ctx, &copy->regions[i], &op->regions[i], values);
+    for (uint32_t i = 0; i < op->result_count; i++)
+        adopt(op_add_result(ctx, copy, op->results[i]->type), op->results[i], values);
+    return copy;
+}
+
+/* The first op in this region of its owner, or in a later one. */
+static Op *first_op_from(const Op *owner, const Region *region)
+{
+    for (; region < owner->regions + op_info(owner)->regions; region++)
+        if (region->first)
+            return region->first;
+    return NULL;
+}
+
+Op *op_after(const Op *root, const Op *op)
+{
+    for (; op != root; op = op->parent->owner) {
+        Op *next = op->next ? op->next : first_op_from(op->parent->owner, op->parent + 1);
+        if (next)
+            return next;
+    }
+    return NULL;
+}
+
+Op *op_next_in(const Op *root, const Op *op)
+{
+    Op *inner = op->regions ? first_op_from(op, op->regions) : NULL;
+    return inner ? inner : op_after(root, op);
+}
+
+Op *op_enclosing(const Op *op, OpKind kind)
+{
+    Op *outer = op_parent(op);
+    while (outer && outer->kind != kind)
+        outer = op_parent(outer);
+    return outer;
+}
+
+bool op_contains(const Op *outer, const Op *op)
+{
+    while (op && op != outer)
+        op = op_parent(op);
+    return op != NULL;
+}

@@ -1,0 +1,147 @@
+/* The IR: ops, values and regions in the context's arena. All three levels share it.
+ *
+ * A region is one list of ops with arguments. Every value knows its uses. Nothing is ever freed,
+ * so an erased op can still be read. */
+#ifndef PTOCC_IR_IR_H
+#define PTOCC_IR_IR_H
+
+#include "ir/op_table.h"
+
+typedef struct Op Op;
+typedef struct Region Region;
+typedef struct Use Use;
+
+typedef struct {
+    const Type *type;
+    const char *name; /* from the source, without `%`; NULL if none. Need not be unique. */
+    Op *definer;      /* NULL for the argument of a region */
+    Region *region;   /* of an argument */
+    Use *uses;
+    uint32_t id;    /* dense in the context, for side tables */
+    uint32_t index; /* among the results or arguments */
+    Location location;
+} Value;
+
+typedef ARRAY(Value *) ValueArray;
+typedef ARRAY(Op *) OpArray;
+
+struct Use {
+    Value *value;
+    Op *user;
+    Use *next, **link;
+    const Type *written; /* what the text says, if that is not the value's type; until `infer` */
+    Location location;
+    uint16_t slot; /* in the row's operands */
+};
+
+struct Region {
+    Op *owner, *first, *last;
+    Value **arguments;
+    uint32_t argument_count;
+};
+
+struct Op {
+    OpKind kind;
+    uint32_t id; /* dense in the context, for side tables; says nothing about order */
+    Op *previous, *next;
+    Region *parent;
+    Use *operands; /* those present, by rising slot */
+    Value **results;
+    Region *regions; /* as many as its row says */
+    Attribute *attributes;
+    uint32_t operand_count, result_count;
+    Location location;
+    const Op *origin; /* of a machine op: the op that `lower` made it for */
+};
+
+typedef struct {
+    Use *items;
+    size_t count;
+} UseSpan;
+
+static inline const OpInfo *op_info(const Op *op)
+{
+    return &op_table[op->kind];
+}
+
+static inline const char *op_name(const Op *op)
+{
+    return op_info(op)->name;
+}
+
+static inline bool op_has(const Op *op, Trait trait)
+{
+    return (op_info(op)->traits & trait) != 0;
+}
+
+static inline const OperandInfo *use_info(const Use *use)
+{
+    return &op_info(use->user)->operands[use->slot];
+}
+
+/* The op whose region holds this one; NULL for the outermost module. */
+static inline Op *op_parent(const Op *op)
+{
+    return op->parent ? op->parent->owner : NULL;
+}
+
+/* Making and placing ops. A new op has empty regions, and stands nowhere. */
+Op *op_create(Context *ctx, OpKind kind, Location location);
+void op_insert(Op *op, Region *region, Op *before); /* NULL: at the end */
+void op_move(Op *op, Region *region, Op *before);
+void op_erase(Op *op); /* its results must have no uses left */
+
+/* A deep copy that stands nowhere. `values` maps old values to new ones, and learns the copy's;
+ * an operand that it does not know stays. */
+Op *op_clone(Context *ctx, const Op *op, Map *values);
+
+/* Operands. Adding or removing one moves the op's uses, so hold no Use across that. */
+Use *op_add_operand(Context *ctx, Op *op, Role role, Value *value);
+Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value);
+void op_remove_operand(Use *use);
+UseSpan op_uses(const Op *op, Role role);
+Use *op_use(const Op *op, Role role);   /* the first, or NULL */
+Value *op_get(const Op *op, Role role); /* the same */
+void use_set(Use *use, Value *value);
+void value_replace_uses(Value *old, Value *replacement);
+
+/* Results and arguments. One that is removed must have no uses left. */
+Value *op_add_result(Context *ctx, Op *op, const Type *type);
+void op_remove_result(Op *op, uint32_t index);
+Value *region_add_argument(Context *ctx, Region *region, const Type *type);
+void region_remove_argument(Region *region, uint32_t index);
+Region *value_region(const Value *value); /* where it is defined */
+
+/* Attributes. `op_integer` reads booleans and enums too, and gives the table's fallback for an
+ * absent one; `op_string` gives NULL. */
+const Attribute *op_attribute(const Op *op, AttributeKey key);
+int64_t op_integer(const Op *op, AttributeKey key);
+const char *op_string(const Op *op, AttributeKey key);
+void op_set_attribute(Context *ctx, Op *op, Attribute attribute);
+void op_set_integer(Context *ctx, Op *op, AttributeKey key, int64_t integer);
+void op_set_string(Context *ctx, Op *op, AttributeKey key, const char *string);
+void op_set_integers(Context *ctx, Op *op, AttributeKey key, const int64_t *integers, size_t count);
+void op_remove_attribute(Op *op, AttributeKey key);
+
+/* Preorder within `root`, which is not visited itself. `op_after` skips the op's regions. */
+Op *op_next_in(const Op *root, const Op *op);
+Op *op_after(const Op *root, const Op *op);
+
+/* The nearest op of that kind around this one, or NULL. */
+Op *op_enclosing(const Op *op, OpKind kind);
+bool op_contains(const Op *outer, const Op *op); /* also if they are the same */
+
+/* The SAFE forms let the body erase or move the current op, and skip ops that it adds directly
+ * after that one. WALK_OPS_SAFE must not erase an op that has regions. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators. */
+#define FOR_EACH_OP(op, region) for (Op *op = (region)->first; op; op = op->next)
+#define FOR_EACH_OP_SAFE(op, region) \
+    for (Op *op = (region)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
+#define WALK_OPS(op, root) for (Op *op = op_next_in(root, root); op; op = op_next_in(root, op))
+#define WALK_OPS_SAFE(op, root)                       \
+    for (Op *op = op_next_in(root, root), *op##_next; \
+         op && (op##_next = op_next_in(root, op), true); op = op##_next)
+#define FOR_EACH_USE(use, value) for (Use *use = (value)->uses; use; use = use->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

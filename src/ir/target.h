@@ -1,0 +1,81 @@
+/* The machines: cores, pipes, memories, and one table row of facts for each target. */
+#ifndef PTOCC_IR_TARGET_H
+#define PTOCC_IR_TARGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { ARCH_C310, ARCH_C220, ARCH_COUNT } Arch;
+
+/* A set of kinds of core. */
+typedef enum { CORE_NONE, CORE_CUBE, CORE_VECTOR, CORE_BOTH } Cores;
+
+typedef enum {
+    PIPE_S,
+    PIPE_V,
+    PIPE_M,
+    PIPE_MTE1,
+    PIPE_MTE2,
+    PIPE_MTE3,
+    PIPE_FIX,
+    PIPE_COUNT,
+    PIPE_ALL = PIPE_COUNT, /* only in a barrier */
+} Pipe;
+
+typedef uint8_t PipeSet;
+#define PIPE_BIT(pipe) ((PipeSet)(1U << (pipe)))
+
+typedef enum {
+    SPACE_OPEN, /* left to the compiler */
+    SPACE_GM,
+    SPACE_VEC,
+    SPACE_MAT,
+    SPACE_LEFT,
+    SPACE_RIGHT,
+    SPACE_ACC,
+    SPACE_BIAS,
+    SPACE_SCALING,
+    SPACE_COUNT,
+} Space;
+
+typedef uint16_t SpaceSet;
+#define SPACE_BIT(space) ((SpaceSet)(1U << (space)))
+
+enum { BLOCK_BYTES = 32, SUBBLOCK_COUNT = 2 };
+
+typedef struct {
+    int64_t size;      /* what a given address may reach */
+    int64_t usable;    /* what the planner may fill */
+    int64_t alignment; /* of a given address */
+    int64_t placement; /* of a planned address */
+} Memory;
+
+typedef struct {
+    Arch arch;
+    const char *name; /* as in `pto.target_arch` */
+    Memory memories[SPACE_COUNT];
+    PipeSet events[CORE_BOTH][PIPE_COUNT]; /* by core and source, the legal destinations */
+    int event_ids;                         /* how many of each pair the compiler may use */
+    int buffer_ids;
+    PipeSet self_ordered; /* pipes that need no barrier between dependent ops of their own */
+    int64_t vector_bytes; /* of a register; 0 where the vector unit computes on memory */
+    int vector_registers, mask_registers;
+} Target;
+
+const Target *target_for(Arch arch);
+
+/* By any name of the architecture or of a platform; NULL if there is none. */
+const Target *target_named(const char *name);
+
+/* `vec`, as tiles spell it, and `ub`, as pointers do. */
+const char *space_name(Space space);
+const char *space_pointer_name(Space space);
+
+/* The cores that have this memory, or this pipe. */
+Cores space_cores(Space space);
+Cores pipe_cores(Pipe pipe);
+
+/* `PIPE_MTE2` */
+const char *pipe_name(Pipe pipe);
+
+#endif

@@ -1,0 +1,160 @@
+#include "ir/type.h"
+
+#include <assert.h>
+
+#include "base/integer.h"
+
+static_assert(offsetof(Type, count) == 6 * sizeof(TypeKind) + 2 * sizeof(int32_t),
+              "types are interned by their bytes, so they must have no padding");
+
+const Type *type_intern(Context *ctx, const Type *type)
+{
+    Type copy = *type;
+    if (type->kind == TYPE_STRUCT && type->count)
+        copy.fields = intern(&ctx->types, type->fields, (size_t)type->count * sizeof(Type *));
+    return intern(&ctx->types, &copy, offsetof(Type, fields) + sizeof copy.fields);
+}
+
+const Type *type_scalar(Context *ctx, DType dtype)
+{
+    if (!ctx->scalar_types[dtype])
+        ctx->scalar_types[dtype] = type_intern(ctx, &(Type){.kind = TYPE_SCALAR, .dtype = dtype});
+    return ctx->scalar_types[dtype];
+}
+
+const Type *type_pointer(Context *ctx, DType dtype, Space space)
+{
+    return type_intern(ctx, &(Type){.kind = TYPE_POINTER, .dtype = dtype, .space = space});
+}
+
+const Type *type_vreg(Context *ctx, DType dtype)
+{
+    int64_t lanes = ctx->target->vector_bytes / dtype_bytes(dtype);
+    return type_intern(ctx, &(Type){.kind = TYPE_VREG, .dtype = dtype, .count = lanes});
+}
+
+const Type *type_mask(Context *ctx, int lane_bits)
+{
+    return type_intern(ctx, &(Type){.kind = TYPE_MASK, .count = lane_bits});
+}
+
+const Type *type_opaque(Context *ctx, TypeKind kind)
+{
+    return type_intern(ctx, &(Type){.kind = kind});
+}
+
+const Type *type_open_tile(Context *ctx, TypeKind kind)
+{
+    Type open = {.kind = kind, .rank = 2, .dims = {DYNAMIC, DYNAMIC}, .valid = {DYNAMIC, DYNAMIC}};
+    return type_intern(ctx, &open);
+}
+
+const Type *type_slot(Context *ctx, const Type *multi_tile)
+{
+    Type slot = *multi_tile;
+    slot.kind = TYPE_TILE_BUF;
+    slot.count = 0;
+    return type_intern(ctx, &slot);
+}
+
+bool type_is_tile(const Type *type)
+{
+    return type->kind == TYPE_TILE || type->kind == TYPE_TILE_BUF;
+}
+
+bool type_is_view(const Type *type)
+{
+    return type->kind == TYPE_VIEW || type->kind == TYPE_PARTITION;
+}
+
+bool type_is_register(const Type *type)
+{
+    return type->kind == TYPE_VREG || type->kind == TYPE_MASK || type->kind == TYPE_ALIGN;
+}
+
+bool type_is_open(const Type *type)
+{
+    if (type_is_tile(type) || type->kind == TYPE_MULTI_TILE)
+        return type->dtype == DTYPE_OPEN || type->space == SPACE_OPEN ||
+               type->layout == LAYOUT_OPEN || type->dims[AXIS_ROW] == DYNAMIC ||
+               type->dims[AXIS_COL] == DYNAMIC;
+    bool has_elements =
+        type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER || type_is_view(type);
+    return has_elements && type->dtype == DTYPE_OPEN;
+}
+
+bool layout_is_row_major(Layout layout)
+{
+    return layout == LAYOUT_ND || layout == LAYOUT_ZN || layout == LAYOUT_ZZ;
+}
+
+bool layout_is_boxed(Layout layout)
+{
+    return layout >= LAYOUT_NZ;
+}
+
+const char *layout_name(Layout layout)
+{
+    static const char names[][3] = {
+        [LAYOUT_OPEN] = "?", [LAYOUT_ND] = "ND", [LAYOUT_DN] = "DN", [LAYOUT_NZ] = "NZ",
+        [LAYOUT_ZN] = "ZN",  [LAYOUT_ZZ] = "ZZ", [LAYOUT_NN] = "NN",
+    };
+    return names[layout];
+}
+
+static bool box_is_row_major(Layout layout)
+{
+    return layout == LAYOUT_NZ || layout == LAYOUT_ZZ;
+}
+
+int64_t tile_box(const Type *tile, Axis axis)
+{
+    enum { BOX_LINES = 16 };
+    if (!layout_is_boxed(tile->layout))
+        return 1;
+    bool along_line = box_is_row_major(tile->layout) == (axis == AXIS_COL);
+    if (!along_line || tile->fractal == ACC_FRACTAL)
+        return BOX_LINES;
+    return tile->fractal == SCALE_FRACTAL ? 2 : BLOCK_BYTES / dtype_bytes(tile->dtype);
+}
+
+Axis tile_pitch_axis(const Type *tile)
+{
+    return layout_is_row_major(tile->layout) ? AXIS_COL : AXIS_ROW;
+}
+
+int64_t tile_pitch(const Type *tile)
+{
+    return tile->dims[tile_pitch_axis(tile)] + (tile->compact == COMPACT_PLUS_ONE);
+}
+
+int64_t tile_offset(const Type *tile, int64_t pitch, int64_t row, int64_t col)
+{
+    int64_t height = tile_box(tile, AXIS_ROW);
+    int64_t width = tile_box(tile, AXIS_COL);
+    int64_t top = row - row % height;
+    int64_t left = col - col % width;
+    int64_t box = layout_is_row_major(tile->layout) ? top * pitch + left * height
+                                                    : left * pitch + top * width;
+    if (box_is_row_major(tile->layout))
+        return box + (row - top) * width + (col - left);
+    return box + (col - left) * height + (row - top);
+}
+
+int64_t tile_bytes(const Type *tile)
+{
+    Axis across = tile_pitch_axis(tile) == AXIS_COL ? AXIS_ROW : AXIS_COL;
+    return tile_pitch(tile) * tile->dims[across] * dtype_bytes(tile->dtype);
+}
+
+int64_t slot_bytes(const Target *target, const Type *multi_tile)
+{
+    return round_up(tile_bytes(multi_tile), target->memories[multi_tile->space].alignment);
+}
+
+int64_t storage_bytes(const Target *target, const Type *type)
+{
+    if (type->kind == TYPE_MULTI_TILE)
+        return type->count * slot_bytes(target, type);
+    return tile_bytes(type);
+}
