@@ -1,0 +1,29 @@
+/* The passes, in the order in which they run. Each changes the module in place, returns false
+ * after reporting an error, and leaves IR whose text is valid input again. The caller empties
+ * `ctx->scratch` between two. Each file opens with what its pass needs and ensures. */
+#ifndef PTOCC_PASSES_PASSES_H
+#define PTOCC_PASSES_PASSES_H
+
+#include "ir/ir.h"
+
+typedef enum { SYNC_FLAGS, SYNC_BUFFER_IDS, SYNC_BARRIERS, SYNC_NONE } SyncMode;
+
+bool inline_calls(Context *ctx, Op *module);
+bool infer_types(Context *ctx, Op *module);
+bool verify_module(Context *ctx, Op *module);
+bool bufferize(Context *ctx, Op *module);
+bool resolve_handles(Context *ctx, Op *module);
+bool simplify(Context *ctx, Op *module);
+bool legalize(Context *ctx, Op *module);
+bool fuse_vector_ops(Context *ctx, Op *module, Text *report); /* `report` may be NULL */
+bool double_buffer(Context *ctx, Op *module);
+bool plan_memory(Context *ctx, Op *module);
+bool insert_sync(Context *ctx, Op *module, SyncMode mode);
+
+/* Proves the synchronisation as written, in the place of `insert_sync`. Changes nothing. */
+bool check_sync(Context *ctx, Op *module);
+
+/* Draws the on-chip memories of a planned function. */
+void report_memory(Context *ctx, const Op *function, Text *report);
+
+#endif
