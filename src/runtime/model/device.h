@@ -1,0 +1,52 @@
+/* What the macros of emitted C310 text mean to the vendor's compiler, which reads C++17.
+ *
+ * This is the prologue of that text, and no part of the host model: spelling.h gives the same
+ * names their meaning in C. */
+#ifndef PTO_DEVICE_H
+#define PTO_DEVICE_H
+
+#include <stdint.h>
+
+/* clang-format off */
+#define PTO_KERNEL(name, ...) extern "C" __global__ [aicore] void name(__VA_ARGS__)
+
+#define PTO_KERNEL_WITHOUT_PARAMETERS(name) extern "C" __global__ [aicore] void name()
+
+#define PTO_FUNCTION static [aicore] inline __attribute__((always_inline))
+
+#define PTO_UB(T, address) ((__ubuf__ T *)(uint64_t)(address))
+
+#define PTO_L1(T, address) ((__cbuf__ T *)(uint64_t)(address))
+
+#define PTO_L0A(T, address) ((__ca__ T *)(uint64_t)(address))
+
+#define PTO_L0B(T, address) ((__cb__ T *)(uint64_t)(address))
+
+#define PTO_L0C(T, address) ((__cc__ T *)(uint64_t)(address))
+
+#define PTO_SCALING(T, address) ((__fbuf__ T *)(uint64_t)(address))
+
+#define PTO_ADDRESS(pointer) ((uint64_t)(pointer))
+
+#define PTO_WITH_BIAS(T, pointer, bias) ((__cc__ T *)(((uint64_t)(pointer) & 0xFFFFFFFF) | (uint64_t)(bias) << 32))
+
+#define PTO_LOAD(pointer, index) ((pointer)[index])
+
+#define PTO_STORE(pointer, index, value) ((pointer)[index] = (value))
+
+#define PTO_AS(T, vector) ((T &)(vector))
+
+#define PTO_QUANT(mode) QuantMode_t::mode
+
+#define PTO_CACHE(extent) cache_line_t::extent
+
+#define PTO_HALF(value) ((half)(float)(value))
+
+#define PTO_FLOAT(value) ((float)(value))
+
+template <typename To, typename From> PTO_FUNCTION To pto_bitcast(From value) { union { From from; To to; } both = {value}; return both.to; }
+
+#define PTO_BITCAST(To, From, value) pto_bitcast<To, From>(value)
+/* clang-format on */
+
+#endif
