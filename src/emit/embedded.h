@@ -1,0 +1,23 @@
+/* The headers of src/runtime, as text that ships inside the output.
+ *
+ * The build splits them at top-level definitions, and records what each definition mentions. A
+ * name that only token pasting or a macro call forms is not seen. */
+#ifndef PTOCC_EMIT_EMBEDDED_H
+#define PTOCC_EMIT_EMBEDDED_H
+
+#include <stdbool.h>
+
+#include "base/text.h"
+
+/* Appends the system includes and the definitions that `code` needs, each after those that it
+ * needs itself. Only names that start with `pto_` or `PTO_` are looked for in `code`. */
+void runtime_add_needed(Text *out, Arena *scratch, const char *code);
+
+/* Appends the whole of one header, such as `model/c310_model.h`, and of those that it includes,
+ * without their include guards. */
+void runtime_add_header(Text *out, Arena *scratch, const char *path);
+
+/* Whether any header declares this name at its top level. */
+bool runtime_declares(const char *name);
+
+#endif

@@ -1,0 +1,21 @@
+/* C names from source names. None is a keyword of C or C++, or a name that libc, the vendor's
+ * compiler or the runtime declares. */
+#ifndef PTOCC_EMIT_NAMES_H
+#define PTOCC_EMIT_NAMES_H
+
+#include "ir/context.h"
+
+/* The names that one scope has given out. One with only `ctx` set is empty. */
+typedef struct {
+    Context *ctx;
+    Map taken;
+} Names;
+
+/* A valid name as near to `wanted` as can be, which this scope has not given before. It lasts as
+ * long as the scratch arena. */
+const char *name_fresh(Names *names, const char *wanted);
+
+/* `prefix` and then `wanted`, of which only the odd characters are replaced. */
+const char *name_prefixed(Names *names, const char *prefix, const char *wanted);
+
+#endif
