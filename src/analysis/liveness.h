@@ -1,0 +1,30 @@
+/* Numbers the ops of a function in the order of the text, and finds where values are last used. */
+#ifndef PTOCC_ANALYSIS_LIVENESS_H
+#define PTOCC_ANALYSIS_LIVENESS_H
+
+#include "ir/ir.h"
+
+/* An op has the positions from `first` to `last`, and the ops of its regions lie strictly within.
+ */
+typedef struct {
+    uint32_t first, last;
+} Extent;
+
+/* Knows the ops that existed when it was made. */
+typedef struct {
+    Extent *extents; /* by op id */
+} Order;
+
+/* `root` is a function or the module. Takes memory for every op id of the context. */
+Order order_ops(Context *ctx, Arena *arena, const Op *root);
+
+static inline Extent op_extent(const Order *order, const Op *op)
+{
+    return order->extents[op->id];
+}
+
+/* Whether the value may be used again after `op` has run, before it is defined anew. A use in the
+ * other branch of an `scf.if` does not count, and one in a later trip of a loop does. */
+bool is_live_after(const Order *order, const Value *value, const Op *op);
+
+#endif
