@@ -36,7 +36,7 @@ typedef struct {
     ValueKind kind;
     DType dtype;           /* of an integer */
     int64_t fallback;      /* what an op without the attribute means */
-    const char *opening;   /* of an enum's full spelling, which `>` closes; NULL for a bare word */
+    const char *opening;   /* of an enum: `#...`, which `>` closes; a quote; NULL for a bare word */
     const EnumCase *cases; /* ends with a NULL spelling; the first of a value is printed */
 } AttributeInfo;
 

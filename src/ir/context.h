@@ -24,6 +24,7 @@ typedef struct {
     Arena scratch; /* lasts for one pass */
     Source source;
     const Target *target;
+    bool target_is_forced; /* by an option, so that the text's own target does not count */
     Interner names, types;
     const Type *scalar_types[DTYPE_COUNT];
     uint32_t value_count, op_count; /* every id is below these */

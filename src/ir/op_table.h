@@ -128,6 +128,31 @@ typedef enum {
 
 enum { ANY_COUNT = -1 };
 
+/* A format is an op's text after its name, as words with spaces between. Parser and printer both
+ * follow it. A SLOT is a position in the row's operands, from 0, or the name of a role.
+ *
+ *   $SLOT  $2-5  operands, with commas between; all of them where the slot is variadic
+ *   $ins  $outs  the operands without OPERAND_OUT, and those with it
+ *   #SLOT  #2-5  their types. An operand's type need not appear.
+ *   #*           the types of the operands since the last #*, in the order of the text
+ *   #=           one type for all of those
+ *   results      the types of the results, with commas between
+ *   =i1  =#      no text: every result has this scalar type, or the last type that was read
+ *   @NAME        the value of one of the row's attributes; for a unit attribute, its name
+ *   ^NAME        the same for an enum, printed as <CASE>
+ *   attrs        a dictionary of the attributes that the format does not name, if there are any
+ *   fields       a dictionary of the row's attributes, in the row's order and without types
+ *   region       the op's region
+ *   { ... }      optional: read if the text fits it up to its first type or inner group; printed
+ *                if an operand, attribute or result in it is present, or if it names none.
+ *                Groups that follow one another are read in any order.
+ *   { ... }*     repeated: each round takes one operand of each variadic slot in it
+ *   any other    itself: punctuation or a keyword
+ *
+ * Without a format, an op has "$ins attrs { : #* } { -> results }", or "region attrs". All tile
+ * ops are read by one routine, which takes every spelling; a format there only says how upstream
+ * prints the DPS form. Only tile ops have overloads, and their rows are adjacent. */
+
 typedef struct {
     const char *name;
     const OperandInfo *operands;    /* in the order of the generic form; ends with ROLE_NONE */
@@ -140,6 +165,9 @@ typedef struct {
     Operation operation;
     unsigned traits;
     DTypeSet dtypes[ARCH_COUNT]; /* of a, or of dst if there is no a; all 0: any */
+    KindSet returns;             /* of its results; 0: any */
+    const char *format;
+    const char *segments; /* the roles in `operandSegmentSizes`, where upstream's differ */
     const char *meaning;
 } OpInfo;
 
