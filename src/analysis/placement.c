@@ -1,0 +1,367 @@
+#include "analysis/placement.h"
+
+#include "base/integer.h"
+#include "ir/query.h"
+
+/* Past this many, the places of one root are joined; past it again, the handle is unknown. */
+enum { MOST_PLACES = 32 };
+
+/* The handles that one depends on are solved together: each starts with no place, and all are
+ * recomputed until none changes. */
+typedef struct PlacementFacts {
+    Places places;
+    int changes;
+} PlacementFacts;
+
+typedef ARRAY(const Value *) Values;
+
+typedef struct {
+    Place items[2 * MOST_PLACES];
+    size_t count;
+    bool unknown;
+} PlaceSet;
+
+static const Affine zero_offset = {0};
+
+static PlacementFacts *known(const Placements *placements, const Value *value)
+{
+    return value->id < placements->facts.count ? placements->facts.items[value->id] : NULL;
+}
+
+static PlacementFacts *start_facts(Placements *placements, const Value *value)
+{
+    Arena *arena = placements->ranges->arena;
+    while (placements->facts.count <= value->id)
+        ARRAY_PUSH(arena, &placements->facts, NULL);
+    return placements->facts.items[value->id] = NEW(arena, PlacementFacts);
+}
+
+/* The pointer that an integer was made from, with any offsets added since; or NULL. */
+static const Value *pointer_in(Ranges *ranges, const Value *integer)
+{
+    const Affine *sum = affine_of(ranges, integer);
+    for (int i = 0; i < sum->count; i++) {
+        const Op *maker = sum->terms[i].value->definer;
+        if (maker && sum->terms[i].factor == 1 &&
+            (maker->kind == OP_PTRTOINT || maker->kind == OP_CASTPTR))
+            return maker->operands->value->type->kind == TYPE_POINTER ? sum->terms[i].value : NULL;
+    }
+    return NULL;
+}
+
+static bool is_from_integer(const Op *op)
+{
+    return (op->kind == OP_INTTOPTR || op->kind == OP_CASTPTR) &&
+           op->operands->value->type->kind == TYPE_SCALAR;
+}
+
+/* The handles that this one is derived from, or chosen among. */
+static int parents_of(Ranges *ranges, const Value *value, const Value *parents[2])
+{
+    Use *sources[2];
+    int count = value_sources(value, sources);
+    for (int i = 0; i < count; i++)
+        parents[i] = sources[i]->value;
+    const Op *op = value->definer;
+    if (count || !op)
+        return count;
+    if (is_from_integer(op)) {
+        const Value *address = pointer_in(ranges, op->operands->value);
+        parents[0] = address ? address->definer->operands->value : NULL;
+        return address != NULL;
+    }
+    for (uint32_t i = 0; i < op->operand_count && count < 2; i++)
+        if (use_info(&op->operands[i])->flags & OPERAND_ALIASED)
+            parents[count++] = op->operands[i].value;
+    return count;
+}
+
+static const Affine *kept(Ranges *ranges, const Affine *affine)
+{
+    return (const Affine *)(const void *)arena_copy(ranges->arena, affine, sizeof *affine);
+}
+
+static void move_by(Ranges *ranges, Place *place, const Value *steps, int64_t bytes)
+{
+    Range distance = range_multiply(range_of(ranges, steps), range_exactly(bytes));
+    if (range_is_exact(distance) && distance.low == 0)
+        return;
+    place->offset = range_add(place->offset, distance);
+    Affine sum = place->affine ? *place->affine : zero_offset;
+    bool is_exact = place->affine && affine_add(&sum, affine_of(ranges, steps), bytes);
+    place->affine = is_exact ? kept(ranges, &sum) : NULL;
+}
+
+static void move_within(Place *place, Range distance)
+{
+    place->offset = range_add(place->offset, distance);
+    place->affine = NULL;
+}
+
+/* A storage offset is the sum of a part for the row and one for the column. */
+static int64_t axis_bytes(const Type *tile, int64_t pitch, Axis axis, int64_t index)
+{
+    return tile_offset(tile, pitch, axis == AXIS_ROW ? index : 0, axis == AXIS_COL ? index : 0) *
+           dtype_bytes(tile->dtype);
+}
+
+static void move_along(Ranges *ranges, Place *place, const Type *tile, Axis axis,
+                       const Value *index)
+{
+    if (place->pitch == DYNAMIC) {
+        move_within(place, range_between(0, INT64_MAX));
+        return;
+    }
+    int64_t box = tile_box(tile, axis);
+    int64_t box_bytes = axis_bytes(tile, place->pitch, axis, box);
+    Range stated = range_of(ranges, index);
+    Range inside = range_clamp(stated, 0, tile->dims[axis] - 1);
+    if (box_bytes % box == 0 && (range_is_multiple(stated, box) ||
+                                 box_bytes == box * axis_bytes(tile, place->pitch, axis, 1))) {
+        Range before = place->offset;
+        move_by(ranges, place, index, box_bytes / box);
+        place->offset = range_add(before, range_multiply(inside, range_exactly(box_bytes / box)));
+    } else {
+        move_within(place, range_between(axis_bytes(tile, place->pitch, axis, inside.low),
+                                         axis_bytes(tile, place->pitch, axis, inside.high)));
+    }
+}
+
+static void move_in_view(Ranges *ranges, Place *place, const Op *partition)
+{
+    const Op *maker = view_maker(op_get(partition, ROLE_A));
+    UseSpan offsets = op_uses(partition, ROLE_OFFSET);
+    UseSpan strides = maker ? op_uses(maker, ROLE_STRIDE) : (UseSpan){0};
+    Range bytes = range_exactly(dtype_bytes(partition->results[0]->type->dtype));
+    for (size_t i = 0; i < offsets.count; i++) {
+        Range stride = strides.count == offsets.count
+                           ? range_multiply(range_of(ranges, strides.items[i].value), bytes)
+                           : range_between(INT64_MIN, INT64_MAX);
+        Range distance = range_multiply(range_of(ranges, offsets.items[i].value), stride);
+        if (range_is_exact(stride))
+            move_by(ranges, place, offsets.items[i].value, stride.low);
+        else if (!range_is_exact(distance) || distance.low != 0)
+            move_within(place, distance);
+    }
+}
+
+static void move_by_integer(Ranges *ranges, Place *place, const Value *integer)
+{
+    Affine added = *affine_of(ranges, integer);
+    affine_add(&added, affine_of(ranges, pointer_in(ranges, integer)), -1);
+    place->offset = range_add(place->offset, affine_range(ranges, &added));
+    place->affine =
+        place->affine && affine_add(&added, place->affine, 1) ? kept(ranges, &added) : NULL;
+}
+
+/* A handle of another shape has its own pitch, and one with other elements that of its source. */
+static Place derived_place(const Placements *placements, const Op *op, Place place)
+{
+    Ranges *ranges = placements->ranges;
+    const Type *from = op->operands->value->type;
+    const Type *to = op->results[0]->type;
+    if (is_from_integer(op)) {
+        move_by_integer(ranges, &place, op->operands->value);
+    } else if (op->kind == OP_ADDPTR) {
+        move_by(ranges, &place, op_get(op, ROLE_OFFSET), dtype_bytes(from->dtype));
+    } else if (op->kind == OP_PARTITION_VIEW) {
+        move_in_view(ranges, &place, op);
+    } else if (op->kind == OP_SUBVIEW) {
+        move_along(ranges, &place, from, AXIS_ROW, op_get(op, ROLE_ROW));
+        move_along(ranges, &place, from, AXIS_COL, op_get(op, ROLE_COL));
+    } else if (op->kind == OP_MULTI_TILE_GET) {
+        int64_t slot = slot_bytes(placements->target, from);
+        Range before = place.offset;
+        Range slots = range_clamp(range_of(ranges, op_get(op, ROLE_INDEX)), 0, from->count - 1);
+        move_by(ranges, &place, op_get(op, ROLE_INDEX), slot);
+        place.offset = range_add(before, range_multiply(slots, range_exactly(slot)));
+    } else if (op->kind == OP_TRESHAPE) {
+        place.pitch = tile_pitch(to);
+    }
+    return place;
+}
+
+static Place root_place(Ranges *ranges, const Value *value)
+{
+    const Op *op = value->definer;
+    if (op && is_from_integer(op))
+        return (Place){NULL, range_of(ranges, op->operands->value),
+                       affine_of(ranges, op->operands->value), 0};
+    bool has_pitch = type_is_tile(value->type) || value->type->kind == TYPE_MULTI_TILE;
+    return (Place){value, range_exactly(0), &zero_offset, has_pitch ? tile_pitch(value->type) : 0};
+}
+
+static bool same_range(Range a, Range b)
+{
+    return a.low == b.low && a.high == b.high && a.modulus == b.modulus &&
+           a.remainder == b.remainder;
+}
+
+static void add_place(PlaceSet *set, Place place, bool joins)
+{
+    for (Place *old = set->items; old < set->items + set->count; old++) {
+        if (old->root != place.root ||
+            !(joins || (old->pitch == place.pitch && same_range(old->offset, place.offset))))
+            continue;
+        old->pitch = old->pitch == place.pitch ? old->pitch : DYNAMIC;
+        old->offset = range_union(old->offset, place.offset);
+        old->affine = range_is_exact(old->offset) ? old->affine : NULL;
+        return;
+    }
+    set->items[set->count++] = place;
+}
+
+static void join_by_root(PlaceSet *set)
+{
+    size_t count = set->count;
+    set->count = 0;
+    for (size_t i = 0; i < count; i++)
+        add_place(set, set->items[i], true);
+    set->unknown |= set->count > MOST_PLACES;
+}
+
+/* A handle that keeps moving, as a pointer does that a loop advances, may be anywhere in its root.
+ */
+static void widen(PlaceSet *set)
+{
+    join_by_root(set);
+    for (Place *place = set->items; place < set->items + set->count; place++) {
+        place->offset = range_between(INT64_MIN, INT64_MAX);
+        place->affine = NULL;
+    }
+}
+
+static void collect_places(Placements *placements, const Value *value, PlaceSet *set)
+{
+    const Value *parents[2];
+    int count = parents_of(placements->ranges, value, parents);
+    bool is_chosen = count == 2 || !value->definer || value->definer->regions;
+    if (!count) {
+        set->unknown = value->definer && op_has(value->definer, TRAIT_MACHINE);
+        add_place(set, root_place(placements->ranges, value), false);
+    }
+    for (int i = 0; i < count; i++) {
+        Places from = known(placements, parents[i])->places;
+        set->unknown |= from.unknown;
+        for (size_t k = 0; k < from.count; k++) {
+            Place place = from.items[k];
+            /* What control flow passes on may have been computed on an earlier trip. */
+            if (is_chosen && place.affine && place.affine->count)
+                place.affine = NULL;
+            add_place(set, is_chosen ? place : derived_place(placements, value->definer, place),
+                      false);
+        }
+    }
+    if (set->count > MOST_PLACES)
+        join_by_root(set);
+}
+
+static bool same_places(Places old, const PlaceSet *set)
+{
+    if (old.unknown != set->unknown || old.count != set->count)
+        return false;
+    for (size_t i = 0; i < old.count; i++) {
+        const Place *a = &old.items[i], *b = &set->items[i];
+        if (a->root != b->root || a->pitch != b->pitch || !same_range(a->offset, b->offset) ||
+            !a->affine != !b->affine)
+            return false;
+    }
+    return true;
+}
+
+/* Returns whether the places changed. */
+static bool update(Placements *placements, const Value *value)
+{
+    enum { WIDEN_AFTER = 8, GIVE_UP_AFTER = 2 * MOST_PLACES };
+    PlacementFacts *facts = known(placements, value);
+    PlaceSet set;
+    set.count = 0;
+    set.unknown = facts->places.unknown || facts->changes > GIVE_UP_AFTER;
+    collect_places(placements, value, &set);
+    if (facts->changes >= WIDEN_AFTER)
+        widen(&set);
+    if (set.unknown)
+        set.count = 0;
+    if (same_places(facts->places, &set))
+        return false;
+    const void *items = arena_copy(placements->ranges->arena, set.items, set.count * sizeof(Place));
+    facts->places = (Places){items, set.count, set.unknown};
+    facts->changes++;
+    return true;
+}
+
+/* Appends the handles that are not solved yet, each after its parents unless a loop forbids it.
+ * Returns whether one does. */
+static bool collect_unsolved(Placements *placements, const Value *value, Values *order)
+{
+    Arena *arena = placements->ranges->arena;
+    Values waiting = {0};
+    bool has_cycle = false;
+    start_facts(placements, value);
+    while (value) {
+        const Value *parents[2];
+        const Value *next = NULL;
+        for (int i = parents_of(placements->ranges, value, parents); i-- > 0;)
+            next = known(placements, parents[i]) ? next : parents[i];
+        ARRAY_PUSH(arena, next ? &waiting : order, value);
+        has_cycle |= !value->definer && op_has(value->region->owner, TRAIT_LOOP);
+        if (next)
+            start_facts(placements, next);
+        value = next ? next : waiting.count ? waiting.items[--waiting.count] : NULL;
+    }
+    return has_cycle;
+}
+
+static bool parents_are_known(const Placements *placements, const Value *value)
+{
+    const Value *parents[2];
+    for (int i = parents_of(placements->ranges, value, parents); i-- > 0;)
+        if (!known(placements, parents[i]))
+            return false;
+    return true;
+}
+
+Places places_of(Placements *placements, const Value *handle)
+{
+    if (known(placements, handle))
+        return known(placements, handle)->places;
+    if (parents_are_known(placements, handle)) {
+        start_facts(placements, handle);
+        update(placements, handle);
+        return known(placements, handle)->places;
+    }
+    Values order = {0};
+    bool has_cycle = collect_unsolved(placements, handle, &order);
+    for (bool changed = true; changed; changed &= has_cycle) {
+        changed = false;
+        for (size_t i = 0; i < order.count; i++)
+            changed |= update(placements, order.items[i]);
+    }
+    return known(placements, handle)->places;
+}
+
+bool root_address(Ranges *ranges, const Value *root, Range *address)
+{
+    const Op *op = root ? root->definer : NULL;
+    const Value *given = op && op_has(op, TRAIT_ALLOCATES) ? op_get(op, ROLE_ADDRESS) : NULL;
+    if (given)
+        *address = range_of(ranges, given);
+    return given != NULL;
+}
+
+int64_t tile_span(const Type *tile, int64_t pitch)
+{
+    int64_t rows = tile->dims[AXIS_ROW];
+    int64_t cols = tile->dims[AXIS_COL];
+    return rows && cols
+               ? (tile_offset(tile, pitch, rows - 1, cols - 1) + 1) * dtype_bytes(tile->dtype)
+               : 0;
+}
+
+const Op *view_maker(const Value *view)
+{
+    const Op *op = view->definer;
+    while (op && op->kind == OP_PARTITION_VIEW)
+        op = op_get(op, ROLE_A)->definer;
+    return op && op->kind == OP_MAKE_VIEW ? op : NULL;
+}

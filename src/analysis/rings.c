@@ -1,0 +1,158 @@
+#include "analysis/rings.h"
+
+#include "ir/query.h"
+
+enum { DEFAULT_SLOTS = 8, SIGNALS_PER_RING = 2 };
+
+static const Op *reservation_named(const Op *function, const char *name)
+{
+    WALK_OPS (op, function)
+        if (op->kind == OP_RESERVE_BUFFER && op_string(op, ATTR_NAME) == name)
+            return op;
+    return NULL;
+}
+
+const Op *reserved_buffer(const Value *address)
+{
+    const Op *op = address->definer;
+    if (!op || op->kind != OP_IMPORT_BUFFER)
+        return op && op->kind == OP_RESERVE_BUFFER ? op : NULL;
+    const Op *module = op;
+    while (op_parent(module))
+        module = op_parent(module);
+    FOR_EACH_FUNCTION (function, module)
+        if (function_name(function) == op_string(op, ATTR_PEER))
+            return reservation_named(function, op_string(op, ATTR_NAME));
+    return NULL;
+}
+
+static bool carries(const Op *opening, Direction direction)
+{
+    return op_integer(opening, ATTR_DIRECTIONS) >> direction & 1;
+}
+
+static const Value *buffer_of(const Op *opening, Direction direction)
+{
+    return op_get(opening, direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
+}
+
+static const Op *reservation_of(const Op *opening, Direction direction)
+{
+    const Value *buffer = buffer_of(opening, direction);
+    return buffer ? reserved_buffer(buffer) : NULL;
+}
+
+static int64_t base_of(const Op *opening, Direction direction)
+{
+    const Op *reservation = reservation_of(opening, direction);
+    int64_t base = DYNAMIC;
+    if (reservation && op_attribute(reservation, ATTR_BASE))
+        return op_integer(reservation, ATTR_BASE);
+    if (buffer_of(opening, direction))
+        constant_integer(buffer_of(opening, direction), &base);
+    return base;
+}
+
+static const Op **end_on(Ring *ring, Cores core)
+{
+    return (core == CORE_CUBE) == (ring->direction == TO_VECTOR) ? &ring->producer
+                                                                 : &ring->consumer;
+}
+
+/* Ids are local to a function, so a shared reservation says more than an equal id. */
+static bool are_ends(const Op *a, const Op *b, Direction direction)
+{
+    const Op *first = reservation_of(a, direction);
+    const Op *second = reservation_of(b, direction);
+    return first && second ? first == second : op_integer(a, ATTR_ID) == op_integer(b, ATTR_ID);
+}
+
+static Ring new_ring(const Op *opening, Direction direction, size_t earlier)
+{
+    bool is_two_way = carries(opening, TO_VECTOR) && carries(opening, TO_CUBE);
+    Ring ring = {.direction = direction,
+                 .space = direction == TO_VECTOR ? SPACE_VEC : SPACE_MAT,
+                 .base = base_of(opening, direction),
+                 .slot_bytes = op_integer(opening, ATTR_SLOT_SIZE),
+                 .slot_count = op_integer(opening, ATTR_SLOT_COUNT),
+                 .signal = (int64_t)earlier * SIGNALS_PER_RING,
+                 .is_global = op_get(opening, ROLE_GM_TENSOR) != NULL};
+    if (op_attribute(opening, ATTR_FLAG_BASE))
+        ring.signal = op_integer(opening, ATTR_FLAG_BASE) +
+                      (is_two_way && direction == TO_CUBE ? SIGNALS_PER_RING : 0);
+    if (!ring.slot_count)
+        ring.slot_count = DEFAULT_SLOTS >> is_two_way;
+    /* Where the ring proper lies in global memory, the consumer keeps only a few of its slots. */
+    if (op_integer(opening, ATTR_LOCAL_SLOT_COUNT) > 0 && !ring.is_global)
+        ring.slot_count = op_integer(opening, ATTR_LOCAL_SLOT_COUNT);
+    return ring;
+}
+
+static void add_end(Arena *arena, RingArray *rings, const Op *opening, Direction direction)
+{
+    Cores core = op_info(opening)->cores;
+    for (size_t i = 0; i < rings->count; i++) {
+        Ring *ring = &rings->items[i];
+        if (ring->direction == direction && !*end_on(ring, core) &&
+            are_ends(*end_on(ring, CORE_BOTH ^ core), opening, direction)) {
+            *end_on(ring, core) = opening;
+            return;
+        }
+    }
+    ARRAY_PUSH(arena, rings, new_ring(opening, direction, rings->count));
+    *end_on(&ARRAY_LAST(rings), core) = opening;
+}
+
+static Direction direction_of(const Op *op)
+{
+    switch (op->kind) {
+    case OP_TALLOC_TO_AIC:
+    case OP_TPUSH_TO_AIC:
+    case OP_TPOP_FROM_AIV:
+    case OP_TFREE_FROM_AIV:
+        return TO_CUBE;
+    default:
+        return TO_VECTOR;
+    }
+}
+
+static Ring *find_ring(const RingArray *rings, const Op *op)
+{
+    Cores core = op_info(op)->cores == CORE_VECTOR ? CORE_VECTOR : CORE_CUBE;
+    for (size_t i = 0; i < rings->count; i++) {
+        const Op *end = *end_on(&rings->items[i], core);
+        if (rings->items[i].direction == direction_of(op) && end &&
+            op_integer(end, ATTR_ID) == op_integer(op, ATTR_ID))
+            return &rings->items[i];
+    }
+    return NULL;
+}
+
+const Ring *ring_of(const RingArray *rings, const Op *op)
+{
+    return find_ring(rings, op);
+}
+
+static void scan_function(Arena *arena, RingArray *rings, const Op *function)
+{
+    WALK_OPS (op, function) {
+        if (op->kind == OP_AIC_INITIALIZE_PIPE || op->kind == OP_AIV_INITIALIZE_PIPE) {
+            for (Direction direction = TO_VECTOR; direction < DIRECTION_COUNT; direction++)
+                if (carries(op, direction))
+                    add_end(arena, rings, op, direction);
+        } else if (op_has(op, TRAIT_CROSS_CORE) && op_integer(op, ATTR_SPLIT) &&
+                   find_ring(rings, op)) {
+            find_ring(rings, op)->is_split = true;
+        }
+    }
+}
+
+RingArray find_rings(Arena *arena, const Kernel *kernel)
+{
+    RingArray rings = {0};
+    if (kernel->cube)
+        scan_function(arena, &rings, kernel->cube);
+    if (kernel->vector && kernel->vector != kernel->cube)
+        scan_function(arena, &rings, kernel->vector);
+    return rings;
+}
