@@ -309,6 +309,7 @@ Op *op_clone(Context *ctx, const Op *op, Map *values)
 {
     Op *copy = op_create(ctx, op->kind, op->location);
     copy->origin = op->origin;
+    copy->call = op->call;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const Use *use = &op->operands[i];
         Value *mapped = map_get(values, use->value);

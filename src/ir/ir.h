@@ -52,6 +52,7 @@ struct Op {
     uint32_t operand_count, result_count;
     Location location;
     const Op *origin; /* of a machine op: the op that `lower` made it for */
+    const Op *call;   /* of an inlined op: the call, since erased, that brought it here */
 };
 
 typedef struct {

@@ -31,6 +31,13 @@ const char *value_label(Context *ctx, const Value *value)
     return type_is_tile(value->type) ? "a temporary tile" : "this value";
 }
 
+bool note_calls(Context *ctx, const Op *op)
+{
+    for (const Op *call = op->call; call; call = call->call)
+        note_at(ctx, call->location, "in this call of @%s", op_string(call, ATTR_CALLEE));
+    return false;
+}
+
 bool op_is_level1(const Op *op)
 {
     return op_info(op)->shape != SHAPE_NONE && op->result_count &&

@@ -11,6 +11,9 @@ bool constant_float(const Value *value, double *real);
 /* `%name`, or a description of a value without one, for messages. */
 const char *value_label(Context *ctx, const Value *value);
 
+/* After an error about an op: a note at each call through which it was inlined. Returns false. */
+bool note_calls(Context *ctx, const Op *op);
+
 /* A tile op in the form that returns its tiles. Its results stand for the row's output tiles, in
  * order. An output that the op also reads stays an operand, and holds the earlier value. */
 bool op_is_level1(const Op *op);
