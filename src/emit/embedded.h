@@ -9,13 +9,14 @@
 
 #include "base/text.h"
 
-/* Appends the system includes and the definitions that `code` needs, each after those that it
- * needs itself. Only names that start with `pto_` or `PTO_` are looked for in `code`. */
-void runtime_add_needed(Text *out, Arena *scratch, const char *code);
+/* Appends the system includes and the definitions that `code` needs from one header, such as
+ * `model/device.h`, and from those that it includes. Only names that start with `pto_` or `PTO_`
+ * are looked for in `code`. */
+void runtime_add_needed(Text *out, Arena *scratch, const char *path, const char *code);
 
-/* Appends the whole of one header, such as `model/c310_model.h`, and of those that it includes,
- * without their include guards. */
-void runtime_add_header(Text *out, Arena *scratch, const char *path);
+/* Appends the whole of one header, with each header that it includes in the place of its first
+ * `#include`. */
+void runtime_add_header(Text *out, const char *path);
 
 /* Whether any header declares this name at its top level. */
 bool runtime_declares(const char *name);

@@ -7,6 +7,7 @@
 #ifndef PTOCC_EMIT_EMITTER_H
 #define PTOCC_EMIT_EMITTER_H
 
+#include "analysis/range.h"
 #include "emit/names.h"
 #include "emit/writer.h"
 #include "ir/query.h"
@@ -50,6 +51,8 @@ struct Emitter {
     Cores cores;  /* ops that cannot run on one of these are left out */
 
     Names names;
+    Ranges ranges;
+    Map fields;     /* from an op that reads or writes the field of a struct to its variable */
     uint32_t round; /* counts the functions, so that the tables need no clearing */
     uint32_t *needed_ops;
     Variable *variables;

@@ -8,7 +8,8 @@
 /* The names that one scope has given out. One with only `ctx` set is empty. */
 typedef struct {
     Context *ctx;
-    Map taken;
+    Interner spellings;
+    Map repeats;
 } Names;
 
 /* A valid name as near to `wanted` as can be, which this scope has not given before. It lasts as

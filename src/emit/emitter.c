@@ -1,0 +1,232 @@
+/* The walk over a function, and its variables. Only what an effect on this core depends on is
+ * emitted, so the text has no unused variables. */
+#include "analysis/kernels.h"
+#include "emit/shared.h"
+
+struct Variable {
+    uint32_t round; /* the rest holds only for this function */
+    bool is_needed, is_used;
+    const char *text;
+};
+
+Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text)
+{
+    return (Emitter){
+        .ctx = ctx,
+        .backend = backend,
+        .user = user,
+        .out = {.text = text},
+        .names = {.ctx = ctx},
+        .ranges = {.arena = &ctx->scratch},
+        .fields = {.arena = &ctx->scratch},
+        .needed_ops = NEW_ARRAY(&ctx->scratch, uint32_t, ctx->op_count),
+        .variables = NEW_ARRAY(&ctx->scratch, Variable, ctx->value_count),
+    };
+}
+
+const char *c_format(Emitter *e, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(&e->ctx->scratch, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static Variable *variable_of(const Emitter *e, const Value *value)
+{
+    Variable *variable = &e->variables[value->id];
+    if (variable->round != e->round)
+        *variable = (Variable){.round = e->round};
+    return variable;
+}
+
+bool emit_is_needed(const Emitter *e, const Value *value)
+{
+    return variable_of(e, value)->is_needed;
+}
+
+static void need_value(Emitter *e, Value *value, ValueArray *work)
+{
+    Variable *variable = variable_of(e, value);
+    if (!variable->is_needed)
+        ARRAY_PUSH(&e->ctx->scratch, work, value);
+    variable->is_needed = true;
+}
+
+/* What control flow passes on is needed only if it is needed where it arrives. */
+static void need_op(Emitter *e, const Op *op, ValueArray *work)
+{
+    for (; op->kind != OP_FUNC && e->needed_ops[op->id] != e->round; op = op_parent(op)) {
+        e->needed_ops[op->id] = e->round;
+        for (uint32_t i = 0; i < op->operand_count; i++) {
+            const Use *use = &op->operands[i];
+            bool is_passed = op->regions && use_info(use)->role == ROLE_VALUES;
+            if (!is_passed && !(e->backend->ignores && e->backend->ignores(e, use)))
+                need_value(e, use->value, work);
+        }
+        if (op->kind == OP_WHILE)
+            need_value(e, op_get(op->regions->last, ROLE_CONDITION), work);
+    }
+}
+
+static bool has_effect(const Op *op)
+{
+    if (op->regions || op_has(op, TRAIT_PURE | TRAIT_ALLOCATES | TRAIT_TERMINATOR))
+        return false;
+    bool only_declares = op->result_count && !op->operand_count;
+    return !only_declares || op_has(op, TRAIT_CROSS_CORE | TRAIT_MACHINE);
+}
+
+static void need_origin(Emitter *e, const Value *value, ValueArray *work)
+{
+    const Op *origin = value->definer ? value->definer : value->region->owner;
+    if (origin->kind != OP_FUNC && !op_runs_on(origin, e->cores)) {
+        const char *core = e->cores == CORE_CUBE ? "cube" : "vector";
+        error_at(e->ctx, origin->location, "the %s core needs %s, but cannot run this %s", core,
+                 value_label(e->ctx, value), op_name(origin));
+    }
+    need_op(e, origin, work);
+    Use *sources[2];
+    for (int i = value_sources(value, sources); i-- > 0;)
+        need_value(e, sources[i]->value, work);
+}
+
+void emit_begin_function(Emitter *e, const Op *function, Cores cores)
+{
+    e->round++;
+    e->op = function;
+    e->cores = cores;
+    e->names = (Names){.ctx = e->ctx};
+    e->declared.count = 0;
+    e->traced_line = 0;
+    ValueArray work = {0};
+    for (const Op *op = op_next_in(function, function); op;) {
+        bool runs = op_runs_on(op, cores);
+        if (runs && has_effect(op))
+            need_op(e, op, &work);
+        op = runs ? op_next_in(function, op) : op_after(function, op);
+    }
+    while (work.count)
+        need_origin(e, work.items[--work.count], &work);
+}
+
+void emit_bind(Emitter *e, const Value *value, const char *text)
+{
+    variable_of(e, value)->text = text;
+}
+
+const char *emit_name(Emitter *e, const Value *value)
+{
+    const char *name = name_fresh(&e->names, value->name ? value->name : "t");
+    emit_bind(e, value, name);
+    ARRAY_PUSH(&e->ctx->scratch, &e->declared, value);
+    return name;
+}
+
+static const char *declaration_of(Emitter *e, const Value *value)
+{
+    const char *type = c_type(e, value->type);
+    return c_declaration(&e->ctx->scratch, type, emit_name(e, value));
+}
+
+const char *emit_declare(Emitter *e, const Value *value)
+{
+    write_line(&e->out, "%s;", declaration_of(e, value));
+    return c_target(e, value);
+}
+
+void emit_define(Emitter *e, const Value *value, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *expression = arena_vformat(&e->ctx->scratch, format, arguments);
+    va_end(arguments);
+    if (emit_is_needed(e, value))
+        write_line(&e->out, "%s = %s;", declaration_of(e, value), expression);
+    else
+        write_line(&e->out, "(void)(%s);", expression);
+}
+
+const char *c_target(const Emitter *e, const Value *value)
+{
+    /* A value has no text only after an error at its definition. */
+    const char *text = variable_of(e, value)->text;
+    return text ? text : "undefined";
+}
+
+const char *c_value(Emitter *e, const Value *value)
+{
+    Variable *variable = variable_of(e, value);
+    const Op *definer = value->definer;
+    if (!variable->text && definer && definer->kind == OP_CONSTANT)
+        variable->text = c_constant(e, value->type->dtype, op_integer(definer, ATTR_VALUE));
+    variable->is_used = true;
+    return c_target(e, value);
+}
+
+const char *c_operand(Emitter *e, const Op *op, Role role)
+{
+    return c_value(e, op_get(op, role));
+}
+
+const char *c_scalar_type(Emitter *e, DType dtype)
+{
+    static const char names[DTYPE_COUNT][sizeof "uint16_t"] = {
+        [DTYPE_I1] = "bool",       [DTYPE_I8] = "int8_t",     [DTYPE_I16] = "int16_t",
+        [DTYPE_I32] = "int32_t",   [DTYPE_I64] = "int64_t",   [DTYPE_UI8] = "uint8_t",
+        [DTYPE_UI16] = "uint16_t", [DTYPE_UI32] = "uint32_t", [DTYPE_UI64] = "uint64_t",
+        [DTYPE_F32] = "float",     [DTYPE_F64] = "double",
+    };
+    const char *name = names[dtype_canonical(dtype)];
+    return *name ? name : e->backend->type(e, type_scalar(e->ctx, dtype));
+}
+
+const char *c_type(Emitter *e, const Type *type)
+{
+    if (type->kind == TYPE_ARRAY || type->kind == TYPE_EVENT_ARRAY)
+        return c_format(e, "%s *", c_scalar_type(e, type->dtype));
+    return type->kind == TYPE_SCALAR ? c_scalar_type(e, type->dtype) : e->backend->type(e, type);
+}
+
+void emit_trace(Emitter *e, const Op *op)
+{
+    if (e->out.source_line)
+        e->traced_line = 0; /* The op before wrote nothing. */
+    uint32_t line = line_of(e->ctx, op->location);
+    e->out.source_line = line == e->traced_line ? 0 : line;
+    e->traced_line = line;
+    e->op = op;
+}
+
+size_t emit_ops(Emitter *e, const Region *region)
+{
+    size_t mark = region->owner->kind == OP_FUNC ? 0 : e->declared.count;
+    FOR_EACH_OP (op, region) {
+        if (e->needed_ops[op->id] != e->round || op->kind == OP_CONSTANT)
+            continue;
+        emit_trace(e, op);
+        if (!e->backend->op(e, op) && !emit_scalar_op(e, op) && !emit_control_op(e, op) &&
+            !emit_local_op(e, op))
+            unsupported_at(e->ctx, op->location, "%s on this back end", op_name(op));
+    }
+    if (e->out.source_line)
+        e->out.source_line = e->traced_line = 0;
+    e->op = region->owner;
+    return mark;
+}
+
+void emit_unused(Emitter *e, size_t mark)
+{
+    for (size_t i = mark; i < e->declared.count; i++) {
+        const Variable *variable = variable_of(e, e->declared.items[i]);
+        if (!variable->is_used)
+            write_line(&e->out, "(void)%s;", variable->text);
+    }
+    e->declared.count = mark;
+}
+
+void emit_body(Emitter *e, const Region *region)
+{
+    emit_unused(e, emit_ops(e, region));
+}

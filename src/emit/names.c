@@ -1,0 +1,168 @@
+#include "emit/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "emit/embedded.h"
+
+typedef char Word[20];
+
+/* clang-format off */
+/* Keywords, and names that libc or the vendor's compiler declares. Both tables are sorted. */
+static const Word reserved_words[] = {
+    "abort", "abs", "aicore", "aicpu", "alignas", "aligned_alloc", "alignof", "alloca", "and",
+    "and_eq", "asm", "assert", "atexit", "atof", "atoi", "atol", "atoll", "auto", "bitand", "bitor",
+    "block_idx", "block_num", "bool", "break", "bsearch", "calloc", "case", "catch", "char",
+    "class", "clock", "co_await", "co_return", "co_yield", "compl", "concept", "const",
+    "const_cast", "consteval", "constexpr", "constinit", "continue", "decltype", "default",
+    "defined", "delete", "div", "do", "double", "dynamic_cast", "else", "enum", "errno", "exit",
+    "explicit", "export", "extern", "false", "fclose", "feof", "ferror", "fflush", "fgetc", "fgets",
+    "float", "fopen", "for", "fpclassify", "fprintf", "fputc", "fputs", "fread", "free", "friend",
+    "fscanf", "fseek", "ftell", "fwrite", "getc", "getchar", "getenv", "goto", "half", "i386", "if",
+    "index", "inline", "int", "isfinite", "isgreater", "isinf", "isless", "isnan", "isnormal",
+    "isunordered", "jmp_buf", "labs", "ldiv", "linux", "llabs", "lldiv", "long", "longjmp", "main",
+    "malloc", "math_errhandling", "memchr", "memcmp", "memcpy", "memmove", "memset", "mutable",
+    "namespace", "new", "noexcept", "not", "not_eq", "nullptr", "offsetof", "operator", "or",
+    "or_eq", "perror", "printf", "private", "protected", "public", "putc", "putchar", "puts",
+    "qsort", "rand", "random", "realloc", "register", "reinterpret_cast", "remove", "rename",
+    "requires", "restrict", "return", "rewind", "scanf", "select", "setjmp", "short", "signbit",
+    "signed", "sizeof", "snprintf", "sprintf", "srand", "sscanf", "static", "static_assert",
+    "static_cast", "std", "stderr", "stdin", "stdout", "strcat", "strchr", "strcmp", "strcpy",
+    "strlen", "strncmp", "strstr", "strtod", "strtol", "struct", "switch", "system", "template",
+    "this", "thread_local", "throw", "time", "true", "try", "typedef", "typeid", "typename",
+    "typeof", "union", "unix", "unsigned", "using", "va_arg", "va_copy", "va_end", "va_list",
+    "va_start", "virtual", "void", "volatile", "vprintf", "vsnprintf", "while", "xor", "xor_eq",
+};
+
+/* These also come with `f` or `l` at the end. */
+static const Word math_functions[] = {
+    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "copysign", "cos",
+    "cosh", "erf", "erfc", "exp", "exp2", "expm1", "fabs", "fdim", "floor", "fma", "fmax", "fmin",
+    "fmod", "frexp", "gamma", "hypot", "ilogb", "ldexp", "lgamma", "llrint", "llround", "log",
+    "log10", "log1p", "log2", "logb", "lrint", "lround", "modf", "nan", "nearbyint", "nextafter",
+    "pow", "remainder", "remquo", "rint", "round", "scalbn", "sin", "sinh", "sqrt", "tan", "tanh",
+    "tgamma", "trunc",
+};
+/* clang-format on */
+
+static int compare_words(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static bool is_math_function(const char *name, size_t length)
+{
+    Word stem = "";
+    if (length >= sizeof stem)
+        return false;
+    memcpy(stem, name, length);
+    return bsearch(stem, math_functions, COUNT_OF(math_functions), sizeof(Word), compare_words);
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_lower(char c)
+{
+    return c >= 'a' && c <= 'z';
+}
+
+static bool is_alphanumeric(char c)
+{
+    return is_digit(c) || is_lower(c) || (c >= 'A' && c <= 'Z');
+}
+
+/* Whatever follows these may be taken, so no suffix makes such a name safe. */
+static bool has_reserved_prefix(const char *name)
+{
+    static const Word prefixes[] = {"pto_", "PTO_", "pthread_", "sched_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (name[0] == prefixes[i][0] && !strncmp(name, prefixes[i], strlen(prefixes[i])))
+            return true;
+    return is_digit(name[0]) || !name[0];
+}
+
+static bool is_like_a_macro(const char *name)
+{
+    for (const char *c = name; *c; c++)
+        if (is_lower(*c))
+            return !strncmp(name, "PRI", 3) || !strncmp(name, "M_", 2) ||
+                   !strcmp(name + 1, "_tmpnam");
+    return name[1] != 0;
+}
+
+static bool is_reserved(const char *name)
+{
+    size_t length = strlen(name);
+    char last = name[length - 1];
+    return is_like_a_macro(name) || (last == 't' && length > 1 && name[length - 2] == '_') ||
+           bsearch(name, reserved_words, COUNT_OF(reserved_words), sizeof(Word), compare_words) ||
+           is_math_function(name, length) ||
+           ((last == 'f' || last == 'l') && is_math_function(name, length - 1)) ||
+           runtime_declares(name);
+}
+
+/* Each run of other characters between letters and digits becomes one underscore. So the only
+ * names that end in one are those that were changed to be safe. */
+static const char *plain_name(Arena *arena, const char *wanted)
+{
+    char *name = arena_allocate(arena, strlen(wanted) + 1, 1), *end = name;
+    for (const char *c = wanted; *c; c++) {
+        if (!is_alphanumeric(*c))
+            continue;
+        if (end != name && !is_alphanumeric(c[-1]))
+            *end++ = '_';
+        *end++ = *c;
+    }
+    return name;
+}
+
+/* NULL if the name was taken before. */
+static const char *take(Names *names, const char *name, uint32_t **repeats)
+{
+    Arena *arena = &names->ctx->scratch;
+    names->spellings.arena = names->repeats.arena = arena;
+    name = intern(&names->spellings, name, strlen(name));
+    *repeats = map_get(&names->repeats, name);
+    if (*repeats)
+        return NULL;
+    map_put(&names->repeats, name, NEW(arena, uint32_t));
+    return name;
+}
+
+static const char *unique_name(Names *names, const char *base, bool avoid_reserved)
+{
+    Arena *arena = &names->ctx->scratch;
+    uint32_t *repeats, *ignored;
+    const char *name = base;
+    if (avoid_reserved && is_reserved(name))
+        name = arena_format(arena, "%s_", name);
+    name = take(names, name, &repeats);
+    while (!name) {
+        name = arena_format(arena, "%s_%u", base, (unsigned)++*repeats + 1);
+        if (avoid_reserved && (is_like_a_macro(name) || runtime_declares(name)))
+            name = arena_format(arena, "%s_", name);
+        name = take(names, name, &ignored);
+    }
+    return name;
+}
+
+const char *name_fresh(Names *names, const char *wanted)
+{
+    Arena *arena = &names->ctx->scratch;
+    const char *name = plain_name(arena, wanted);
+    if (has_reserved_prefix(name))
+        name = arena_format(arena, "v%s", name);
+    return unique_name(names, name, true);
+}
+
+const char *name_prefixed(Names *names, const char *prefix, const char *wanted)
+{
+    char *name = (char *)arena_format(&names->ctx->scratch, "%s%s", prefix, wanted);
+    for (char *c = name; *c; c++)
+        if (!is_alphanumeric(*c))
+            *c = '_';
+    return unique_name(names, name, false);
+}
