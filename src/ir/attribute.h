@@ -2,7 +2,7 @@
 #ifndef PTOCC_IR_ATTRIBUTE_H
 #define PTOCC_IR_ATTRIBUTE_H
 
-#include "ir/enums.h"
+#include "ir/enums_machine.h"
 #include "ir/type.h"
 
 typedef enum {

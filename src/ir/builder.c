@@ -38,7 +38,7 @@ Op *build_op(Builder *at, OpKind kind, const Type *type, const Operand *operands
     return op;
 }
 
-static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
+static Value *build_new_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
 {
     Op *op = build_op(at, OP_CONSTANT, type_scalar(at->ctx, dtype), NULL, 0);
     Attribute value = {.key = ATTR_VALUE,
@@ -48,6 +48,43 @@ static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t i
                        .integer = integer};
     op_set_attribute(at->ctx, op, value);
     return op->results[0];
+}
+
+struct ConstantPool {
+    Region *region;
+    Op *last;
+    Interner numbers;
+    Map values;
+};
+
+void open_constant_pool(Context *ctx, Region *region)
+{
+    ctx->constants = NEW(&ctx->scratch, ConstantPool);
+    *ctx->constants = (ConstantPool){
+        .region = region, .numbers.arena = &ctx->scratch, .values.arena = &ctx->scratch};
+}
+
+void close_constant_pool(Context *ctx)
+{
+    ctx->constants = NULL;
+}
+
+static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
+{
+    ConstantPool *pool = at->ctx->constants;
+    if (!pool)
+        return build_new_constant(at, kind, dtype, integer);
+    const int64_t number[] = {dtype, integer};
+    const void *key = intern(&pool->numbers, number, sizeof number);
+    Value *value = map_get(&pool->values, key);
+    if (!value) {
+        Builder start = pool->last ? builder_after(at->ctx, pool->last)
+                                   : builder_at_start(at->ctx, pool->region);
+        value = build_new_constant(&start, kind, dtype, integer);
+        pool->last = value->definer;
+        map_put(&pool->values, key, value);
+    }
+    return value;
 }
 
 Value *build_integer(Builder *at, DType dtype, int64_t value)

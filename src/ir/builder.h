@@ -31,6 +31,11 @@ Op *build_op(Builder *at, OpKind kind, const Type *type, const Operand *operands
     build_op(at, kind, type, (const Operand[]){__VA_ARGS__}, \
              sizeof((const Operand[]){__VA_ARGS__}) / sizeof(Operand))
 
+/* While a pool is open, each constant is built once, at the start of `region`, which must hold all
+ * that is built. The pool lives in the scratch arena. */
+void open_constant_pool(Context *ctx, Region *region);
+void close_constant_pool(Context *ctx);
+
 Value *build_integer(Builder *at, DType dtype, int64_t value);
 Value *build_index(Builder *at, int64_t value);
 Value *build_float(Builder *at, DType dtype, double value);

@@ -17,6 +17,7 @@ typedef struct {
 } Diagnostic;
 
 typedef struct Type Type;
+typedef struct ConstantPool ConstantPool;
 
 typedef struct {
     Heap heap;
@@ -28,6 +29,7 @@ typedef struct {
     Interner names, types;
     const Type *scalar_types[DTYPE_COUNT];
     uint32_t value_count, op_count; /* every id is below these */
+    ConstantPool *constants;        /* while a pass has one open */
     ARRAY(Diagnostic) diagnostics;
     size_t error_count;
     bool dropping_notes; /* the last error or warning was not recorded */

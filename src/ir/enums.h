@@ -131,7 +131,10 @@ typedef enum { FIXPIPE_LAYOUTS(ENUM_ID) } FixpipeLayout;
     X(FIXPIPE_F32_B8_SCALAR, "qf322b8_pre_scalar") X(FIXPIPE_F32_B8_VECTOR, "qf322b8_pre_vec") \
     X(FIXPIPE_F32_F16_SCALAR, "qf322f16_pre_scalar") X(FIXPIPE_F32_BF16_SCALAR, "qf322bf16_pre_scalar") \
     X(FIXPIPE_I32_BF16_SCALAR, "qs322bf16_pre_scalar") X(FIXPIPE_I32_BF16_VECTOR, "qs322bf16_pre_vec") \
-    X(FIXPIPE_F32_HIF8_SCALAR, "qf322hif8_pre_scalar") X(FIXPIPE_F32_E4M3_SCALAR, "qf322fp8_pre_scalar")
+    X(FIXPIPE_F32_HIF8_SCALAR, "qf322hif8_pre_scalar") X(FIXPIPE_F32_E4M3_SCALAR, "qf322fp8_pre_scalar") \
+    X(FIXPIPE_F32_HIF8_VECTOR, "qf322hif8_pre_vec") X(FIXPIPE_F32_E4M3_VECTOR, "qf322fp8_pre_vec") \
+    X(FIXPIPE_F32_F16_VECTOR, "qf322f16_pre_vec") X(FIXPIPE_F32_BF16_VECTOR, "qf322bf16_pre_vec") \
+    X(FIXPIPE_F32_F32_SCALAR, "qf322f32_pre_scalar") X(FIXPIPE_F32_F32_VECTOR, "qf322f32_pre_vec")
 typedef enum { FIXPIPE_QUANTS(ENUM_ID) } FixpipeQuant;
 
 #define VISIBILITIES(X) X(VISIBLE_PUBLIC, "public") X(VISIBLE_PRIVATE, "private") X(VISIBLE_NESTED, "nested")

@@ -166,6 +166,10 @@ typedef struct {
     unsigned traits;
     DTypeSet dtypes[ARCH_COUNT]; /* of a, or of dst if there is no a; all 0: any */
     KindSet returns;             /* of its results; 0: any */
+    /* The results of a machine op, a letter each: v the type of a, w any vector register, m a mask,
+     * a an alignment register, i an integer, p its pointer advanced, ? that or nothing. */
+    const char *yields;
+    uint8_t lane_bits; /* of its masks, where its name states them */
     const char *format;
     const char *segments; /* the roles in `operandSegmentSizes`, where upstream's differ */
     const char *meaning;

@@ -1,0 +1,13 @@
+/* Lowering: tile ops to the instructions of C310. */
+#ifndef PTOCC_LOWER_LOWER_H
+#define PTOCC_LOWER_LOWER_H
+
+#include "ir/ir.h"
+
+/* Needs a planned and synchronised module. Afterwards no tile, view or ring is left: only scalars,
+ * pointers, control flow, sync and machine ops that are one intrinsic each. Every new op has as
+ * its `origin` the op that it was made for. Adds no memory, pipe or flag that `plan` and `sync`
+ * have not seen. */
+bool lower_module(Context *ctx, Op *module);
+
+#endif
