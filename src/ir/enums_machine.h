@@ -44,7 +44,7 @@ typedef enum { HALVES(ENUM_ID) } Half;
 typedef enum { POSITIONS(ENUM_ID) } LanePosition;
 
 #define ORDERS(X) X(ORDER_RISING, "ASC") X(ORDER_FALLING, "DESC")
-typedef enum { ORDERS(ENUM_ID) } Order;
+typedef enum { ORDERS(ENUM_ID) } LaneOrder;
 
 /* To even, away from zero, floor, ceiling, toward zero, to odd, hybrid. */
 #define LANE_ROUNDINGS(X) \
