@@ -37,15 +37,23 @@ static Fill fill_named(const char *name)
     return FILL_NONE;
 }
 
-Fill parameter_fill(const Kernel *kernel, uint32_t index)
+Fill value_fill(const Value *value)
 {
-    for (uint32_t i = index; i < kernel->parameter_count; i++) {
-        const Value *parameter = kernel->parameters[i];
-        if (parameter->type->kind != TYPE_SCALAR || !dtype_is_integer(parameter->type->dtype) ||
-            !fill_named(parameter->name))
+    const Region *body = value->region;
+    if (value->definer || body->owner->kind != OP_FUNC)
+        return FILL_NONE;
+    for (uint32_t i = value->index; i < body->argument_count; i++) {
+        const Type *type = body->arguments[i]->type;
+        if (type->kind != TYPE_SCALAR || !dtype_is_integer(type->dtype) ||
+            !fill_named(body->arguments[i]->name))
             return FILL_NONE;
     }
-    return fill_named(kernel->parameters[index]->name);
+    return fill_named(value->name);
+}
+
+Fill parameter_fill(const Kernel *kernel, uint32_t index)
+{
+    return value_fill(kernel->parameters[index]);
 }
 
 /* Mode 0 of a group signal joins all cores of a kind. */

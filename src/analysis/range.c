@@ -1,5 +1,6 @@
 #include "analysis/range.h"
 
+#include "analysis/kernels.h"
 #include "base/integer.h"
 #include "ir/fold.h"
 #include "ir/query.h"
@@ -287,6 +288,8 @@ static Range derive_range(Ranges *ranges, const Value *value)
     int64_t step;
     if (induction_loop(value))
         return induction_range(ranges, induction_loop(value));
+    if (value_fill(value))
+        return range_clamp(type_range(dtype), 0, INT32_MAX);
     if (!count)
         return value->definer ? result_range(ranges, value) : type_range(dtype);
     Range first = range_of(ranges, sources[0]->value);
