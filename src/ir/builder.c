@@ -242,6 +242,26 @@ Value *build_alloc(Builder *at, const Type *tile, Value *valid_rows, Value *vali
     return BUILD(at, kind, tile, {ROLE_VALID_ROWS, rows}, {ROLE_VALID_COLS, cols})->results[0];
 }
 
+Value *build_window(Builder *at, Value *tile, const Type *type, Value *valid_rows,
+                    Value *valid_cols)
+{
+    Value *valid[AXIS_COUNT] = {valid_rows, valid_cols};
+    bool is_dynamic = type->valid[AXIS_ROW] == DYNAMIC || type->valid[AXIS_COL] == DYNAMIC;
+    if (!is_dynamic && type == tile->type)
+        return tile;
+    for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++) {
+        if (type->valid[axis] == DYNAMIC)
+            valid[axis] = build_cast(at, valid[axis], DTYPE_INDEX);
+        else
+            valid[axis] = is_dynamic ? build_index(at, type->valid[axis]) : NULL;
+    }
+    Value *zero = build_index(at, 0);
+    Op *window = BUILD(at, OP_SUBVIEW, type, {ROLE_A, tile}, {ROLE_ROW, zero}, {ROLE_COL, zero},
+                       {ROLE_VALID_ROWS, valid[AXIS_ROW]}, {ROLE_VALID_COLS, valid[AXIS_COL]});
+    op_set_integers(at->ctx, window, ATTR_SIZES, type->dims, AXIS_COUNT);
+    return window->results[0];
+}
+
 Value *build_valid_extent(Builder *at, Value *tile, Axis axis)
 {
     if (tile->type->valid[axis] != DYNAMIC)

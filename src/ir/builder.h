@@ -56,6 +56,11 @@ Op *build_if(Builder *at, Value *condition);
 /* An allocation without an address. The extents are used where the type has `?`. */
 Value *build_alloc(Builder *at, const Type *tile, Value *valid_rows, Value *valid_cols);
 
+/* The top left corner of a tile, with the storage extents of `type`, and its valid extents unless
+ * it has a `?`. May return the tile itself. */
+Value *build_window(Builder *at, Value *tile, const Type *type, Value *valid_rows,
+                    Value *valid_cols);
+
 /* A valid extent of a tile, as an index: a constant if the type has one. */
 Value *build_valid_extent(Builder *at, Value *tile, Axis axis);
 

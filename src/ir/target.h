@@ -43,6 +43,9 @@ typedef uint16_t SpaceSet;
 
 enum { BLOCK_BYTES = 32, SUBBLOCK_COUNT = 2 };
 
+/* The MX scales of an operand lie at its address divided by 16. */
+enum { SCALE_ADDRESS_SHIFT = 4 };
+
 typedef struct {
     int64_t size;      /* what a given address may reach */
     int64_t usable;    /* what the planner may fill */
