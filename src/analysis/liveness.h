@@ -10,6 +10,15 @@ typedef struct {
     uint32_t first, last;
 } Extent;
 
+/* Grows an extent to hold another. One whose `first` is 0 is empty. */
+static inline void extent_cover(Extent *extent, Extent more)
+{
+    if (!extent->first || more.first < extent->first)
+        extent->first = more.first;
+    if (more.last > extent->last)
+        extent->last = more.last;
+}
+
 /* Knows the ops that existed when it was made. */
 typedef struct {
     Extent *extents; /* by op id */

@@ -1,0 +1,149 @@
+#include "analysis/overlap.h"
+
+#include "base/integer.h"
+#include "ir/query.h"
+
+typedef enum { TOLERATES_NOTHING, TOLERATES_SAME_START, TOLERATES_EARLIER_START } Tolerance;
+
+typedef struct {
+    const Type *type;
+    const Place *place;
+} Side;
+
+static Tolerance tolerance_of(const Use *input)
+{
+    const Op *op = input->user;
+    Role role = use_info(input)->role;
+    switch (op_info(op)->shape) {
+    case SHAPE_ELEMENTWISE:
+    case SHAPE_CONVERT:
+    case SHAPE_COMPARE:
+    case SHAPE_MOVE:
+    case SHAPE_EXTRACT:
+    case SHAPE_FILL_PAD:
+        return TOLERATES_EARLIER_START;
+    case SHAPE_SELECT:
+        return role == ROLE_MASK ? TOLERATES_NOTHING : TOLERATES_EARLIER_START;
+    case SHAPE_ROW_BROADCAST:
+        return role == narrow_role(op) ? TOLERATES_NOTHING : TOLERATES_EARLIER_START;
+    case SHAPE_COL_BROADCAST:
+        return role == ROLE_B ? TOLERATES_NOTHING : TOLERATES_EARLIER_START;
+    case SHAPE_PARTIAL:
+    case SHAPE_ROW_REDUCE:
+    case SHAPE_COL_REDUCE:
+        return TOLERATES_SAME_START;
+    default:
+        return TOLERATES_NOTHING;
+    }
+}
+
+static int64_t pitch_bytes(Side side)
+{
+    return side.place->pitch * dtype_bytes(side.type->dtype);
+}
+
+static bool keeps_behind(const Op *op, Side in, Side out)
+{
+    if (dtype_bytes(out.type->dtype) > dtype_bytes(in.type->dtype))
+        return false;
+    if (op_info(op)->shape == SHAPE_ROW_REDUCE && in.type->layout == LAYOUT_ND &&
+        out.type->layout == LAYOUT_DN)
+        return true;
+    if (in.type->layout != out.type->layout)
+        return false;
+    if (layout_is_boxed(in.type->layout) || op_info(op)->shape == SHAPE_PARTIAL)
+        return in.type->dtype == out.type->dtype && in.place->pitch == out.place->pitch;
+    bool is_one_line = out.type->dims[AXIS_COUNT - 1 - tile_pitch_axis(out.type)] == 1;
+    return is_one_line || pitch_bytes(out) <= pitch_bytes(in);
+}
+
+static int64_t line_bytes(const Type *tile)
+{
+    return tile->dims[tile_pitch_axis(tile)] * dtype_bytes(tile->dtype);
+}
+
+/* Two windows side by side in one tile share no byte, though their spans interleave. */
+static bool are_side_by_side(Side in, Side out, Range distance)
+{
+    int64_t pitch = pitch_bytes(in);
+    if (layout_is_boxed(in.type->layout) || layout_is_boxed(out.type->layout) || pitch <= 0 ||
+        pitch != pitch_bytes(out) || distance.modulus % pitch != 0)
+        return false;
+    int64_t column = (distance.remainder % pitch + pitch) % pitch;
+    return column >= line_bytes(in.type) && column + line_bytes(out.type) <= pitch;
+}
+
+/* From the start of the input to that of the output. False if they are in different storage. */
+static bool find_distance(Ranges *ranges, const Place *in, const Place *out, Range *distance)
+{
+    Affine difference = out->affine ? *out->affine : (Affine){0};
+    if (in->affine && out->affine && affine_add(&difference, in->affine, -1) && !difference.count)
+        *distance = range_exactly(difference.constant);
+    else
+        *distance = range_add(out->offset, range_negate(in->offset));
+    Range from, to;
+    if (in->root == out->root)
+        return true;
+    if (!root_address(ranges, in->root, &from) || !root_address(ranges, out->root, &to))
+        return false;
+    if (op_get(in->root->definer, ROLE_ADDRESS) != op_get(out->root->definer, ROLE_ADDRESS))
+        *distance = range_add(*distance, range_add(to, range_negate(from)));
+    return true;
+}
+
+static bool has_member_in(Range range, int64_t low, int64_t high)
+{
+    int64_t from = max_of(range.low, low);
+    if (range.modulus && from <= high)
+        from += ((range.remainder - from) % range.modulus + range.modulus) % range.modulus;
+    return from <= min_of(range.high, high);
+}
+
+static bool clobbers(Placements *placements, const Use *input, Side in, Side out)
+{
+    Range distance;
+    if (!find_distance(placements->ranges, in.place, out.place, &distance))
+        return false;
+    if (in.place->pitch == DYNAMIC || out.place->pitch == DYNAMIC)
+        return true;
+    int64_t earliest = 1 - tile_span(out.type, out.place->pitch);
+    int64_t latest = tile_span(in.type, in.place->pitch) - 1;
+    if (!has_member_in(distance, earliest, latest) || are_side_by_side(in, out, distance))
+        return false;
+    Tolerance tolerance = tolerance_of(input);
+    if (tolerance == TOLERATES_NOTHING || !keeps_behind(input->user, in, out) ||
+        has_member_in(distance, 1, latest))
+        return true;
+    bool must_coincide = tolerance == TOLERATES_SAME_START || layout_is_boxed(in.type->layout);
+    return must_coincide && has_member_in(distance, earliest, -1);
+}
+
+static bool is_clobbered_by(Placements *placements, const Use *input, const Value *output)
+{
+    if (input->value == output && tolerance_of(input) != TOLERATES_NOTHING)
+        return false;
+    Places ins = places_of(placements, input->value);
+    Places outs = places_of(placements, output);
+    for (size_t i = 0; i < ins.count; i++)
+        for (size_t k = 0; k < outs.count; k++)
+            if (clobbers(placements, input, (Side){input->value->type, &ins.items[i]},
+                         (Side){output->type, &outs.items[k]}))
+                return true;
+    return ins.unknown || outs.unknown;
+}
+
+bool is_clobbered(Placements *placements, const Use *input)
+{
+    const Op *op = input->user;
+    const Type *type = input->value->type;
+    /* A product accumulates in place by its nature. */
+    if (type->kind != TYPE_TILE_BUF || use_access(placements->target, input) != ACCESS_READ ||
+        op_info(op)->shape == SHAPE_MATMUL)
+        return false;
+    for (const Use *output = op->operands; output < op->operands + op->operand_count; output++)
+        if (use_access(placements->target, output) & ACCESS_WRITE &&
+            output->value->type->space == type->space && use_info(output)->role != ROLE_SCRATCH &&
+            is_clobbered_by(placements, input, output->value))
+            return true;
+    return false;
+}
