@@ -1,0 +1,183 @@
+/* Gives slots to tiles that a loop fills or drains by a transfer on each trip, so that the
+ * transfers of one trip overlap the work of another.
+ *
+ * Needs immutable handles. Touches only tiles that the compiler places and whose contents last no
+ * longer than a trip, and only as many as `plan` can still fit. */
+#include "base/integer.h"
+#include "ir/builder.h"
+#include "ir/query.h"
+#include "passes/passes.h"
+#include "passes/plan/packing.h"
+
+typedef struct {
+    Lifetime *lifetime;
+    Op *loop;
+    Lifetime single; /* as it is with one slot */
+    int64_t wanted, slots;
+} Candidate;
+
+typedef ARRAY(Candidate) Candidates;
+
+static Op *innermost_loop(const Op *op)
+{
+    Op *loop = op_parent(op);
+    while (loop && (loop->kind == OP_SECTION_CUBE || loop->kind == OP_SECTION_VECTOR))
+        loop = op_parent(loop);
+    return loop && loop->kind == OP_FOR ? loop : NULL;
+}
+
+/* The loop whose every trip moves the tile, and whether it moves it in, out or both ways. */
+static Op *transferring_loop(const Target *target, const Value *tile, unsigned *directions)
+{
+    Op *loop = NULL;
+    FOR_EACH_USE (use, tile) {
+        const Op *op = use->user;
+        if (!op_has(op, TRAIT_ROUTED) || op_pipe(op) == PIPE_V || !innermost_loop(op))
+            continue;
+        if (!loop || op_contains(innermost_loop(op), loop))
+            loop = innermost_loop(op);
+        *directions |= use_access(target, use);
+    }
+    return loop;
+}
+
+static bool is_local_to_trip(const Planner *planner, const Lifetime *lifetime, const Op *loop)
+{
+    Extent trips = op_extent(&planner->order, loop);
+    FOR_EACH_USE (use, lifetime->op->results[0]) {
+        Extent user = op_extent(&planner->order, use->user);
+        /* Scales follow their operand, which therefore keeps one address. */
+        if (user.first <= trips.first || user.last >= trips.last || op_get(use->user, ROLE_A_SCALE))
+            return false;
+    }
+    return lifetime->live.first > trips.first && lifetime->live.last < trips.last;
+}
+
+static Candidates find_candidates(Planner *planner, Lifetimes *lifetimes, Space space)
+{
+    Candidates candidates = {0};
+    for (size_t i = 0; i < lifetimes->all.count; i++) {
+        Lifetime *lifetime = &lifetimes->all.items[i];
+        if (lifetime->space != space || lifetime->op->kind != OP_ALLOC_TILE || lifetime->is_fixed ||
+            !needs_memory(lifetime))
+            continue;
+        unsigned directions = 0;
+        Op *loop = transferring_loop(planner->ctx->target, lifetime->op->results[0], &directions);
+        if (!loop || trip_range(&planner->ranges, loop).high < 2 ||
+            !is_local_to_trip(planner, lifetime, loop))
+            continue;
+        /* A tile that is loaded, changed in place and stored keeps three pipes busy. */
+        int64_t slots = directions == ACCESS_UPDATE && space == SPACE_VEC ? 3 : 2;
+        slots = min_of(slots, trip_range(&planner->ranges, loop).high);
+        ARRAY_PUSH(&planner->ctx->scratch, &candidates,
+                   (Candidate){lifetime, loop, *lifetime, slots, 1});
+    }
+    return candidates;
+}
+
+/* Tries at most `most` slots, for the tiles of at most `largest` bytes. */
+static bool fits_with(Planner *planner, Lifetimes *lifetimes, Candidates *candidates, int64_t most,
+                      int64_t largest)
+{
+    Context *ctx = planner->ctx;
+    const Memory *memory = &ctx->target->memories[candidates->items->single.space];
+    for (Candidate *c = candidates->items; c < candidates->items + candidates->count; c++) {
+        c->slots = c->single.bytes <= largest ? min_of(c->wanted, most) : 1;
+        *c->lifetime = c->single;
+        if (c->slots > 1) {
+            c->lifetime->bytes = c->slots * round_up(c->single.bytes, memory->alignment);
+            c->lifetime->live = op_extent(&planner->order, c->loop);
+        }
+    }
+    return pack_space(ctx, lifetimes, candidates->items->single.space).end <= memory->usable;
+}
+
+/* Gives up the third slots first, then those of the largest tiles. */
+static void choose_slots(Planner *planner, Lifetimes *lifetimes, Candidates *candidates)
+{
+    int64_t largest = 0;
+    for (size_t i = 0; i < candidates->count; i++)
+        largest = max_of(largest, candidates->items[i].single.bytes);
+    if (fits_with(planner, lifetimes, candidates, 3, largest))
+        return;
+    while (!fits_with(planner, lifetimes, candidates, 2, largest) && largest)
+        largest /= 2;
+}
+
+static Value *slot_of_trip(Builder *at, const Op *loop, int64_t slots)
+{
+    Value *passed =
+        build_binary(at, OP_SUBI, loop->regions->arguments[0], op_get(loop, ROLE_LOWER));
+    Value *trip =
+        build_cast(at, build_binary(at, OP_DIVSI, passed, op_get(loop, ROLE_STEP)), DTYPE_INDEX);
+    return build_binary(at, OP_REMUI, trip, build_index(at, slots));
+}
+
+static void give_slots(Context *ctx, const Candidate *candidate)
+{
+    Op *allocation = candidate->lifetime->op;
+    Value *tile = allocation->results[0];
+    Type multi = *tile->type;
+    multi.kind = TYPE_MULTI_TILE;
+    multi.count = candidate->slots;
+    /* Valid extents may differ from trip to trip, so the slots are whole and a window has them. */
+    bool is_windowed = allocation->operand_count != 0;
+    for (Axis axis = AXIS_ROW; is_windowed && axis < AXIS_COUNT; axis++)
+        multi.valid[axis] = multi.dims[axis];
+    Builder at = builder_before(ctx, candidate->loop);
+    at.location = allocation->location;
+    Value *slots = build_alloc(&at, type_intern(ctx, &multi), NULL, NULL);
+    slots->name =
+        tile->name ? intern_name(ctx, arena_format(&ctx->scratch, "%s_slots", tile->name)) : NULL;
+
+    at = op_contains(candidate->loop, allocation) ? builder_before(ctx, allocation)
+                                                  : builder_at_start(ctx, candidate->loop->regions);
+    at.location = allocation->location;
+    Value *index = slot_of_trip(&at, candidate->loop, candidate->slots);
+    Value *slot = BUILD(&at, OP_MULTI_TILE_GET, type_slot(ctx, slots->type), {ROLE_A, slots},
+                        {ROLE_INDEX, index})
+                      ->results[0];
+    if (is_windowed)
+        slot = build_window(&at, slot, tile->type, op_get(allocation, ROLE_VALID_ROWS),
+                            op_get(allocation, ROLE_VALID_COLS));
+    slot->name = tile->name;
+    value_replace_uses(tile, slot);
+    op_erase(allocation);
+}
+
+static void double_buffer_function(Planner *planner, const Op *function)
+{
+    Lifetimes lifetimes = collect_lifetimes(planner, function);
+    /* The author's flags count on one slot. */
+    if (lifetimes.has_own_sync)
+        return;
+    Candidates chosen[SPACE_COUNT] = {0};
+    for (Space space = SPACE_VEC; space < SPACE_COUNT; space++) {
+        chosen[space] = find_candidates(planner, &lifetimes, space);
+        if (chosen[space].count)
+            choose_slots(planner, &lifetimes, &chosen[space]);
+    }
+    for (Space space = SPACE_VEC; space < SPACE_COUNT; space++)
+        for (size_t i = 0; i < chosen[space].count; i++)
+            if (chosen[space].items[i].slots > 1)
+                give_slots(planner->ctx, &chosen[space].items[i]);
+}
+
+static bool has_loop(const Op *module)
+{
+    WALK_OPS (op, module)
+        if (op->kind == OP_FOR)
+            return true;
+    return false;
+}
+
+bool double_buffer(Context *ctx, Op *module)
+{
+    if (!needs_planning(module) || !has_loop(module))
+        return true;
+    Planner planner;
+    planner_init(&planner, ctx, module);
+    FOR_EACH_FUNCTION (function, module)
+        double_buffer_function(&planner, function);
+    return true;
+}
