@@ -1,0 +1,321 @@
+#include "analysis/effects.h"
+
+#include "analysis/effects_extent.h"
+#include "base/integer.h"
+#include "ir/query.h"
+
+void effects_init(Effects *effects, Context *ctx, Arena *arena)
+{
+    *effects = (Effects){.ctx = ctx, .arena = arena, .ranges.arena = arena, .guards.arena = arena};
+    effects->placements = (Placements){.target = ctx->target, .ranges = &effects->ranges};
+}
+
+bool op_is_vector_group(const Op *op)
+{
+    return op->kind == OP_VECSCOPE || op->kind == OP_FUSION_REGION;
+}
+
+static Phases region_phases(Effects *effects, const Region *region)
+{
+    const Op *owner = region->owner;
+    if (owner->kind == OP_FUNC)
+        return (Phases){0};
+    Phases *phases = map_get(&effects->guards, region);
+    if (phases)
+        return *phases;
+    phases = NEW(effects->arena, Phases);
+    *phases = region_phases(effects, owner->parent);
+    Cycle condition;
+    if (owner->kind == OP_IF &&
+        integer_cycle(&effects->ranges, op_get(owner, ROLE_CONDITION), &condition))
+        *phases = phases_intersect(cycle_phases(&condition, region == owner->regions), *phases);
+    map_put(&effects->guards, region, phases);
+    return *phases;
+}
+
+static void add(Effects *effects, Footprint footprint)
+{
+    if (!footprint.phases.loop || footprint.phases.mask)
+        ARRAY_PUSH(effects->arena, &effects->found, footprint);
+}
+
+static Footprint anywhere(Footprint footprint)
+{
+    footprint.is_anywhere = true;
+    footprint.begin = INT64_MIN;
+    footprint.end = INT64_MAX;
+    return footprint;
+}
+
+static const Ring *ring_at(Effects *effects, const Op *op)
+{
+    Op *function = op_enclosing(op, OP_FUNC);
+    if (effects->function != function)
+        effects->rings = find_rings(effects->arena, &(Kernel){.cube = function});
+    effects->function = function;
+    return ring_of(&effects->rings, op);
+}
+
+/* Which slot an item has depends on how many came before it, so each stands for the whole ring. */
+static Footprint whole_ring(Effects *effects, const Op *op, Footprint footprint)
+{
+    const Ring *ring = ring_at(effects, op);
+    if (!ring || ring->is_global || footprint.space == SPACE_GM)
+        return anywhere(footprint);
+    footprint.begin = max_of(ring->base, 0);
+    footprint.end = footprint.begin + ring->slot_count * ring->slot_bytes;
+    if (ring->base != DYNAMIC)
+        return footprint;
+    const Value *buffer =
+        op_get(ring->consumer, ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
+    const Op *reservation = buffer ? reserved_buffer(buffer) : NULL;
+    footprint.storage = reservation ? reservation->results[0] : NULL;
+    return reservation ? footprint : anywhere(footprint);
+}
+
+static void set_bounds(Footprint *footprint, Range start)
+{
+    Runs runs = footprint->runs;
+    int64_t span = (runs.count - 1) * runs.stride + runs.width;
+    footprint->begin = start.low;
+    footprint->end = range_add(start, range_exactly(span)).high;
+}
+
+static void set_fixed(Footprint *footprint, int64_t start)
+{
+    static const Affine zero = {0};
+    footprint->offset = &zero;
+    footprint->base = start;
+    set_bounds(footprint, range_exactly(start));
+}
+
+/* One footprint for each slot, on the trips that have it. */
+static void add_slots(Effects *effects, Footprint footprint, const Cycle *starts)
+{
+    Phases allowed = footprint.phases;
+    for (int trip = 0; trip < starts->period; trip++) {
+        Phases phases = cycle_phases(starts, starts->values[trip]);
+        if (phases.mask & ((1U << trip) - 1))
+            continue;
+        footprint.phases = phases_intersect(phases, allowed);
+        set_fixed(&footprint, starts->values[trip]);
+        add(effects, footprint);
+    }
+}
+
+/* Where runs start: a range, and the exact sum while there is one. */
+typedef struct {
+    Range range;
+    const Affine *sum;
+} Start;
+
+static void advance(Effects *effects, Start *start, const Value *steps, int64_t bytes)
+{
+    Ranges *ranges = &effects->ranges;
+    start->range =
+        range_add(start->range, range_multiply(range_of(ranges, steps), range_exactly(bytes)));
+    if (!start->sum || range_is_exact(start->range))
+        return;
+    Affine *sum = NEW(effects->arena, Affine);
+    *sum = *start->sum;
+    start->sum = affine_add(sum, affine_of(ranges, steps), bytes) ? sum : NULL;
+}
+
+static void add_runs(Effects *effects, Footprint footprint, Start start)
+{
+    Cycle starts;
+    if (start.sum && !range_is_exact(start.range) && footprint.space != SPACE_GM &&
+        affine_cycle(&effects->ranges, start.sum, &starts)) {
+        add_slots(effects, footprint, &starts);
+        return;
+    }
+    footprint.offset = start.sum;
+    set_bounds(&footprint, start.range);
+    if (range_is_exact(start.range) && range_is_bounded(start.range))
+        set_fixed(&footprint, start.range.low);
+    add(effects, footprint);
+}
+
+/* Without runs, an op may reach all of an allocation, or else whatever follows its pointer. */
+static Footprint open_ended(Effects *effects, Footprint footprint, const Place *place)
+{
+    const Op *maker = place->root ? place->root->definer : NULL;
+    Range address = range_exactly(0);
+    footprint.begin = footprint.space == SPACE_GM ? INT64_MIN : place->offset.low;
+    footprint.end = INT64_MAX;
+    if (maker) {
+        root_address(&effects->ranges, place->root, &address);
+        footprint.runs = (Runs){storage_bytes(effects->ctx->target, place->root->type), 0, 1};
+        set_bounds(&footprint, address);
+    }
+    return footprint;
+}
+
+static void add_place(Effects *effects, Footprint footprint, const Use *use, const Place *place)
+{
+    const Op *maker = place->root ? place->root->definer : NULL;
+    if (maker && op_has(maker, TRAIT_CROSS_CORE)) {
+        add(effects, whole_ring(effects, maker, footprint));
+        return;
+    }
+    /* Only the memory of a parameter or of an allocation is known to be apart from the rest. */
+    bool is_global = footprint.space == SPACE_GM;
+    if (maker ? !op_has(maker, TRAIT_ALLOCATES) : is_global != (place->root != NULL)) {
+        add(effects, anywhere(footprint));
+        return;
+    }
+    const Value *address = maker ? op_get(maker, ROLE_ADDRESS) : NULL;
+    Reach reach = operand_reach(&effects->ranges, use, place);
+    footprint.storage = address ? NULL : place->root;
+    footprint.runs = reach.runs;
+    if (!reach.runs.count) {
+        add(effects, open_ended(effects, footprint, place));
+        return;
+    }
+    Start start = {place->offset, place->affine};
+    if (address)
+        advance(effects, &start, address, 1);
+    /* A handle that control flow passes on may have been given its address on an earlier trip. */
+    if (address && use->value != place->root &&
+        !range_is_exact(range_of(&effects->ranges, address)))
+        start.sum = NULL;
+    if (reach.index)
+        advance(effects, &start, reach.index, dtype_bytes(use->value->type->dtype));
+    add_runs(effects, footprint, start);
+}
+
+static void add_handle(Effects *effects, Footprint footprint, const Use *use, const Value *handle)
+{
+    Places places = places_of(&effects->placements, handle);
+    if (places.unknown)
+        add(effects, anywhere(footprint));
+    for (size_t i = 0; i < places.count; i++)
+        add_place(effects, footprint, use, &places.items[i]);
+}
+
+static void add_operand(Effects *effects, Footprint footprint, const Use *use)
+{
+    Rotation rotation;
+    if (!handle_rotation(&effects->ranges, use->value, &rotation)) {
+        add_handle(effects, footprint, use, use->value);
+        return;
+    }
+    Phases allowed = footprint.phases;
+    for (int trip = 0; trip < rotation.period; trip++) {
+        Phases chosen = {rotation.loop, (uint16_t)rotation.period, (uint16_t)(1U << trip)};
+        footprint.phases = phases_intersect(chosen, allowed);
+        add_handle(effects, footprint, use, rotation.choices[trip]);
+    }
+}
+
+/* The matrix unit orders two products into one accumulator of ten fractals or more. */
+static bool is_large_product(Ranges *ranges, const Op *op)
+{
+    enum { FRACTAL_SIDE = 16, ORDERED_FRACTALS = 10 };
+    int64_t extents[AXIS_COUNT];
+    for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++)
+        extents[axis] =
+            op_info(op)->shape == SHAPE_MATMUL
+                ? valid_range(ranges, op_get(op, axis == AXIS_ROW ? ROLE_A : ROLE_B), axis).low
+                : range_of(ranges, op_uses(op, ROLE_ARGUMENT).items[axis].value).low;
+    return extents[AXIS_ROW] > 0 && extents[AXIS_COL] > 0 &&
+           min_of(extents[AXIS_ROW] / FRACTAL_SIDE, ORDERED_FRACTALS) *
+                   min_of(extents[AXIS_COL] / FRACTAL_SIDE, ORDERED_FRACTALS) >=
+               ORDERED_FRACTALS;
+}
+
+static void add_operands(Effects *effects, const Op *op, Pipe pipe)
+{
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        const Type *type = use->value->type;
+        Access access = use_access(effects->ctx->target, use);
+        if (access == ACCESS_NONE || type->kind == TYPE_SCALAR)
+            continue;
+        add_operand(effects,
+                    (Footprint){.operand = use->value,
+                                .phases = region_phases(effects, op->parent),
+                                .space = type->space,
+                                .access = access,
+                                .pipe = pipe,
+                                .accumulates = pipe == PIPE_M && type->space == SPACE_ACC &&
+                                               is_large_product(&effects->ranges, op)},
+                    use);
+    }
+}
+
+static void add_signal(Effects *effects, Pipe pipe, Touch touch, Access access)
+{
+    add(effects,
+        anywhere((Footprint){.space = SPACE_GM, .access = access, .pipe = pipe, .touch = touch}));
+}
+
+static void add_slot(Effects *effects, const Op *op)
+{
+    const Ring *ring = ring_at(effects, op);
+    Footprint slot = {.access = ACCESS_WRITE, .pipe = op_pipe(op), .touch = TOUCH_SLOT};
+    slot.space = ring && !ring->is_global ? ring->space : SPACE_GM;
+    add(effects, whole_ring(effects, op, slot));
+}
+
+/* What an op does to memory that no operand names. An author who names the pipe of a signal has
+ * said which work it holds, but it still publishes the writes of the others. */
+static void add_implied(Effects *effects, const Op *op)
+{
+    Pipe named = (Pipe)op_integer(op, ATTR_PIPE);
+    switch (op->kind) {
+    case OP_TPOP_FROM_AIC:
+    case OP_TPOP_FROM_AIV:
+    case OP_TFREE_FROM_AIC:
+    case OP_TFREE_FROM_AIV:
+        add_slot(effects, op);
+        break;
+    case OP_TPUSH_TO_AIV:
+        if (ring_at(effects, op) &&
+            op_integer(ring_at(effects, op)->producer, ATTR_EPILOGUE_QUANT) > FIXPIPE_F32_BF16)
+            add(effects, anywhere((Footprint){
+                             .space = SPACE_SCALING, .access = ACCESS_READ, .pipe = PIPE_FIX}));
+        break;
+    case OP_SYNC_SET:
+    case OP_SET_CROSS_BLOCK:
+    case OP_SET_INTRA_BLOCK:
+        if (named != PIPE_ALL)
+            add_signal(effects, named, TOUCH_RELEASE, ACCESS_READ);
+        break;
+    case OP_SYNC_WAIT:
+    case OP_WAIT_CROSS_BLOCK:
+    case OP_WAIT_INTRA_BLOCK:
+        if (named == PIPE_S)
+            add_signal(effects, PIPE_S, TOUCH_ACQUIRE, ACCESS_WRITE);
+        break;
+    case OP_SYNCALL:
+    case OP_FENCE:
+        add_signal(effects, PIPE_S, TOUCH_RELEASE, ACCESS_WRITE);
+        add_signal(effects, PIPE_S, TOUCH_ACQUIRE, ACCESS_WRITE);
+        break;
+    case OP_COMM_NOTIFY:
+        add_signal(effects, op_pipe(op), TOUCH_RELEASE, ACCESS_WRITE);
+        break;
+    case OP_COMM_WAIT:
+    case OP_COMM_TEST:
+        add_signal(effects, op_pipe(op), TOUCH_ACQUIRE, ACCESS_WRITE);
+        break;
+    default:
+        break;
+    }
+}
+
+Footprints op_footprints(Effects *effects, const Op *op)
+{
+    effects->found.count = 0;
+    if (op_is_vector_group(op)) {
+        WALK_OPS (member, op)
+            add_operands(effects, member, PIPE_V);
+    } else if (!op->regions && !op_has(op, TRAIT_PURE)) {
+        add_operands(effects, op, op_pipe(op));
+        add_implied(effects, op);
+    }
+    size_t count = effects->found.count;
+    const void *items =
+        count ? arena_copy(effects->arena, effects->found.items, count * sizeof(Footprint)) : NULL;
+    return (Footprints){items, count};
+}

@@ -1,0 +1,231 @@
+#include "passes/sync/outline.h"
+
+#include "base/integer.h"
+#include "ir/query.h"
+
+/* Entry i, from 1, also sums up the entries back to i - lowest_bit(i), as in a Fenwick tree, so
+ * that a lookup leaps over what lies elsewhere or is too old. */
+typedef struct {
+    const Node *work;
+    const Footprint *footprint;
+    int64_t begin, end;
+    Stamp latest;
+    uint32_t order;
+} Entry;
+
+typedef ARRAY(Entry) Entries;
+
+/* The first storage of a space has the footprints that name none. */
+struct Storage {
+    Storage *next;
+    Entries entries[PIPE_COUNT][2]; /* reads, and writes */
+};
+
+typedef struct {
+    Outline *outline;
+    Arena *arena;
+    Clock clock;
+} Outliner;
+
+static size_t lowest_bit(size_t n)
+{
+    return n & (~n + 1);
+}
+
+static Storage *storage_of(Outline *outline, const Footprint *footprint)
+{
+    Arena *arena = outline->effects->arena;
+    Storage **first = &outline->spaces[footprint->space];
+    if (!*first)
+        *first = NEW(arena, Storage);
+    if (!footprint->storage)
+        return *first;
+    Storage *storage = map_get(&outline->storages, footprint->storage);
+    if (!storage) {
+        storage = NEW(arena, Storage);
+        storage->next = (*first)->next;
+        (*first)->next = storage;
+        map_put(&outline->storages, footprint->storage, storage);
+    }
+    return storage;
+}
+
+static void index_footprint(Outline *outline, const Node *work, const Footprint *footprint)
+{
+    Entries *entries =
+        &storage_of(outline, footprint)->entries[work->pipe][footprint_writes(footprint)];
+    Entry entry = {work,           footprint,        footprint->begin,
+                   footprint->end, work_stamp(work), work->order};
+    size_t own = entries->count + 1;
+    for (size_t i = own - 1; i > own - lowest_bit(own); i -= lowest_bit(i)) {
+        const Entry *part = &entries->items[i - 1];
+        entry.begin = min_of(entry.begin, part->begin);
+        entry.end = max_of(entry.end, part->end);
+        entry.latest = (Stamp)max_of(entry.latest, part->latest);
+    }
+    ARRAY_PUSH(outline->effects->arena, entries, entry);
+}
+
+static size_t count_before(const Entries *entries, uint32_t order)
+{
+    size_t low = 0;
+    for (size_t high = entries->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (entries->items[middle].order < order)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void look_in_entries(const Entries *entries, Lookup *lookup)
+{
+    const Footprint *wanted = lookup->footprint;
+    for (size_t i = count_before(entries, lookup->to);
+         i && entries->items[i - 1].order >= lookup->from;) {
+        const Entry *entry = &entries->items[i - 1];
+        if (entry->latest <= lookup->above || entry->end <= wanted->begin ||
+            wanted->end <= entry->begin) {
+            i -= lowest_bit(i);
+            continue;
+        }
+        if (work_stamp(entry->work) > lookup->above &&
+            footprints_may_meet(entry->footprint, wanted))
+            lookup->visit(lookup, entry->work, entry->footprint);
+        i--;
+    }
+}
+
+static void look_in_storage(const Storage *storage, Lookup *lookup)
+{
+    look_in_entries(&storage->entries[lookup->pipe][true], lookup);
+    if (footprint_writes(lookup->footprint))
+        look_in_entries(&storage->entries[lookup->pipe][false], lookup);
+}
+
+void look_up(const Outline *outline, Lookup *lookup)
+{
+    const Footprint *wanted = lookup->footprint;
+    const Storage *first = outline->spaces[wanted->space];
+    if (wanted->storage)
+        look_in_storage(map_get(&outline->storages, wanted->storage), lookup);
+    for (const Storage *storage = first; storage;
+         storage = wanted->is_anywhere ? storage->next : NULL)
+        look_in_storage(storage, lookup);
+}
+
+static Node *add_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
+{
+    Outline *outline = outliner->outline;
+    Node *node = NEW(outliner->arena, Node);
+    *node = (Node){.kind = kind,
+                   .op = op,
+                   .block = block,
+                   .previous = block->end,
+                   .order = (uint32_t)outline->nodes.count,
+                   .before = outliner->clock};
+    *(block->end ? &block->end->next : &block->first) = node;
+    block->end = node;
+    ARRAY_PUSH(outliner->arena, &outline->nodes, node);
+    return node;
+}
+
+static void add_work(Outliner *outliner, Block *block, Op *op)
+{
+    Footprints footprints = op_footprints(outliner->outline->effects, op);
+    if (!footprints.count)
+        return;
+    Node *work = add_node(outliner, block, NODE_WORK, op);
+    work->footprints = footprints;
+    work->pipe = footprints.items->pipe;
+    outliner->clock.of[work->pipe]++;
+    for (size_t i = 0; i < footprints.count; i++)
+        index_footprint(outliner->outline, work, &footprints.items[i]);
+}
+
+static void add_ops(Outliner *outliner, Block *block, const Region *region);
+
+static Node *open_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
+{
+    Node *node = add_node(outliner, block, kind, op);
+    node->blocks = NEW_ARRAY(outliner->arena, Block, kind == NODE_BRANCH ? 2 : 1);
+    return node;
+}
+
+/* Control flow around nothing is left out. */
+static void drop_if_empty(Outliner *outliner, Node *node)
+{
+    for (int i = 0; i <= (node->kind == NODE_BRANCH); i++)
+        if (node->blocks[i].first->kind != NODE_END)
+            return;
+    outliner->outline->nodes.count = node->order;
+    node->block->end = node->previous;
+    *(node->previous ? &node->previous->next : &node->block->first) = NULL;
+}
+
+static void add_branch(Outliner *outliner, Block *block, Op *op, Region *first, Region *second)
+{
+    Node *branch = open_node(outliner, block, NODE_BRANCH, op);
+    Clock after = branch->before;
+    for (int i = 0; i < 2; i++) {
+        Block *arm = &branch->blocks[i];
+        *arm = (Block){.owner = branch, .region = i ? second : first};
+        outliner->clock = branch->before;
+        if (arm->region)
+            add_ops(outliner, arm, arm->region);
+        add_node(outliner, arm, NODE_END, NULL);
+        for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
+            after.of[pipe] = (Stamp)max_of(after.of[pipe], outliner->clock.of[pipe]);
+    }
+    outliner->clock = after;
+    drop_if_empty(outliner, branch);
+}
+
+static void add_loop(Outliner *outliner, Block *block, Op *op)
+{
+    Node *loop = open_node(outliner, block, NODE_LOOP, op);
+    Block *body = loop->blocks;
+    *body = (Block){.owner = loop, .region = op->regions};
+    add_ops(outliner, body, op->regions);
+    if (op->kind == OP_WHILE)
+        add_branch(outliner, body, op, &op->regions[1], NULL);
+    add_node(outliner, body, NODE_END, NULL);
+    drop_if_empty(outliner, loop);
+}
+
+static void add_ops(Outliner *outliner, Block *block, const Region *region)
+{
+    FOR_EACH_OP (op, region) {
+        if (op_has(op, TRAIT_PURE | TRAIT_ALLOCATES | TRAIT_TERMINATOR) ||
+            !op_runs_on(op, outliner->outline->core))
+            continue;
+        if (op_has(op, TRAIT_SYNC)) {
+            add_node(outliner, block, NODE_SYNC, op);
+            outliner->outline->has_sync = true;
+        } else if (op_has(op, TRAIT_LOOP)) {
+            add_loop(outliner, block, op);
+        } else if (op->kind == OP_IF) {
+            add_branch(outliner, block, op, &op->regions[0], &op->regions[1]);
+        } else if (op->regions && !op_is_vector_group(op)) {
+            add_ops(outliner, block, op->regions);
+        } else {
+            add_work(outliner, block, op);
+        }
+    }
+}
+
+Outline *outline_function(Effects *effects, Op *function, Cores core)
+{
+    Outline *outline = NEW(effects->arena, Outline);
+    *outline = (Outline){.effects = effects,
+                         .function = function,
+                         .core = core,
+                         .is_mixed = function_cores(function) == CORE_BOTH,
+                         .body.region = function->regions,
+                         .storages.arena = effects->arena};
+    Outliner outliner = {.outline = outline, .arena = effects->arena};
+    add_ops(&outliner, &outline->body, function->regions);
+    add_node(&outliner, &outline->body, NODE_END, NULL);
+    return outline;
+}
