@@ -101,4 +101,75 @@ static inline uint32_t pto_encode(const pto_format *format, double value, pto_ro
     return sign | (away ? format->overflow : format->largest);
 }
 
+enum { PTO_HIF8_LARGEST = 0x6E, PTO_HIF8_INFINITY = 0x6F, PTO_HIF8_NAN = 0x80 };
+
+/* After the sign, a prefix tells how many of the other bits are exponent. An exponent is a sign
+ * and a magnitude whose leading 1 is not stored. The codes 1 to 7 are bare powers of two. */
+static inline double pto_decode_hif8(uint32_t code)
+{
+    uint32_t magnitude = code & 0x7F;
+    int exponent_bits = magnitude >= 0x20 ? 1 + (int)(magnitude >> 5) : magnitude >= 0x10;
+    int fraction_bits = exponent_bits > 2 ? 5 - exponent_bits : 3;
+    uint32_t unit = UINT32_C(1) << fraction_bits, leading = UINT32_C(1) << exponent_bits >> 1;
+    uint32_t field = magnitude >> fraction_bits;
+    int exponent = leading ? (int)(leading + field % leading) * (field & leading ? -1 : 1) : 0;
+    double value = ldexp(unit + magnitude % unit, exponent - fraction_bits);
+    if (magnitude < 8)
+        value = magnitude ? ldexp(1, (int)magnitude - 23) : code & 0x80 ? NAN : 0;
+    else if (magnitude == PTO_HIF8_INFINITY)
+        value = INFINITY;
+    return code & 0x80 ? -value : value;
+}
+
+/* The bits that the magnitude of an exponent takes. */
+static inline int pto_hif8_exponent_bits(int exponent)
+{
+    int bits = 0;
+    for (int rest = exponent < 0 ? -exponent : exponent; rest; rest /= 2)
+        bits++;
+    return bits;
+}
+
+static inline int pto_hif8_fraction_bits(int exponent)
+{
+    int exponent_bits = pto_hif8_exponent_bits(exponent);
+    return exponent_bits > 4 ? 0 : exponent_bits > 2 ? 5 - exponent_bits : 3;
+}
+
+/* To the nearest, ties away from zero: the format has no even codes to prefer. */
+static inline uint32_t pto_encode_hif8(double value)
+{
+    uint32_t sign = value < 0 ? 0x80 : 0;
+    double magnitude = fmin(fabs(value), 0x1p16);
+    if (isnan(value) || magnitude < 0x1p-23)
+        return isnan(value) ? PTO_HIF8_NAN : 0;
+    int shift = pto_hif8_fraction_bits(ilogb(magnitude)) - ilogb(magnitude);
+    magnitude = fmax(ldexp(round(ldexp(magnitude, shift)), -shift), 0x1p-22);
+    int exponent = ilogb(magnitude);
+    if (magnitude > 0x1p15 || exponent < -15)
+        return sign | (exponent > 0 ? PTO_HIF8_INFINITY : (uint32_t)(exponent + 23));
+    int exponent_bits = pto_hif8_exponent_bits(exponent);
+    int fraction_bits = pto_hif8_fraction_bits(exponent);
+    int prefix = exponent_bits > 1 ? (exponent_bits - 1) << 5 : 8 << exponent_bits;
+    int field = exponent < 0 ? -exponent : exponent - (1 << exponent_bits >> 1);
+    int fraction = (int)ldexp(magnitude, fraction_bits - exponent) - (1 << fraction_bits);
+    return sign | (uint32_t)(prefix | field << fraction_bits | fraction);
+}
+
+enum { PTO_E8M0_BIAS = 127, PTO_E8M0_NAN = 0xFF };
+
+/* A power of two, without sign, zero or infinity. */
+static inline double pto_decode_e8m0(uint32_t code)
+{
+    return code == PTO_E8M0_NAN ? NAN : ldexp(1, (int)code - PTO_E8M0_BIAS);
+}
+
+/* Of the magnitude. What is too small gives the smallest code, and what is too large NaN. */
+static inline uint32_t pto_encode_e8m0(double value, pto_rounding mode)
+{
+    static const pto_format shifted = {9, 0, PTO_E8M0_BIAS + 2, 0x1FE, 0x1FF, 0x1FF};
+    uint32_t code = pto_encode(&shifted, fabs(value), mode);
+    return code < 2 ? 0 : code - 2 < PTO_E8M0_NAN ? code - 2 : PTO_E8M0_NAN;
+}
+
 #endif
