@@ -54,6 +54,7 @@ typedef enum {
     OPERAND_INTEGER = 1 << 3,   /* a scalar that counts or addresses */
     OPERAND_C220_ONLY = 1 << 4, /* scratch that C310 leaves alone */
     OPERAND_ALIASED = 1 << 5,   /* the op's result refers to the same memory */
+    OPERAND_CLAUSE = 1 << 6,    /* follows a tile op as `role = %value : type` */
 } OperandFlag;
 
 typedef struct {
@@ -137,9 +138,11 @@ enum { ANY_COUNT = -1 };
  *   #*           the types of the operands since the last #*, in the order of the text
  *   #=           one type for all of those
  *   results      the types of the results, with commas between
+ *   signature    `(` #* `)` `->` results, in parentheses unless there is one
  *   =i1  =#      no text: every result has this scalar type, or the last type that was read
  *   @NAME        the value of one of the row's attributes; for a unit attribute, its name
  *   ^NAME        the same for an enum, printed as <CASE>
+ *   &NAME        the same as a dictionary of its own
  *   attrs        a dictionary of the attributes that the format does not name, if there are any
  *   fields       a dictionary of the row's attributes, in the row's order and without types
  *   region       the op's region
@@ -147,7 +150,8 @@ enum { ANY_COUNT = -1 };
  *                if an operand, attribute or result in it is present, or if it names none.
  *                Groups that follow one another are read in any order.
  *   { ... }*     repeated: each round takes one operand of each variadic slot in it
- *   any other    itself: punctuation or a keyword
+ *   no_tmp       that word, if the op has no scratch
+ *   any other    itself: punctuation or a keyword. A comma is left out after `(`.
  *
  * Without a format, an op has "$ins attrs { : #* } { -> results }", or "region attrs". All tile
  * ops are read by one routine, which takes every spelling; a format there only says how upstream

@@ -11,7 +11,8 @@ void print_module(Context *ctx, const Op *module, Text *out, TextForm form);
 
 void print_type(Text *out, const Type *type);
 
-/* A type for a message. The text lasts for the compilation. */
+/* A type, and `@name` with any quotes it needs, for messages. They last for the compilation. */
 const char *type_text(Context *ctx, const Type *type);
+const char *symbol_text(Context *ctx, const char *name);
 
 #endif

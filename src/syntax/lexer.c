@@ -1,0 +1,188 @@
+#include "syntax/lexer.h"
+
+static bool starts_word(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+static bool continues_word(char c)
+{
+    return starts_word(c) || is_digit(c) || c == '.' || c == '$';
+}
+
+bool is_name_character(char c)
+{
+    return continues_word(c) || c == '-';
+}
+
+bool is_bare_word(const char *text)
+{
+    if (!starts_word(*text))
+        return false;
+    while (continues_word(*text))
+        text++;
+    return !*text;
+}
+
+int hex_digit_value(char c)
+{
+    if (is_digit(c))
+        return c - '0';
+    int lower = c | 0x20;
+    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+/* The source need not end in a zero byte; past its end, this gives one. */
+static char byte_at(const Lexer *lexer, uint32_t at)
+{
+    return (char)(at < lexer->length ? lexer->text[at] : '\0');
+}
+
+static uint32_t skip_blanks(const Lexer *lexer, uint32_t at)
+{
+    for (;;) {
+        char c = byte_at(lexer, at);
+        if (c == ' ' || c == '\n' || c == '\t' || c == '\r') {
+            at++;
+        } else if (c == '/' && byte_at(lexer, at + 1) == '/') {
+            while (at < lexer->length && lexer->text[at] != '\n' && lexer->text[at] != '\r')
+                at++;
+        } else {
+            return at;
+        }
+    }
+}
+
+static uint32_t skip_digits(const Lexer *lexer, uint32_t at)
+{
+    while (is_digit(byte_at(lexer, at)))
+        at++;
+    return at;
+}
+
+static uint32_t skip_word(const Lexer *lexer, uint32_t at)
+{
+    while (continues_word(byte_at(lexer, at)))
+        at++;
+    return at;
+}
+
+/* A name may hold `-`, but not that of an arrow. */
+static uint32_t skip_name(const Lexer *lexer, uint32_t at)
+{
+    at = skip_word(lexer, at);
+    while (byte_at(lexer, at) == '-' && byte_at(lexer, at + 1) != '>')
+        at = skip_word(lexer, at + 1);
+    return at;
+}
+
+/* Each scanner moves `at` past its token, and returns the kind. */
+
+static int scan_number(const Lexer *lexer, uint32_t *at)
+{
+    if (byte_at(lexer, *at) == '0' && byte_at(lexer, *at + 1) == 'x' &&
+        hex_digit_value(byte_at(lexer, *at + 2)) >= 0) {
+        for (*at += 2; hex_digit_value(byte_at(lexer, *at)) >= 0;)
+            ++*at;
+        return TOKEN_INTEGER;
+    }
+    uint32_t whole_end = *at = skip_digits(lexer, *at);
+    if (byte_at(lexer, *at) == '.')
+        *at = skip_digits(lexer, *at + 1);
+    if ((byte_at(lexer, *at) | 0x20) == 'e') {
+        char sign = byte_at(lexer, *at + 1);
+        uint32_t exponent = *at + 1 + (sign == '+' || sign == '-');
+        if (is_digit(byte_at(lexer, exponent)))
+            *at = skip_digits(lexer, exponent);
+    }
+    return *at == whole_end ? TOKEN_INTEGER : TOKEN_FLOAT;
+}
+
+static int scan_string(const Lexer *lexer, uint32_t *at, int kind)
+{
+    bool escaped = false;
+    for (++*at; *at < lexer->length && lexer->text[*at] != '\n';) {
+        char c = lexer->text[(*at)++];
+        if (c == '"' && !escaped)
+            return kind;
+        escaped = c == '\\' && !escaped;
+    }
+    return TOKEN_OPEN_STRING;
+}
+
+static int scan_name(const Lexer *lexer, uint32_t *at, int kind)
+{
+    uint32_t start = ++*at;
+    if (kind == TOKEN_SYMBOL && byte_at(lexer, start) == '"')
+        return scan_string(lexer, at, kind);
+    *at = skip_name(lexer, start);
+    if (*at == start)
+        return TOKEN_INVALID;
+    if (kind == TOKEN_VALUE && byte_at(lexer, *at) == '#' && is_digit(byte_at(lexer, *at + 1)))
+        *at = skip_digits(lexer, *at + 1);
+    return kind;
+}
+
+static int scan_punctuation(const Lexer *lexer, uint32_t *at)
+{
+    char c = lexer->text[(*at)++];
+    char next = byte_at(lexer, *at);
+    if (c == '-' && is_digit(next))
+        return scan_number(lexer, at);
+    if (c == '-' && next == '>') {
+        ++*at;
+        return TOKEN_ARROW;
+    }
+    if (c == '.' && next == '.' && byte_at(lexer, *at + 1) == '.') {
+        *at += 2;
+        return TOKEN_ELLIPSIS;
+    }
+    return c > ' ' && c <= '~' ? c : TOKEN_INVALID;
+}
+
+static int scan(const Lexer *lexer, uint32_t *at)
+{
+    if (*at == lexer->length)
+        return TOKEN_END;
+    char c = lexer->text[*at];
+    switch (c) {
+    case '%':
+        return scan_name(lexer, at, TOKEN_VALUE);
+    case '@':
+        return scan_name(lexer, at, TOKEN_SYMBOL);
+    case '^':
+        return scan_name(lexer, at, TOKEN_LABEL);
+    case '#':
+        return scan_name(lexer, at, TOKEN_HASH);
+    case '!':
+        return scan_name(lexer, at, TOKEN_BANG);
+    case '"':
+        return scan_string(lexer, at, TOKEN_STRING);
+    default:
+        if (!starts_word(c))
+            return is_digit(c) ? scan_number(lexer, at) : scan_punctuation(lexer, at);
+        *at = skip_word(lexer, *at);
+        return TOKEN_WORD;
+    }
+}
+
+void lexer_seek(Lexer *lexer, Location location)
+{
+    uint32_t start = skip_blanks(lexer, location);
+    uint32_t end = start;
+    int kind = scan(lexer, &end);
+    lexer->previous_end = location;
+    lexer->token = (Token){kind, start, end - start};
+}
+
+void lexer_advance(Lexer *lexer)
+{
+    lexer_seek(lexer, lexer->token.start + lexer->token.length);
+}
+
+Lexer lexer_for(const Source *source)
+{
+    Lexer lexer = {.text = source->text, .length = (uint32_t)source->length};
+    lexer_seek(&lexer, 0);
+    return lexer;
+}
