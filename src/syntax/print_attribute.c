@@ -101,9 +101,9 @@ static void print_enum(Text *out, const Op *op, const Attribute *attribute, bool
         text_format(out, "%d : i64", (int)attribute->integer);
     else if (attribute->key == ATTR_PRECISION)
         text_format(out, "#pto<%s_precision %s>", operation_name(op_info(op)->operation), spelling);
-    else if (opening && *opening == '#')
+    else if (opening && *opening == '#' && (in_dictionary || !op_has(op, TRAIT_MACHINE)))
         text_format(out, "%s%s>", opening, spelling);
-    else if (opening || in_dictionary)
+    else if (in_dictionary || (opening && *opening == '"'))
         print_string(out, spelling);
     else
         text_add(out, spelling);

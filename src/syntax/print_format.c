@@ -24,7 +24,7 @@ static bool needs_space(const Cursor *cursor, const Word *word)
         is_mark(word, ')') || is_mark(word, ']'))
         return false;
     if (is_mark(word, '('))
-        return previous && previous->kind != WORD_KEYWORD;
+        return previous && previous->kind != WORD_KEYWORD && previous->kind != WORD_ATTRIBUTE;
     if (is_mark(word, '[') || (word->kind == WORD_ATTRIBUTE && word->key == ATTR_PATH))
         return previous && previous->kind != WORD_OPERANDS;
     return true;

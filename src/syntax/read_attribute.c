@@ -276,7 +276,12 @@ static bool add_attribute(Parser *p, Op *op, const Attribute *attribute)
 bool read_attribute(Parser *p, Op *op, AttributeKey key)
 {
     Attribute attribute = {.key = key, .location = here(p)};
-    return read_value(p, &attribute, false) && add_attribute(p, op, &attribute);
+    if (!read_value(p, &attribute, false))
+        return false;
+    /* Some formats repeat an enum among the types. */
+    bool is_repeat = attribute.kind == VALUE_ENUM && op_attribute(op, key) &&
+                     op_integer(op, key) == attribute.integer;
+    return is_repeat || add_attribute(p, op, &attribute);
 }
 
 bool at_attribute(Parser *p, AttributeKey key)
@@ -432,7 +437,8 @@ static bool read_entry(Parser *p, Statement *s)
     bool may_be_bare = attribute.key == ATTR_OTHER || info->kind == VALUE_UNIT;
     if ((at(p, '=') || !may_be_bare) && !(expect(p, '=') && read_value(p, &attribute, true)))
         return false;
-    return add_attribute(p, op, &attribute);
+    bool is_synonym = info->kind == VALUE_UNIT && info->aliases && op_attribute(op, attribute.key);
+    return is_synonym || add_attribute(p, op, &attribute);
 }
 
 bool read_optional_dictionary(Parser *p, Statement *s)
