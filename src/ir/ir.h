@@ -134,7 +134,6 @@ bool op_contains(const Op *outer, const Op *op); /* also if they are the same */
 
 /* The SAFE forms let the body erase or move the current op, and skip ops that it adds directly
  * after that one. WALK_OPS_SAFE must not erase an op that has regions. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators. */
 #define FOR_EACH_OP(op, region) for (Op *op = (region)->first; op; op = op->next)
 #define FOR_EACH_OP_SAFE(op, region) \
     for (Op *op = (region)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
@@ -143,6 +142,5 @@ bool op_contains(const Op *outer, const Op *op); /* also if they are the same */
     for (Op *op = op_next_in(root, root), *op##_next; \
          op && (op##_next = op_next_in(root, op), true); op = op##_next)
 #define FOR_EACH_USE(use, value) for (Use *use = (value)->uses; use; use = use->next)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -59,11 +59,9 @@ Op *induction_loop(const Value *value);
 /* Functions. The walk covers nested modules, and skips declarations. */
 const char *function_name(const Op *function);
 Op *next_function(const Op *module, const Op *after); /* NULL: the first */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a declarator. */
 #define FOR_EACH_FUNCTION(function, module)                    \
     for (Op *function = next_function(module, NULL); function; \
          function = next_function(module, function))
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* An attribute of this op or of the nearest op around it that has one. */
 const Attribute *inherited_attribute(const Op *op, AttributeKey key);

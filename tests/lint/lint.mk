@@ -1,0 +1,37 @@
+# Checks of the source text, and builds with other compilers and instruments.
+
+ALL_C_FILES := $(sort $(shell find $(wildcard include src tests examples docs) -name '*.[ch]'))
+SANITIZERS  := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: format check-format check-tidy check-warnings check-layers sanitize coverage
+
+format: ## lay out all C files
+	clang-format -i $(ALL_C_FILES)
+
+check-format:
+	@clang-format --dry-run -Werror $(ALL_C_FILES)
+
+# A header is checked through the files that include it.
+check-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(ALL_C_FILES))) ## clang-tidy on all code
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(ALL_C_FILES)) | objects
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- -std=c11 $(ALL_CPPFLAGS) $(POSIX) -Itests 2>$@.log || \
+	    { cat $@.log; false; }
+	@touch $@
+
+check-warnings: ## no warning under gcc or clang
+	$(MAKE) BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror' objects
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror' objects
+
+check-layers:
+	@sh tests/lint/layers.sh
+
+test: check-layers
+
+sanitize: ## all tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' STATIC= test
+
+coverage: ## the share of the library's lines that the tests run; needs gcov
+	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage' STATIC= test
+	@sh tests/lint/coverage.sh $(LIBRARY_SOURCES:%.c=$(BUILD)/coverage/%.o)
