@@ -1,0 +1,85 @@
+/* What scalar code can ask of the machine. The model has no cache: a scalar access goes straight to
+ * memory. */
+#ifndef C310_SCALAR_H
+#define C310_SCALAR_H
+
+#include "runtime/model/hazards.h"
+
+#define get_block_idx() (c310->block)
+#define get_block_num() (c310->blocks)
+#define get_subblockid() (c310->subblock)
+#define get_subblockdim() (c310->subblocks)
+
+static inline void c310_scalar_on_chip(c310_core *self, pto_event_kind kind, c310_place place,
+                                       unsigned width)
+{
+    if (place.space != PTO_VEC || self->core->is_cube)
+        c310_reject(self, "scalar code on this core cannot reach %s",
+                    c310_memory_names[place.space]);
+    if (!self->in_scope) {
+        c310_touch(self, kind, place, 0, (c310_runs){width, 1, 0});
+        return;
+    }
+    c310_bytes(self, place, 0, width);
+    c310_new_step(self);
+    c310_add_access(self,
+                    (c310_access){.kind = kind == PTO_READ ? C310_SCALAR_LOAD : C310_SCALAR_STORE,
+                                  .address = (uint32_t)place.address,
+                                  .length = width});
+}
+
+/* Checks and logs an access to an element, and returns its index. */
+static inline int64_t c310_scalar_access(c310_call call, pto_event_kind kind, void *base,
+                                         int64_t index, unsigned width)
+{
+    c310_core *self = c310_anywhere(call);
+    pto_space space = c310_space_of(call.core, base);
+    uint64_t offset = (uint64_t)index * width;
+    if (!self->in_scope)
+        PTO_LOG(call.core, .kind = PTO_OP, .pipe = PTO_PIPE_S);
+    if (space != PTO_GM) {
+        int64_t address = (int64_t)((uint64_t)c310_address_in(call.core, space, base) + offset);
+        c310_scalar_on_chip(self, kind, c310_place_at(self, space, address, width), width);
+    } else if (self->in_scope) {
+        c310_reject(self, "a vector scope cannot reach GM");
+    } else {
+        c310_touch_global(self, kind, base, offset, (c310_runs){width, 1, 0});
+    }
+    return index;
+}
+
+#define C310_ELEMENT(name, kind, p, index) \
+    (p)[c310_scalar_access(C310_CALL(name), kind, p, (int64_t)(index), sizeof *(p))]
+
+static inline void *c310_uncached(c310_call call, pto_event_kind kind, c310_pointer p,
+                                  int64_t offset)
+{
+    c310_core *self = c310_outside_scope(call);
+    c310_expect_type(self, p.type,
+                     (C310_INTEGERS | C310_I64) & ~C310_SIGNED & ~C310_ONLY(C310_S64));
+    c310_expect_range(self, "the offset", offset, 0, 0);
+    PTO_LOG(call.core, .kind = PTO_OP, .pipe = PTO_PIPE_S);
+    return c310_touch_global(self, kind, p.at, 0, (c310_runs){c310_types[p.type].width, 1, 0});
+}
+
+#define ld_dev(p, offset) \
+    c310_get(c310_uncached(C310_CALL("ld_dev"), PTO_READ, C310_POINTER(p), offset), sizeof *(p), 0)
+#define st_dev(value, p, offset)                                                                  \
+    c310_put(c310_uncached(C310_CALL("st_dev"), PTO_WRITE, C310_POINTER(p), offset), sizeof *(p), \
+             0, (uint64_t)(value))
+
+static inline void c310_dcci(c310_call call, const void *address, c310_tag extent, c310_tag lines)
+{
+    c310_core *self = c310_outside_scope(call);
+    (void)address;
+    c310_expect_tag(self, extent, SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE, "extent");
+    c310_expect_tag(self, lines, CACHELINE_ALL, CACHELINE_ATOMIC, "kind of line");
+}
+
+#define dcci(...) C310_BY_COUNT(C310_DCCI_, __VA_ARGS__)
+#define C310_DCCI_2(p, extent) C310_DCCI_3(p, extent, CACHELINE_ALL)
+#define C310_DCCI_3(p, extent, lines) c310_dcci(C310_CALL("dcci"), p, extent, lines)
+#define dsb(kind) \
+    (void)c310_expect_tag(c310_outside_scope(C310_CALL("dsb")), kind, DSB_ALL, DSB_SEQ, "kind")
+
+#endif
