@@ -11,8 +11,8 @@
  * returns belongs to the compiler, and the caller frees none of it.
  *
  * Lifetimes. Results (output, artifacts, diagnostics, kernels, parameters and their strings) last
- * until the next call that takes the compiler without `const`. Options last until they are set
- * again. A compiler stays usable after any failure.
+ * until the next call that takes the compiler without `const` returns, so they may be its
+ * arguments. Options last until they are set again. A compiler stays usable after any failure.
  *
  * Threads. There is no global state, so different compilers may be used at the same time. Any
  * number of threads may read the results of one compiler. A stack of 256 KiB is enough.
@@ -78,6 +78,10 @@ PTOCC_API void ptocc_destroy(PtoccCompiler *compiler);
  *   double-buffer  on, off
  *   kernel         the name of the only kernel to compile; by default all are
  *   report         off, on: also make the artifact "report"
+ *   describe       on, off: whether the kernels and their parameters are listed
+ *   blocks         a block count, and
+ *   arguments      integers for the parameters, such as `,,128,4`, empty where there is none: both
+ *                  only make the listed shapes of the parameters more exact
  *   harness        off, on, events: compile one kernel to run on this machine; see below */
 PTOCC_API PtoccStatus ptocc_set_option(PtoccCompiler *compiler, const char *name,
                                        const char *value);

@@ -1,0 +1,229 @@
+/* The order of the passes, and what each kind of output needs after them. */
+#include "driver/pipeline.h"
+
+#include <string.h>
+
+#include "driver/selection.h"
+#include "emit/embedded.h"
+#include "emit/emit.h"
+#include "passes/passes.h"
+#include "syntax/parser.h"
+#include "syntax/printer.h"
+
+static HarnessKind harness_kind(const Compilation *job)
+{
+    return (HarnessKind)job->settings->choices[SETTING_HARNESS];
+}
+
+static bool refuse_options(Compilation *job, const char *fault)
+{
+    job->option_fault = fault;
+    return false;
+}
+
+static bool parse(Compilation *job)
+{
+    job->module = parse_module(job->ctx);
+    return job->module &&
+           check_level(job->ctx, job->module, (Level)job->settings->choices[SETTING_LEVEL]);
+}
+
+/* Once it is known what the module's kernels are, all but the chosen one can go. */
+static bool choose_kernel(Compilation *job)
+{
+    const char *name = job->settings->texts[SETTING_KERNEL];
+    if (!name && !harness_kind(job))
+        return true;
+    Kernel kernel;
+    if (!keep_one_kernel(job->ctx, job->module, name, &kernel, &job->option_fault))
+        return false;
+    if (!harness_kind(job))
+        return true;
+    if (!job->settings->texts[SETTING_EMIT])
+        job->emit = kernel.has_machine_ops ? EMIT_C310 : EMIT_C;
+    note_written_names(&job->catalogue, job->module);
+    return true;
+}
+
+static bool verify(Compilation *job)
+{
+    return /* verify_module(job->ctx, job->module) && */ choose_kernel(job);
+}
+
+#if 0 /* fuse */
+/* The reference runs unfused code, and so checks fusion. */
+static bool fuse(Compilation *job)
+{
+    const Settings *settings = job->settings;
+    if (!setting_is_on(settings, SETTING_FUSE) || settings->choices[SETTING_LEVEL] == LEVEL_1 ||
+        job->emit == EMIT_C || job->ctx->target->arch != ARCH_C310)
+        return true;
+    return fuse_vector_ops(job->ctx, job->module,
+                           setting_is_on(settings, SETTING_REPORT) ? &job->fusion_report : NULL);
+}
+#endif
+
+static bool add_slots(Compilation *job)
+{
+    return !setting_is_on(job->settings, SETTING_DOUBLE_BUFFER) ||
+           double_buffer(job->ctx, job->module);
+}
+
+#if 0 /* sync */
+static bool synchronise(Compilation *job)
+{
+    if (job->only_checks)
+        return check_sync(job->ctx, job->module);
+    return insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
+}
+#endif
+
+/* A pass, or a step that depends on the options. */
+typedef struct {
+    const char *name;
+    bool (*pass)(Context *ctx, Op *module);
+    bool (*step)(Compilation *job);
+} Stage;
+
+static const Stage stages[] = {
+    {"parse", .step = parse},
+    {"inline", .pass = inline_calls},
+    // {"infer", .pass = infer_types},
+    {"verify", .step = verify},
+    // {"bufferize", .pass = bufferize},
+    {"handles", .pass = resolve_handles},
+    {"simplify", .pass = simplify},
+    {"legalize", .pass = legalize},
+    // {"fuse", .step = fuse},
+    {"double-buffer", .step = add_slots},
+    {"plan", .pass = plan_memory},
+    // {"sync", .step = synchronise},
+};
+
+const char *pass_name(int index)
+{
+    return (size_t)index < COUNT_OF(stages) ? stages[index].name : NULL;
+}
+
+static bool print_custom(Compilation *job, Harness *harness, Text *out)
+{
+    (void)harness;
+    print_module(job->ctx, job->module, out, FORM_CUSTOM);
+    return true;
+}
+
+static bool print_generic(Compilation *job, Harness *harness, Text *out)
+{
+    (void)harness;
+    print_module(job->ctx, job->module, out, FORM_GENERIC);
+    return true;
+}
+
+#if 0 /* reference */
+static bool write_reference(Compilation *job, Harness *harness, Text *out)
+{
+    return emit_reference(job->ctx, job->kernels.items, job->kernels.count, harness, out);
+}
+#endif
+
+static const struct {
+    bool (*write)(Compilation *job, Harness *harness, Text *out);
+    bool (*prepare)(Context *ctx, Op *module);
+    bool needs_c310;
+} outputs[EMIT_COUNT] = {
+    [EMIT_PTO] = {.write = print_custom}, [EMIT_MLIR] = {.write = print_generic},
+    // [EMIT_C] = {.write = write_reference},
+};
+
+static void empty_scratch(Context *ctx)
+{
+    arena_rewind(&ctx->scratch, (ArenaMark){0});
+}
+
+static bool check_options(Compilation *job)
+{
+    const Settings *settings = job->settings;
+    bool prints_tiles = job->emit == EMIT_PTO || job->emit == EMIT_MLIR;
+    if (settings->texts[SETTING_STOP_AFTER] && !prints_tiles)
+        return refuse_options(job, "option 'stop-after' needs 'emit' to be pto or mlir");
+    if (harness_kind(job) && job->emit != EMIT_C && job->emit != EMIT_C310)
+        return refuse_options(job, "option 'harness' needs 'emit' to be c or c310");
+    if (settings->texts[SETTING_ARCH]) {
+        job->ctx->target = target_named(settings->texts[SETTING_ARCH]);
+        job->ctx->target_is_forced = true;
+    }
+    return true;
+}
+
+static bool run_stages(Compilation *job, size_t count)
+{
+    for (const Stage *stage = stages; stage < stages + count; stage++) {
+        bool succeeded = stage->pass ? stage->pass(job->ctx, job->module) : stage->step(job);
+        if (!succeeded || job->ctx->error_count)
+            return false;
+        empty_scratch(job->ctx);
+    }
+    return true;
+}
+
+/* Lowering replaces the ops that these look at. */
+static void describe(Compilation *job)
+{
+    Context *ctx = job->ctx;
+    const Settings *settings = job->settings;
+    bool reports = setting_is_on(settings, SETTING_REPORT);
+    job->kernels = find_kernels(ctx, &ctx->ir, job->module);
+    if (reports || setting_is_on(settings, SETTING_DESCRIBE))
+        job->descriptions = describe_kernels(ctx, &job->kernels, settings);
+    for (size_t i = 0; reports && i < job->kernels.count; i++)
+        report_kernel(ctx, &job->kernels.items[i], &job->descriptions.items[i], &job->report);
+    if (reports)
+        text_add(&job->report, text_string(&job->fusion_report));
+    if (harness_kind(job) == HARNESS_EVENTS)
+        catalogue_tiles(&job->catalogue, job->module);
+    empty_scratch(ctx);
+}
+
+static bool write_output(Compilation *job)
+{
+    Context *ctx = job->ctx;
+    if (outputs[job->emit].needs_c310 && ctx->target->arch != ARCH_C310)
+        return error_at(ctx, job->module->location,
+                        "target %s is a C220, which has no '%s' output; the C reference runs it",
+                        ctx->target->name, choice_name(SETTING_EMIT, (int)job->emit));
+    if (!outputs[job->emit].write)
+        return unsupported_at(ctx, 0, "the output '%s'", choice_name(SETTING_EMIT, (int)job->emit));
+    if (outputs[job->emit].prepare && !outputs[job->emit].prepare(ctx, job->module))
+        return false;
+    empty_scratch(ctx);
+    if (!harness_kind(job))
+        return outputs[job->emit].write(job, NULL, &job->output);
+    Harness harness = {.log_events = harness_kind(job) == HARNESS_EVENTS};
+    if (!outputs[job->emit].write(job, &harness, &job->harness))
+        return false;
+    write_sites(&job->catalogue, &harness.sites, job->emit == EMIT_C310, &job->sites);
+    return true;
+}
+
+bool run_pipeline(Compilation *job)
+{
+    Context *ctx = job->ctx;
+    const Settings *settings = job->settings;
+    job->output = job->report = job->fusion_report = (Text){.arena = &ctx->ir};
+    job->harness = job->sites = job->output;
+    job->catalogue = site_catalogue(ctx);
+    job->emit = job->only_checks ? EMIT_PTO : (EmitKind)settings->choices[SETTING_EMIT];
+    if (!check_options(job))
+        return false;
+    if (job->emit == EMIT_MODEL) {
+        runtime_add_header(&job->output, "model/c310_model.h");
+        return true;
+    }
+    bool stops = settings->texts[SETTING_STOP_AFTER] && !job->only_checks;
+    if (!run_stages(job,
+                    stops ? (size_t)settings->choices[SETTING_STOP_AFTER] + 1 : COUNT_OF(stages)))
+        return false;
+    if (!stops)
+        describe(job);
+    return job->only_checks || (write_output(job) && !ctx->error_count);
+}
