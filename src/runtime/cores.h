@@ -97,16 +97,16 @@ static inline bool pto_observed(const pto_core *core)
     return core->run->launch.observer != NULL;
 }
 
-static inline void pto_log_data(const pto_core *core, pto_event event, const void *data)
+static inline void pto_log(const pto_core *core, pto_event event)
 {
     event.core = core->number;
     event.site = core->site;
     if (pto_observed(core))
-        core->run->launch.observer(&event, data);
+        core->run->launch.observer(&event, core);
 }
 
 /* PTO_LOG(core, .kind = PTO_BARRIER, .pipe = PTO_PIPE_ALL) */
-#define PTO_LOG(core, ...) pto_log_data(core, (pto_event){__VA_ARGS__}, NULL)
+#define PTO_LOG(core, ...) pto_log(core, (pto_event){__VA_ARGS__})
 
 /* The buffer that holds this address, or else the one nearest to it; -1 if that is not known. */
 static inline int pto_nearest_buffer(const pto_run *run, uintptr_t address)

@@ -46,7 +46,6 @@ typedef enum {
     PTO_RELEASE_BUFFER,
     PTO_SIGNAL, /* adds the earlier work of pipe to the token in `address`; several cores may */
     PTO_AWAIT,  /* later work of pipe follows all that the token in `address` holds */
-    PTO_DUMP,   /* `length` bytes of data: `count` rows of the tile just written, densely */
 } pto_event_kind;
 
 typedef enum {

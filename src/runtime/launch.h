@@ -27,7 +27,7 @@ typedef struct {
     char *message;              /* on failure, gets lines of the form `FILE:LINE: what` */
     size_t message_size;
     int64_t poison; /* if not 0, on-chip memory starts as 0xFF bytes instead of zeros */
-    void (*observer)(const void *event, const void *data); /* for `ptocc run`; leave it NULL */
+    void (*observer)(const void *event, const void *core); /* for `ptocc run`; leave it NULL */
 } pto_launch;
 
 #endif
