@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 
@@ -28,6 +29,18 @@ typedef struct {
 /* `ptocc FLAGS` and `ptocc check FLAGS`. */
 Outcome try_compile(const char *source, const char *flags);
 Outcome try_check(const char *source, const char *flags);
+
+/* The command runs in a folder of the test program's own. `read_scratch` gives NULL for a file
+ * that is not there, and `size` may be NULL. */
+const char *scratch_path(const char *name);
+void write_scratch(const char *name, const void *bytes, size_t size);
+const char *read_scratch(const char *name, size_t *size);
+
+/* `ptocc ARGUMENTS`, after writing the source, unless it is NULL, to test.pto. A signal gives the
+ * status 128 plus its number. */
+Outcome try_command(const char *source, const char *arguments);
+pid_t start_command(const char *arguments);
+Outcome finish_command(pid_t child);
 
 /* The output. Fails the test, with the diagnostics, if the text does not compile. */
 const char *compile_text(const char *source, const char *flags);

@@ -1,0 +1,2 @@
+# The support functions run the command.
+$(UNIT_TESTS:%=%.run): $(PTOCC)
