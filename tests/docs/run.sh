@@ -1,0 +1,83 @@
+#!/bin/sh
+# usage: run.sh BUILD PAGE.md...
+#
+# Runs the commands of each page, in order, in a scratch folder that has ptocc on its PATH and looks
+# like the checkout. What follows the opening of a code block says what is done with it:
+#
+#   sh             must succeed
+#   console        `$ COMMAND` must print the lines below it, of which `...` stands for any number;
+#                  it must fail if one of them holds `error:`, and else succeed
+#   ANY file=NAME  is saved under that name
+#   sh elsewhere   is left alone: it needs root, a network or the vendor's tools
+#
+# `make` only proves that it knows its targets, since CI and tests/install run those.
+set -eu
+
+root=$PWD
+build=$(cd "$1" && pwd)
+shift
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+mkdir "$scratch/bin"
+ln -s "$build/ptocc" "$scratch/bin/ptocc"
+printf '#!/bin/sh\nMAKEFLAGS= exec "%s" -n -C "%s" "$@" >/dev/null\n' "$(command -v make)" "$root" \
+    >"$scratch/bin/make"
+chmod +x "$scratch/bin/make"
+
+# Prints a script for the page.
+translate() {
+    awk '
+    function finish() {
+        if (command == "")
+            return
+        printf "status=0\n{ %s\n} >.printed 2>&1 || status=$?\n", command
+        printf "expect %d $status <<\\END_OF_BLOCK\n%sEND_OF_BLOCK\n", line, expected
+        command = expected = ""
+    }
+    /^```/ && !inside {
+        inside = 1
+        kind = substr($0, 4)
+        if ($2 ~ /^file=/) {
+            print "cat >" substr($2, 6) " <<\\END_OF_BLOCK"
+            kind = "file"
+        }
+        next
+    }
+    /^```/ { finish(); if (kind == "file") print "END_OF_BLOCK"; inside = 0; next }
+    !inside { next }
+    kind == "sh" || kind == "file" { print }
+    kind != "console" { next }
+    /^\$ / { finish(); command = substr($0, 3); line = NR; next }
+    command ~ /\\$/ { command = command "\n" $0; next }
+    { expected = expected $0 "\n" }' "$1"
+}
+
+cat >"$scratch/prelude" <<'END'
+expect() {
+    cat >.expected
+    pattern=$(sed -e 's/[][\\*?]/\\&/g' -e 's/^ *\.\.\.$/*/' .expected |
+        awk '{ printf "%s%s", $0, $0 == "*" ? "" : "\n" }')
+    if grep -q 'error:' .expected; then [ "$2" != 0 ]; else [ "$2" = 0 ]; fi &&
+        case $(cat .printed) in $pattern) return ;; esac
+    echo "the command at line $1 gives status $2, and prints:"
+    diff -u .expected .printed
+    exit 1
+}
+END
+
+failed=0
+for page; do
+    rm -rf "$scratch/page"
+    mkdir -p "$scratch/page/build"
+    cp -R "$root/examples" "$root/include" "$scratch/page"
+    ln -s "$build/ptocc" "$build/libptocc.a" "$scratch/page/build"
+    translate "$page" | cat "$scratch/prelude" - >"$scratch/script"
+    if ! (cd "$scratch/page" && PATH=$scratch/bin:$PATH sh -e ../script) >"$scratch/log" 2>&1 </dev/null; then
+        tail -n 40 "$scratch/log"
+        echo "FAIL $page"
+        failed=$((failed + 1))
+    fi
+done
+echo "docs: $(($# - failed)) passed, $failed failed"
+[ $failed = 0 ]
