@@ -49,6 +49,7 @@ typedef enum {
     C310_FPC,
     C310_RELU_ALPHA,
     C310_CLIP,
+    C310_SCALAR_ATOMICS,
     C310_UNUSED, /* takes what nothing that is modelled depends on */
     C310_SETTING_COUNT,
 } c310_setting;

@@ -40,6 +40,14 @@
 
 #define PTO_CACHE(extent) cache_line_t::extent
 
+#define PTO_CACHE_TARGET(lines) dcci_dst_t::lines
+
+#define PTO_ATOMIC_STORE(T, pointer, value) st_atomic<T>(value, pointer)
+
+#define PTO_PRINT(...) cce::printf(__VA_ARGS__)
+
+#define PTO_SQRT(value) sqrt((float)(value))
+
 #define PTO_HALF(value) ((half)(float)(value))
 
 #define PTO_FLOAT(value) ((float)(value))
@@ -48,5 +56,7 @@ template <typename To, typename From> PTO_FUNCTION To pto_bitcast(From value) { 
 
 #define PTO_BITCAST(To, From, value) pto_bitcast<To, From>(value)
 /* clang-format on */
+
+#include "runtime/model/helpers.h"
 
 #endif

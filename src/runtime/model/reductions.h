@@ -93,4 +93,35 @@ static inline void c310_reduce(c310_call call, c310_operation operation, unsigne
 #define vcgmin(...) C310_REDUCE("vcgmin", C310_MINIMUM, C310_BLOCK_BYTES, __VA_ARGS__)
 #define vcpadd(...) C310_REDUCE("vcpadd", C310_ADD, 0, __VA_ARGS__)
 
+/* Adds to each lane of d how many active bytes equal its number, or do not exceed it. The upper
+ * bins count from 128. */
+static inline void c310_histogram(c310_call call, bool is_cumulative, c310_vector d, c310_vector a,
+                                  const c310_register *m, c310_tag bins)
+{
+    enum { BINS = C310_VECTOR_BYTES / 2 };
+    c310_core *self = c310_instruction(call, PTO_VECTOR_CYCLES, 2);
+    unsigned first = c310_expect_tag(self, bins, Bin_N0, Bin_N1, "half") * BINS;
+    unsigned counts[2 * BINS] = {0};
+    c310_register result;
+    c310_expect_operand(self, d.type, C310_U16);
+    c310_expect_operand(self, a.type, C310_U8);
+    c310_start_result(self, &result);
+    c310_need_lanes(self, d.at, 2, c310_whole);
+    c310_need_all(self, a.at, c310_active(self, m, 1));
+    c310_need_all(self, m, c310_whole);
+    for (unsigned at = 0; at < C310_VECTOR_BYTES; at++)
+        counts[a.at->bytes[at]] += m->bytes[at];
+    for (unsigned value = 1; is_cumulative && value < 2 * BINS; value++)
+        counts[value] += counts[value - 1];
+    for (unsigned i = 0; i < BINS; i++)
+        c310_put(result.bytes, 2, i, c310_get(d.at->bytes, 2, i) + counts[first + i]);
+    *d.at = result;
+}
+
+#define C310_HISTOGRAM(name, is_cumulative, d, a, m, bins)                                       \
+    c310_histogram(C310_CALL(name), is_cumulative, C310_VECTOR(d), C310_VECTOR(a), C310_MASK(m), \
+                   bins)
+#define dhistv2(...) C310_HISTOGRAM("dhistv2", false, __VA_ARGS__)
+#define chistv2(...) C310_HISTOGRAM("chistv2", true, __VA_ARGS__)
+
 #endif

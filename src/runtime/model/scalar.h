@@ -82,4 +82,34 @@ static inline void c310_dcci(c310_call call, const void *address, c310_tag exten
 #define dsb(kind) \
     (void)c310_expect_tag(c310_outside_scope(C310_CALL("dsb")), kind, DSB_ALL, DSB_SEQ, "kind")
 
+static inline void c310_set_st_atomic_cfg(c310_call call, c310_tag type, c310_tag operation)
+{
+    c310_core *self = c310_outside_scope(call);
+    c310_expect_tag(self, type, ATOMIC_S32, ATOMIC_S32, "type");
+    c310_expect_tag(self, operation, ATOMIC_SUM, ATOMIC_SUM, "operation");
+    self->settings[C310_SCALAR_ATOMICS] = 1;
+}
+
+static inline void c310_st_atomic(c310_call call, c310_pointer p, int32_t value)
+{
+    c310_core *self = c310_outside_scope(call);
+    c310_expect_type(self, p.type, C310_ONLY(C310_S32));
+    if (!self->settings[C310_SCALAR_ATOMICS])
+        c310_reject(self, "it needs set_st_atomic_cfg first");
+    PTO_LOG(call.core, .kind = PTO_OP, .pipe = PTO_PIPE_S);
+    uint8_t *at = c310_touch_global(self, PTO_ATOMIC, p.at, 0, (c310_runs){4, 1, 0});
+    c310_put(at, 4, 0, c310_get(at, 4, 0) + (uint64_t)value);
+}
+
+#define set_st_atomic_cfg(type, operation) \
+    c310_set_st_atomic_cfg(C310_CALL("set_st_atomic_cfg"), type, operation)
+
+static inline void c310_trap(c310_call call)
+{
+    c310_drop_record(c310_anywhere(call));
+    pto_fail(call.core, PTO_TRAPPED, "the kernel trapped");
+}
+
+#define trap() c310_trap(C310_CALL("trap"))
+
 #endif

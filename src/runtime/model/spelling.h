@@ -48,6 +48,11 @@
 #define PTO_AS(T, vector) (*(T *)(void *)&(vector).contents)
 #define PTO_QUANT(mode) mode
 #define PTO_CACHE(extent) extent
+#define PTO_CACHE_TARGET(lines) lines
+#define PTO_ATOMIC_STORE(T, pointer, value) \
+    c310_st_atomic(C310_CALL("st_atomic"), C310_POINTER(pointer), (T)(value))
+#define PTO_PRINT(...) (void)printf(__VA_ARGS__)
+#define PTO_SQRT(value) sqrtf(value)
 
 #define PTO_HALF(value) \
     ((half){(uint16_t)c310_encode_float(C310_F16, (float)(value), PTO_NEAREST_EVEN)})
@@ -56,5 +61,7 @@
 /* clang-format off */
 #define PTO_BITCAST(To, From, value) ((union { From from; To to; }){value}.to)
 /* clang-format on */
+
+#include "runtime/model/helpers.h"
 
 #endif

@@ -88,13 +88,13 @@ static inline void c310_vstus(c310_call call, int64_t count, c310_vector a, c310
 }
 
 /* Appends what the last vsqz kept, at the offset in AR. */
-static inline void c310_vstur(c310_call call, c310_vector a, c310_pointer p)
+static inline void c310_vstur(c310_call call, c310_vector a, c310_pointer p, bool advances)
 {
     c310_core *self = c310_instruction(call, PTO_VECTOR_STORES, 1);
     c310_element_width(self, a, p);
     c310_append_lanes(self, c310_element_at(self, p, (int64_t)self->stream_offset), a.at,
                       (unsigned)self->squeezed_bytes);
-    self->stream_offset += self->squeezed_bytes;
+    self->stream_offset += advances ? self->squeezed_bytes : 0;
 }
 
 /* A bit for each lane of the pointer's type. */
@@ -136,9 +136,11 @@ static inline void c310_vstar(c310_call call, c310_pointer p)
     (C310_ALIGNMENT(u), c310_vstas(C310_CALL("vstas"), C310_POINTER(p), offset))
 #define C310_VSTAS_5(u, p, step, post, update) (C310_VSTAS_3(u, p, 0), C310_ADVANCE(p, step))
 
-#define vstur(...) C310_VSTUR(__VA_ARGS__)
-#define C310_VSTUR(u, a, p, post, update) \
-    (C310_ALIGNMENT(u), c310_vstur(C310_CALL("vstur"), C310_VECTOR(a), C310_POINTER(p)))
+#define vstur(...) C310_BY_COUNT(C310_VSTUR_, __VA_ARGS__)
+#define C310_VSTUR_4(u, a, p, mode) C310_VSTUR(u, a, p, (mode) != NO_POST_UPDATE)
+#define C310_VSTUR_5(u, a, p, post, update) C310_VSTUR(u, a, p, true)
+#define C310_VSTUR(u, a, p, advances) \
+    (C310_ALIGNMENT(u), c310_vstur(C310_CALL("vstur"), C310_VECTOR(a), C310_POINTER(p), advances))
 #define vstar(u, p) (C310_ALIGNMENT(u), c310_vstar(C310_CALL("vstar"), C310_POINTER(p)))
 
 #define pstu(u, x, p)                                                                \
