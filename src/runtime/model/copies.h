@@ -277,7 +277,7 @@ static inline void c310_copy_cbuf_to_bt(c310_call call, int64_t address, c310_po
 static inline void c310_create_cbuf_matrix(c310_call call, void *to, uint64_t config,
                                            c310_scalar value)
 {
-    c310_core *self = c310_start_op(call, true, PTO_PIPE_MTE2);
+    c310_core *self = c310_start_op(call, true, PTO_PIPE_MTE1);
     c310_runs runs = c310_runs_with_gap((int64_t)c310_field(config, 14, 0),
                                         (int64_t)c310_field(config, 30, 16) * C310_BLOCK_BYTES,
                                         (int64_t)c310_field(config, 46, 32) * C310_BLOCK_BYTES);

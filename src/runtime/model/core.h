@@ -72,6 +72,12 @@ typedef struct {
     unsigned count;
 } c310_streams;
 
+/* The uncached reads since the core last wrote anything. */
+typedef struct {
+    const void *word;
+    uint64_t value, reads, repeats;
+} c310_polling;
+
 typedef struct {
     pto_core *core;
     const char *intrinsic; /* the one that is running */
@@ -81,6 +87,7 @@ typedef struct {
     bool in_scope;
     uint32_t scope_site;
     c310_streams streams;
+    c310_polling polling;
     uint64_t work[PTO_MEMORY_BARRIERS + 1]; /* of the scope, by pto_work */
     struct c310_record *record;             /* of the scope; NULL unless the run is observed */
 } c310_core;
@@ -302,6 +309,8 @@ static inline uint8_t *c310_touch(c310_core *self, pto_event_kind kind, c310_pla
                                   uint64_t offset, c310_runs runs)
 {
     uint8_t *first = c310_bytes(self, place, offset, (runs.count - 1) * runs.stride + runs.length);
+    if (kind != PTO_READ)
+        self->polling = (c310_polling){0};
     if (pto_observed(self->core))
         PTO_LOG(self->core, .kind = (uint8_t)kind, .space = (uint8_t)place.space,
                 .id = place.owner->number, .address = (uint64_t)place.address + offset,
@@ -317,6 +326,8 @@ static inline uint8_t *c310_touch_global(c310_core *self, pto_event_kind kind, v
     if (space != PTO_GM)
         c310_reject(self, "a pointer is into %s, where it takes one into GM",
                     c310_memory_names[space]);
+    if (kind == PTO_WRITE)
+        self->polling = (c310_polling){0};
     pto_access_global(self->core, kind, parameter, (uintptr_t)pointer + offset, runs.length,
                       runs.count, (int64_t)runs.stride);
     return (uint8_t *)pointer + offset;

@@ -34,6 +34,10 @@
 
 #define PTO_STORE(pointer, index, value) ((pointer)[index] = (value))
 
+#define PTO_LOAD_SIGNAL(pointer) ld_dev(pointer, 0)
+
+#define PTO_STORE_SIGNAL(value, pointer) st_dev(value, pointer, 0)
+
 #define PTO_AS(T, vector) ((T &)(vector))
 
 #define PTO_QUANT(mode) QuantMode_t::mode
@@ -42,7 +46,7 @@
 
 #define PTO_CACHE_TARGET(lines) dcci_dst_t::lines
 
-#define PTO_ATOMIC_STORE(T, pointer, value) st_atomic<T>(value, pointer)
+#define PTO_ATOMIC_STORE(T, value, pointer) st_atomic<T>(value, pointer)
 
 #define PTO_PRINT(...) cce::printf(__VA_ARGS__)
 

@@ -51,22 +51,68 @@ static inline int64_t c310_scalar_access(c310_call call, pto_event_kind kind, vo
 #define C310_ELEMENT(name, kind, p, index) \
     (p)[c310_scalar_access(C310_CALL(name), kind, p, (int64_t)(index), sizeof *(p))]
 
-static inline void *c310_uncached(c310_call call, pto_event_kind kind, c310_pointer p,
-                                  int64_t offset)
+/* `kind` is PTO_ATOMIC for a signal. */
+static inline uint8_t *c310_uncached(c310_core *self, pto_event_kind kind, c310_pointer p,
+                                     int64_t offset)
 {
-    c310_core *self = c310_outside_scope(call);
-    c310_expect_type(self, p.type,
-                     (C310_INTEGERS | C310_I64) & ~C310_SIGNED & ~C310_ONLY(C310_S64));
     c310_expect_range(self, "the offset", offset, 0, 0);
-    PTO_LOG(call.core, .kind = PTO_OP, .pipe = PTO_PIPE_S);
+    PTO_LOG(self->core, .kind = PTO_OP, .pipe = PTO_PIPE_S);
     return c310_touch_global(self, kind, p.at, 0, (c310_runs){c310_types[p.type].width, 1, 0});
 }
 
-#define ld_dev(p, offset) \
-    c310_get(c310_uncached(C310_CALL("ld_dev"), PTO_READ, C310_POINTER(p), offset), sizeof *(p), 0)
-#define st_dev(value, p, offset)                                                                  \
-    c310_put(c310_uncached(C310_CALL("st_dev"), PTO_WRITE, C310_POINTER(p), offset), sizeof *(p), \
-             0, (uint64_t)(value))
+static inline void c310_log_signal(pto_core *core, pto_event_kind kind, const void *word)
+{
+    PTO_LOG(core, .kind = (uint8_t)kind, .pipe = PTO_PIPE_S,
+            .address = (uintptr_t)word | UINT64_C(1) << 63);
+}
+
+/* A core that does nothing but read the same value from one word is waiting for another core. The
+ * watched word moves on at every power of two, so that it ends up within the loop that waits. */
+static inline void c310_watch_polling(c310_core *self, const void *word, uint64_t value)
+{
+    enum { TURN = 64, PATIENCE = 1 << 18 };
+    c310_polling *polling = &self->polling;
+    pto_core *core = self->core;
+    polling->reads++;
+    if (word != polling->word || value != polling->value) {
+        if (word == polling->word || !(polling->reads & (polling->reads - 1)))
+            *polling = (c310_polling){word, value, polling->reads, 0};
+    } else if (++polling->repeats % TURN == 0 &&
+               (core->run->yield || polling->repeats > PATIENCE)) {
+        pto_stall(core, polling->repeats <= PATIENCE, "a word of global memory to change");
+    }
+}
+
+enum {
+    C310_UNSIGNED =
+        C310_ONLY(C310_U8) | C310_ONLY(C310_U16) | C310_ONLY(C310_U32) | C310_ONLY(C310_U64),
+};
+
+static inline uint64_t c310_ld_dev(c310_call call, pto_event_kind kind, c310_pointer p,
+                                   int64_t offset)
+{
+    c310_core *self = c310_outside_scope(call);
+    c310_expect_type(self, p.type, C310_UNSIGNED);
+    uint64_t value = c310_get(c310_uncached(self, kind, p, offset), c310_types[p.type].width, 0);
+    if (kind == PTO_ATOMIC)
+        c310_log_signal(call.core, PTO_AWAIT, p.at);
+    c310_watch_polling(self, p.at, value);
+    return value;
+}
+
+static inline void c310_st_dev(c310_call call, pto_event_kind kind, uint64_t value, c310_pointer p,
+                               int64_t offset)
+{
+    c310_core *self = c310_outside_scope(call);
+    c310_expect_type(self, p.type, C310_UNSIGNED);
+    c310_put(c310_uncached(self, kind, p, offset), c310_types[p.type].width, 0, value);
+    if (kind == PTO_ATOMIC)
+        c310_log_signal(call.core, PTO_SIGNAL, p.at);
+}
+
+#define ld_dev(p, offset) c310_ld_dev(C310_CALL("ld_dev"), PTO_READ, C310_POINTER(p), offset)
+#define st_dev(value, p, offset) \
+    c310_st_dev(C310_CALL("st_dev"), PTO_WRITE, (uint64_t)(value), C310_POINTER(p), offset)
 
 static inline void c310_dcci(c310_call call, const void *address, c310_tag extent, c310_tag lines)
 {
@@ -96,9 +142,9 @@ static inline void c310_st_atomic(c310_call call, c310_pointer p, int32_t value)
     c310_expect_type(self, p.type, C310_ONLY(C310_S32));
     if (!self->settings[C310_SCALAR_ATOMICS])
         c310_reject(self, "it needs set_st_atomic_cfg first");
-    PTO_LOG(call.core, .kind = PTO_OP, .pipe = PTO_PIPE_S);
-    uint8_t *at = c310_touch_global(self, PTO_ATOMIC, p.at, 0, (c310_runs){4, 1, 0});
+    uint8_t *at = c310_uncached(self, PTO_ATOMIC, p, 0);
     c310_put(at, 4, 0, c310_get(at, 4, 0) + (uint64_t)value);
+    c310_log_signal(call.core, PTO_SIGNAL, p.at);
 }
 
 #define set_st_atomic_cfg(type, operation) \

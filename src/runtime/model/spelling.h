@@ -45,11 +45,17 @@
 #define PTO_STORE(pointer, index, value) \
     (C310_ELEMENT("scalar store", PTO_WRITE, pointer, index) = (value))
 
+/* ld_dev and st_dev, of a word that is meant to order the cores that share it. */
+#define PTO_LOAD_SIGNAL(pointer) \
+    c310_ld_dev(C310_CALL("ld_dev"), PTO_ATOMIC, C310_POINTER(pointer), 0)
+#define PTO_STORE_SIGNAL(value, pointer) \
+    c310_st_dev(C310_CALL("st_dev"), PTO_ATOMIC, (uint64_t)(value), C310_POINTER(pointer), 0)
+
 #define PTO_AS(T, vector) (*(T *)(void *)&(vector).contents)
 #define PTO_QUANT(mode) mode
 #define PTO_CACHE(extent) extent
 #define PTO_CACHE_TARGET(lines) lines
-#define PTO_ATOMIC_STORE(T, pointer, value) \
+#define PTO_ATOMIC_STORE(T, value, pointer) \
     c310_st_atomic(C310_CALL("st_atomic"), C310_POINTER(pointer), (T)(value))
 #define PTO_PRINT(...) (void)printf(__VA_ARGS__)
 #define PTO_SQRT(value) sqrtf(value)
