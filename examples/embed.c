@@ -45,7 +45,8 @@ static void show_kernel(const PtoccKernel *kernel)
     printf("kernel %s\n", ptocc_kernel_name(kernel));
     for (size_t i = 0; i < ptocc_parameter_count(kernel); i++) {
         const PtoccParameter *parameter = ptocc_parameter(kernel, i);
-        printf("  %s: %s", ptocc_parameter_name(parameter), ptocc_parameter_element_type(parameter));
+        printf("  %s: %s", ptocc_parameter_name(parameter),
+               ptocc_parameter_element_type(parameter));
         if (ptocc_parameter_kind(parameter) == PTOCC_BUFFER)
             printf("[%lld], %s", (long long)ptocc_parameter_element_count(parameter),
                    ptocc_parameter_access(parameter) & PTOCC_WRITTEN ? "written" : "read");
