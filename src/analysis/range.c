@@ -17,6 +17,8 @@ typedef struct {
     int count;
 } Inputs;
 
+static const Range any = {INT64_MIN, INT64_MAX, 1, 0};
+
 static IntegerFacts *known(const Ranges *ranges, const Value *value)
 {
     return value->id < ranges->facts.count ? ranges->facts.items[value->id] : NULL;
@@ -26,7 +28,7 @@ static Range type_range(DType dtype)
 {
     int bits = dtype_bits(dtype);
     if (!dtype_is_integer(dtype) || bits == 64)
-        return range_between(INT64_MIN, INT64_MAX);
+        return any;
     int64_t low = dtype == DTYPE_I1 || dtype_is_unsigned(dtype) ? 0 : -(INT64_C(1) << (bits - 1));
     return range_between(low, low + (INT64_C(1) << bits) - 1);
 }
@@ -141,7 +143,7 @@ static Range induction_range(Ranges *ranges, const Op *loop)
                        upper - (upper < INT64_MAX));
 }
 
-static Range bitwise_range(Operation operation, Range a, Range b, Range any)
+static Range bitwise_range(Operation operation, Range a, Range b)
 {
     if (operation == DO_AND && (a.low >= 0 || b.low >= 0))
         return range_between(0, min_of(a.low < 0 ? b.high : a.high, b.low < 0 ? a.high : b.high));
@@ -153,7 +155,7 @@ static Range bitwise_range(Operation operation, Range a, Range b, Range any)
     return range_between(0, ones);
 }
 
-static Range quotient_range(Operation operation, Range a, Range b, Range any)
+static Range quotient_range(Operation operation, Range a, Range b)
 {
     if (b.low <= 0)
         return any;
@@ -167,12 +169,12 @@ static Range quotient_range(Operation operation, Range a, Range b, Range any)
 }
 
 /* As if nothing wrapped. */
-static Range binary_range(const Op *op, Range a, Range b, Range any)
+static Range binary_range(const Op *op, Range a, Range b)
 {
     Operation operation = op_info(op)->operation;
     if (op_has(op, TRAIT_UNSIGNED) && (a.low < 0 || b.low < 0)) {
         bool is_capped = operation == DO_MIN || (operation == DO_FMOD && b.low > 0);
-        return is_capped ? bitwise_range(DO_AND, operation == DO_MIN ? a : any, b, any) : any;
+        return is_capped ? bitwise_range(DO_AND, operation == DO_MIN ? a : any, b) : any;
     }
     switch (operation) {
     case DO_ADD:
@@ -190,13 +192,13 @@ static Range binary_range(const Op *op, Range a, Range b, Range any)
         if (!range_is_exact(b) || b.low < 0 || b.low >= dtype_bits(op->results[0]->type->dtype) - 1)
             return any;
         b = range_exactly(INT64_C(1) << b.low);
-        return operation == DO_SHL ? range_multiply(a, b) : quotient_range(DO_FLOOR_DIV, a, b, any);
+        return operation == DO_SHL ? range_multiply(a, b) : quotient_range(DO_FLOOR_DIV, a, b);
     case DO_AND:
     case DO_OR:
     case DO_XOR:
-        return bitwise_range(operation, a, b, any);
+        return bitwise_range(operation, a, b);
     default:
-        return quotient_range(operation, a, b, any);
+        return quotient_range(operation, a, b);
     }
 }
 
@@ -232,7 +234,7 @@ static bool unwrapped_range(Ranges *ranges, const Op *op, Range *range)
         fold_binary(op->kind, dtype, a.low, b.low, &folded))
         *range = range_exactly(folded);
     else if (dtype != DTYPE_I1)
-        *range = binary_range(op, a, b, type_range(dtype));
+        *range = binary_range(op, a, b);
     else
         return false;
     return true;
@@ -240,8 +242,8 @@ static bool unwrapped_range(Ranges *ranges, const Op *op, Range *range)
 
 static bool fits(Range range, DType dtype)
 {
-    Range any = type_range(dtype);
-    return range.low >= any.low && range.high <= any.high;
+    Range limits = type_range(dtype);
+    return range.low >= limits.low && range.high <= limits.high;
 }
 
 /* Arithmetic on `index` is taken not to overflow. An i64 may well be a hash. */
