@@ -214,6 +214,39 @@ int use_targets(const Use *use, Value *targets[2])
     return 2;
 }
 
+Value *defined_value(const Op *op, uint32_t index)
+{
+    if (op->kind == OP_FUNC && !op->regions->first)
+        return NULL; /* Nothing calls a declaration any more. */
+    for (int i = 0; op->regions && i < op_info(op)->regions; i++) {
+        if (index < op->regions[i].argument_count)
+            return op->regions[i].arguments[index];
+        index -= op->regions[i].argument_count;
+    }
+    return index < op->result_count ? op->results[index] : NULL;
+}
+
+uint32_t defined_position(const Op *op, const Value *value)
+{
+    uint32_t position = value->index;
+    for (int i = 0; op->regions && i < op_info(op)->regions && &op->regions[i] != value->region; i++)
+        position += op->regions[i].argument_count;
+    return position;
+}
+
+Op *owner_of(const Value *value)
+{
+    return value->definer ? value->definer : value->region->owner;
+}
+
+Value *given_extent(const Value *tile, Axis axis)
+{
+    const Op *op = tile->definer;
+    if (!op || (op->kind != OP_ALLOC_TILE && op->kind != OP_SUBVIEW))
+        return NULL;
+    return op_get(op, axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS);
+}
+
 Op *induction_loop(const Value *value)
 {
     bool is_first = !value->definer && value->index == 0;

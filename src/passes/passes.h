@@ -20,6 +20,9 @@ bool double_buffer(Context *ctx, Op *module);
 bool plan_memory(Context *ctx, Op *module);
 bool insert_sync(Context *ctx, Op *module, SyncMode mode);
 
+/* `bufferize`; without `reuses`, no tile is written over another that it need not continue. */
+bool bufferize_with(Context *ctx, Op *module, bool reuses);
+
 /* Proves the synchronisation as written, in the place of `insert_sync`. Changes nothing. */
 bool check_sync(Context *ctx, Op *module);
 

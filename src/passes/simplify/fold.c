@@ -172,15 +172,6 @@ static Value *fold_select(const Op *op)
     return NULL;
 }
 
-/* The operand that gave a handle its extent, or NULL. */
-static Value *given_extent(const Value *tile, Axis axis)
-{
-    const Op *op = tile->definer;
-    if (!op || (op->kind != OP_ALLOC_TILE && op->kind != OP_SUBVIEW))
-        return NULL;
-    return op_get(op, axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS);
-}
-
 static Value *fold_valid_extent(Builder *at, const Value *tile, Axis axis)
 {
     if (tile->type->valid[axis] != DYNAMIC)

@@ -1,0 +1,386 @@
+/* Element types, by unification: values that must agree form a class, so that knowledge flows
+ * forwards and backwards alike. What an op only suggests is tried afterwards, and last come the
+ * defaults. */
+#include "passes/infer/infer.h"
+
+#include "base/integer.h"
+
+typedef struct {
+    DType dtype;
+    Location source;  /* of the type that gave it */
+    bool accumulates; /* a matrix product is among its values, and converts as it moves */
+    bool is_known, is_reported;
+} Class;
+
+typedef struct {
+    Inference *inference;
+    Context *ctx;
+    Sets sets;
+    Class *classes; /* by the name of the set */
+    OpArray ops;    /* those that touch an inferred value */
+} Solver;
+
+static Class *class_of(Solver *solver, const Value *value)
+{
+    Class *own = &solver->classes[value->id];
+    if (!own->is_known)
+        *own = (Class){.dtype = value->type->dtype,
+                       .source = facts_of(solver->inference, value)->stated_at,
+                       .is_known = true};
+    return &solver->classes[set_find(&solver->sets, value->id)];
+}
+
+static bool is_open(Solver *solver, const Value *value)
+{
+    return value && class_of(solver, value)->dtype == DTYPE_OPEN;
+}
+
+/* False, with nothing changed, if both have a type and these differ. */
+static bool unite(Solver *solver, const Value *a, const Value *b)
+{
+    if (!a || !b)
+        return true;
+    Class first = *class_of(solver, a);
+    Class second = *class_of(solver, b);
+    if (first.dtype != DTYPE_OPEN && second.dtype != DTYPE_OPEN && first.dtype != second.dtype)
+        return false;
+    Class *united = &solver->classes[set_unite(&solver->sets, a->id, b->id)];
+    *united = first.dtype != DTYPE_OPEN ? first : second;
+    united->accumulates = first.accumulates || second.accumulates;
+    return true;
+}
+
+static void suggest(Solver *solver, const Value *a, const Value *b)
+{
+    if (is_open(solver, a) || is_open(solver, b))
+        unite(solver, a, b);
+}
+
+static void fall_back(Solver *solver, const Value *value, DType dtype)
+{
+    if (is_open(solver, value)) {
+        class_of(solver, value)->dtype = dtype;
+        class_of(solver, value)->source = value->location;
+    }
+}
+
+static void require(Solver *solver, const Op *op, const Value *a, const Value *b, Location location)
+{
+    Context *ctx = solver->ctx;
+    if (unite(solver, a, b))
+        return;
+    const Class *first = class_of(solver, a);
+    const Class *second = class_of(solver, b);
+    const char *needs = op_has(op, TRAIT_TERMINATOR) || op->regions
+                            ? "a value cannot change its element type on the way"
+                            : arena_format(&ctx->scratch, "%s needs one element type", op_name(op));
+    error_at(ctx, location, "%s, but %s is %s and %s is %s", needs, value_label(ctx, a),
+             dtype_name(first->dtype), value_label(ctx, b), dtype_name(second->dtype));
+    note_at(ctx, first->source, "%s comes from here", dtype_name(first->dtype));
+    note_at(ctx, second->source, "%s comes from here%s", dtype_name(second->dtype),
+            type_is_tile(b->type) ? "; pto.tcvt converts a tile" : "");
+    note_calls(ctx, op);
+}
+
+static void require_role(Solver *solver, const Op *op, Role first, Role role)
+{
+    UseSpan uses = op_uses(op, role);
+    for (size_t i = 0; i < uses.count; i++)
+        require(solver, op, op_get(op, first), uses.items[i].value, uses.items[i].location);
+}
+
+static bool is_arg_reduction(const Op *op)
+{
+    Operation operation = op_info(op)->operation;
+    return (operation == DO_ARGMAX || operation == DO_ARGMIN) &&
+           op_info(op)->shape != SHAPE_PARTIAL;
+}
+
+/* Whether dst holds elements of a, and is not something made from them. */
+static bool may_keep_elements(const Op *op)
+{
+    Shape shape = op_info(op)->shape;
+    return shape != SHAPE_COMPARE && shape != SHAPE_MATMUL && shape != SHAPE_ROW_QUANTIZE &&
+           !is_arg_reduction(op) && op->kind != OP_TCVT && op->kind != OP_THISTOGRAM &&
+           op->kind != OP_TQUANT_MX && op->kind != OP_TGATHER_COMPARE &&
+           op->kind != OP_TGET_SCALE_ADDR;
+}
+
+static void derive_product(Solver *solver, const Op *op)
+{
+    Value *product = op_output(op, ROLE_DST);
+    suggest(solver, op_get(op, ROLE_A), op_get(op, ROLE_B));
+    DType factor = class_of(solver, op_get(op, ROLE_A))->dtype;
+    if (factor != DTYPE_OPEN)
+        fall_back(solver, product, dtype_is_integer(factor) ? DTYPE_I32 : DTYPE_F32);
+    class_of(solver, product)->accumulates = true;
+}
+
+static void join_tile_op(Solver *solver, const Op *op)
+{
+    Shape shape = op_info(op)->shape;
+    Value *a = op_get(op, ROLE_A);
+    Value *dst = op_output(op, ROLE_DST);
+    if (op_is_level1(op))
+        require(solver, op, op_get(op, ROLE_DST), dst, op->location);
+    if (shape == SHAPE_MATMUL) {
+        derive_product(solver, op);
+        require(solver, op, op_get(op, ROLE_C), dst, op->location);
+        return;
+    }
+    require_role(solver, op, ROLE_A, ROLE_B);
+    require_role(solver, op, ROLE_A, ROLE_C);
+    require_role(solver, op, ROLE_A_INDEX, ROLE_B_INDEX);
+    suggest(solver, op_get(op, ROLE_A_INDEX), op_output(op, ROLE_DST_INDEX));
+    if (!a || !may_keep_elements(op))
+        return;
+    if (!op_has(op, TRAIT_ROUTED) && shape != SHAPE_STATED && shape != SHAPE_CONVERT)
+        require(solver, op, a, dst, op->location);
+    else if (op_has(op, TRAIT_ROUTED) && !class_of(solver, a)->accumulates)
+        suggest(solver, a, dst);
+}
+
+static void join_other_op(Solver *solver, const Op *op)
+{
+    Operation operation = op_info(op)->operation;
+    Value *result = op->result_count ? op->results[0] : NULL;
+    if (op->kind == OP_FOR) {
+        suggest(solver, op_get(op, ROLE_LOWER), op->regions->arguments[0]);
+    } else if (operation != DO_NONE && operation != DO_CONVERT && operation != DO_COPY &&
+               op->kind != OP_SELECT && !op_has(op, TRAIT_MACHINE)) {
+        require_role(solver, op, ROLE_A, ROLE_B);
+        if (operation != DO_COMPARE)
+            require(solver, op, op_get(op, ROLE_A), result, op->location);
+    } else if (op->operand_count && use_info(op->operands)->flags & OPERAND_ALIASED &&
+               op->kind != OP_BITCAST) {
+        suggest(solver, op->operands->value, result);
+    }
+}
+
+/* In the order in which a run meets them, so that a conflict is reported where it arises. */
+static void join_passed(Solver *solver, const Op *op)
+{
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        const Use *use = &op->operands[i];
+        Value *targets[2];
+        int count = merge_targets(use, targets);
+        size_t errors = solver->ctx->error_count;
+        for (; count-- > 0 && errors == solver->ctx->error_count;)
+            if (is_inferred(targets[count]) || is_inferred(use->value))
+                require(solver, op, targets[count], use->value, use->location);
+    }
+}
+
+/* The tile, array or pointer whose elements the op's scalar meets. */
+static Value *scalar_partner(const Op *op)
+{
+    Value *a = op_get(op, ROLE_A);
+    if (a && a->type->kind != TYPE_SCALAR && a->type->kind != TYPE_STRUCT)
+        return a;
+    return op_get(op, ROLE_POINTER) ? op_get(op, ROLE_POINTER) : op_output(op, ROLE_DST);
+}
+
+static void suggest_for_tiles(Solver *solver, const Op *op)
+{
+    Value *a = op_get(op, ROLE_A);
+    if (op_info(op)->shape == SHAPE_MATMUL) {
+        derive_product(solver, op);
+        suggest(solver, op_get(op, ROLE_BIAS), op_output(op, ROLE_DST));
+    } else if (op_info(op)->shape != SHAPE_NONE && may_keep_elements(op)) {
+        suggest(solver, a, op_output(op, ROLE_DST));
+    }
+    if (op->kind == OP_TSELS && !op_get(op, ROLE_SCRATCH)) {
+        const Op *maker = op_get(op, ROLE_MASK)->definer;
+        if (maker && op_info(maker)->shape == SHAPE_GENERATE)
+            suggest(solver, op_get(op, ROLE_MASK), a);
+    }
+    suggest(solver, op_get(op, ROLE_SCRATCH), a);
+}
+
+static void suggest_for_scalars(Solver *solver, const Op *op)
+{
+    Value *partner = scalar_partner(op);
+    Value *scalar = op_get(op, ROLE_SCALAR) ? op_get(op, ROLE_SCALAR) : op_get(op, ROLE_PAD_VALUE);
+    if (op->kind == OP_TGETVAL || op->kind == OP_LOAD_SCALAR || op->kind == OP_ARRAY_GET)
+        scalar = op->results[0];
+    if (scalar && scalar->type->dtype != DTYPE_INDEX)
+        suggest(solver, scalar, partner);
+}
+
+static DType usual_input(const Op *op, const OperandInfo *operand)
+{
+    switch (operand->role) {
+    case ROLE_CONDITION:
+        return DTYPE_I1;
+    case ROLE_MASK:
+        return DTYPE_UI8;
+    case ROLE_A_SCALE:
+    case ROLE_B_SCALE:
+        return DTYPE_E8M0;
+    case ROLE_SCALES:
+    case ROLE_ZERO_POINT:
+        return DTYPE_F32;
+    case ROLE_INDEX:
+        if (operand->kinds & KIND(TILE))
+            return op->kind == OP_TSORT32 ? DTYPE_UI32 : DTYPE_I32;
+        return DTYPE_INDEX;
+    default:
+        return operand->flags & OPERAND_INTEGER ? DTYPE_INDEX : DTYPE_OPEN;
+    }
+}
+
+static DType usual_result(Solver *solver, const Op *op, Role role)
+{
+    if (op_info(op)->operation == DO_COMPARE)
+        return role == ROLE_NONE ? DTYPE_I1 : DTYPE_UI8;
+    if (role == ROLE_DST_MAX || role == ROLE_DST_SCALE)
+        return class_of(solver, op_get(op, ROLE_A))->dtype;
+    if (role == ROLE_DST_EXPONENT || role == ROLE_DST_EXPONENT_ZZ)
+        return DTYPE_UI8;
+    QuantType quantised = (QuantType)op_integer(op, ATTR_QUANT_TYPE);
+    switch (op->kind) {
+    case OP_TQUANT:
+        return quantised == QUANT_INT8_ASYM ? DTYPE_UI8 : DTYPE_I8;
+    case OP_TQUANT_MX:
+        return quantised == QUANT_MXFP4 ? DTYPE_E2M1X2 : DTYPE_E4M3;
+    case OP_TDEQUANT:
+        return DTYPE_F32;
+    case OP_TGET_SCALE_ADDR:
+        return DTYPE_E8M0;
+    case OP_THISTOGRAM:
+    case OP_TRANDOM:
+        return DTYPE_UI32;
+    case OP_TCI:
+    case OP_TGATHER_COMPARE:
+        return DTYPE_I32;
+    case OP_GET_VALIDSHAPE:
+    case OP_VALID_ROWS:
+    case OP_VALID_COLS:
+        return DTYPE_INDEX;
+    default:
+        return is_arg_reduction(op) ? DTYPE_I32 : DTYPE_OPEN;
+    }
+}
+
+static void apply_defaults(Solver *solver, const Op *op)
+{
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        fall_back(solver, op->operands[i].value, usual_input(op, use_info(&op->operands[i])));
+    for (uint32_t i = 0; !op->regions && i < op->result_count; i++)
+        fall_back(solver, op->results[i], usual_result(solver, op, output_role(op, i)));
+}
+
+static void default_literal(Solver *solver, const Op *op)
+{
+    if (op->kind != OP_CONSTANT)
+        return;
+    const Attribute *literal = op_attribute(op, ATTR_VALUE);
+    DType integer =
+        literal->integer == dtype_wrap(DTYPE_I32, literal->integer) ? DTYPE_I32 : DTYPE_I64;
+    fall_back(solver, op->results[0], literal->kind == VALUE_FLOAT ? DTYPE_F32 : integer);
+}
+
+/* As in MLIR, a signless type takes the numbers of both its readings. */
+static bool holds_integer(DType dtype, int64_t integer)
+{
+    bool as_unsigned = dtype_class(dtype) == CLASS_SIGNLESS &&
+                       (uint64_t)integer == zero_extend(integer, dtype_bits(dtype));
+    return as_unsigned ||
+           (dtype_wrap(dtype, integer) == integer && (integer >= 0 || !dtype_is_unsigned(dtype)));
+}
+
+static void convert_literal(Solver *solver, Op *op, DType dtype)
+{
+    const double limit = 0x1p63;
+    Attribute literal = *op_attribute(op, ATTR_VALUE);
+    double real = (double)literal.integer;
+    bool is_whole = !constant_float(op->results[0], &real) ||
+                    (real >= -limit && real < limit && real == (double)(int64_t)real);
+    if (literal.kind == VALUE_FLOAT && is_whole)
+        literal.integer = (int64_t)real;
+    bool fits = dtype_is_integer(dtype) ? is_whole && holds_integer(dtype, literal.integer)
+                                        : dtype_has_literals(dtype);
+    if (!fits) {
+        error_at(solver->ctx, op->location, "this number is no value of %s", dtype_name(dtype));
+        note_at(solver->ctx, class_of(solver, op->results[0])->source, "%s comes from here",
+                dtype_name(dtype));
+        note_calls(solver->ctx, op);
+        return;
+    }
+    literal.dtype = dtype;
+    literal.kind = dtype_is_integer(dtype) ? VALUE_INTEGER : VALUE_FLOAT;
+    literal.integer = dtype_is_integer(dtype) ? dtype_wrap(dtype, literal.integer)
+                                              : (int64_t)dtype_encode(dtype, real);
+    op_set_attribute(solver->ctx, op, literal);
+}
+
+/* A view that is left out has the rank of its sizes. */
+static void complete_view(Context *ctx, Value *view)
+{
+    Type type = *view->type;
+    UseSpan sizes = op_uses(owner_of(view), ROLE_SIZE);
+    type.space = SPACE_GM;
+    for (; (size_t)type.rank < sizes.count && type.rank < MAX_RANK; type.rank++)
+        if (type.kind == TYPE_VIEW ||
+            !constant_integer(sizes.items[type.rank].value, &type.dims[type.rank]))
+            type.dims[type.rank] = DYNAMIC;
+    view->type = type_intern(ctx, &type);
+}
+
+static void commit_value(Solver *solver, Value *value)
+{
+    Context *ctx = solver->ctx;
+    Op *op = owner_of(value);
+    Class *class = class_of(solver, value);
+    if (class->dtype == DTYPE_OPEN) {
+        if (!class->is_reported) {
+            error_at(ctx, value->location, "nothing decides the element type of %s",
+                     value_label(ctx, value));
+            note_at(ctx, value->location, "state it, as in %s",
+                    type_is_tile(value->type) ? "!pto.tile<?x?xf32>" : "f32");
+            note_calls(ctx, op);
+        }
+        class->is_reported = true;
+        return;
+    }
+    if (op->kind == OP_CONSTANT)
+        convert_literal(solver, op, class->dtype);
+    RETYPE(ctx, value, type.dtype = class->dtype);
+    if (type_is_view(value->type) && !value->type->rank)
+        complete_view(ctx, value);
+}
+
+static void commit(Solver *solver, const Op *op)
+{
+    FOR_EACH_DEFINED (value, op)
+        if (type_is_open(value->type) && value->type->dtype == DTYPE_OPEN)
+            commit_value(solver, value);
+}
+
+static void join(Solver *solver, const Op *op)
+{
+    join_passed(solver, op);
+    if (op_info(op)->shape != SHAPE_NONE)
+        join_tile_op(solver, op);
+    else
+        join_other_op(solver, op);
+}
+
+bool infer_elements(Inference *inference)
+{
+    static void (*const steps[])(Solver *, const Op *) = {
+        join, suggest_for_tiles, suggest_for_scalars, apply_defaults, default_literal, commit};
+    Context *ctx = inference->ctx;
+    Solver solver = {.inference = inference,
+                     .ctx = ctx,
+                     .sets = {.arena = &ctx->scratch},
+                     .classes = NEW_ARRAY(&ctx->scratch, Class, ctx->value_count)};
+    WALK_OPS (op, inference->module)
+        if (touches_inferred(op))
+            ARRAY_PUSH(&ctx->scratch, &solver.ops, op);
+    size_t errors = ctx->error_count;
+    for (size_t step = 0; step < COUNT_OF(steps) && ctx->error_count == errors; step++)
+        for (size_t i = 0; i < solver.ops.count; i++)
+            steps[step](&solver, solver.ops.items[i]);
+    return ctx->error_count == errors;
+}

@@ -1,0 +1,79 @@
+/* What the stages of `infer` share. Each stage solves one part of every type without touching the
+ * IR, reports what does not fit, and only then writes its part into the types. */
+#ifndef PTOCC_PASSES_INFER_INFER_H
+#define PTOCC_PASSES_INFER_INFER_H
+
+#include "analysis/shape.h"
+#include "ir/query.h"
+#include "passes/infer/extent_graph.h"
+
+/* What a type does not hold of a value. */
+typedef struct {
+    Location stated_at;         /* of the last type that said something about it */
+    int64_t bounds[AXIS_COUNT]; /* of a tile's valid extents, once those are solved */
+    bool has_chosen_storage;
+} Facts;
+
+typedef struct {
+    Context *ctx;
+    Op *module;
+    ARRAY(Facts *) facts; /* by value id */
+} Inference;
+
+Facts *facts_of(Inference *inference, const Value *value);
+
+/* Changes a value's type to a copy with these assignments: RETYPE(ctx, v, type.space = SPACE_VEC)
+ */
+#define RETYPE(ctx, value, ...)                  \
+    do {                                         \
+        Type type = *(value)->type;              \
+        __VA_ARGS__;                             \
+        (value)->type = type_intern(ctx, &type); \
+    } while (0)
+
+/* Whether inference has a say in the value: its type is open, or it is a level-1 tile. */
+bool is_inferred(const Value *value);
+bool touches_inferred(const Op *op);
+
+/* Like value_sources, and also for a select and for what a function returns. */
+int merge_sources(const Value *value, Use *sources[2]);
+
+/* The inverse. */
+int merge_targets(const Use *use, Value *targets[2]);
+
+/* Disjoint sets of value ids. With only `arena` set, each id is alone. */
+typedef struct {
+    Arena *arena;
+    ARRAY(uint32_t) parents;
+} Sets;
+
+uint32_t set_find(Sets *sets, uint32_t id);
+uint32_t set_unite(Sets *sets, uint32_t a, uint32_t b); /* returns the set's new name */
+
+/* The stages, in order. */
+bool join_written_types(Inference *inference);
+bool infer_elements(Inference *inference);
+bool infer_extents(Inference *inference);
+bool infer_spaces(Inference *inference);
+bool infer_storage(Inference *inference);
+
+/* Reports the extents of a solved graph that conflict, or are unknown or unbounded. */
+bool check_extents(Inference *inference, const Graph *graph);
+
+/* Brings every operand into a space that its op can read. */
+bool route_operands(Inference *inference);
+
+/* The one on-chip space of a set, or SPACE_OPEN. */
+Space only_space(SpaceSet set);
+
+/* The spaces in which a level-1 op can make this result; 0 for any, or for another value. */
+SpaceSet result_spaces(const Value *tile);
+
+/* The operand whose memory the op's result continues: what it views or updates. May be NULL. */
+Use *shared_source(const Op *op);
+
+/* Gives a `tsels` of two tiles the row that takes one of them whole, if their types say so. */
+void choose_selection(Context *ctx, Op *op);
+bool is_ambiguous_selection(const Op *op);
+
+#endif
