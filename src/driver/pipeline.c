@@ -88,9 +88,9 @@ typedef struct {
 static const Stage stages[] = {
     {"parse", .step = parse},
     {"inline", .pass = inline_calls},
-    // {"infer", .pass = infer_types},
+    {"infer", .pass = infer_types},
     {"verify", .step = verify},
-    // {"bufferize", .pass = bufferize},
+    {"bufferize", .pass = bufferize},
     {"handles", .pass = resolve_handles},
     {"simplify", .pass = simplify},
     {"legalize", .pass = legalize},
