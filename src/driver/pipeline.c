@@ -69,14 +69,12 @@ static bool add_slots(Compilation *job)
            double_buffer(job->ctx, job->module);
 }
 
-#if 0 /* sync */
 static bool synchronise(Compilation *job)
 {
     if (job->only_checks)
         return check_sync(job->ctx, job->module);
     return insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
 }
-#endif
 
 /* A pass, or a step that depends on the options. */
 typedef struct {
@@ -97,7 +95,7 @@ static const Stage stages[] = {
     // {"fuse", .step = fuse},
     {"double-buffer", .step = add_slots},
     {"plan", .pass = plan_memory},
-    // {"sync", .step = synchronise},
+    {"sync", .step = synchronise},
 };
 
 const char *pass_name(int index)

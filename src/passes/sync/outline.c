@@ -3,6 +3,14 @@
 #include "base/integer.h"
 #include "ir/query.h"
 
+const SyncForm sync_forms[] = {
+    [SYNC_SET] = {OP_SET_FLAG, OP_SET_FLAG_DYN, ATTR_SOURCE_PIPE, ATTR_EVENT},
+    [SYNC_WAIT] = {OP_WAIT_FLAG, OP_WAIT_FLAG_DYN, ATTR_SOURCE_PIPE, ATTR_EVENT},
+    [SYNC_GET] = {OP_GET_BUF, OP_GET_BUF_DYN, ATTR_OP_CLASS, ATTR_BUFFER_ID},
+    [SYNC_RELEASE] = {OP_RLS_BUF, OP_RLS_BUF_DYN, ATTR_OP_CLASS, ATTR_BUFFER_ID},
+    [SYNC_BARRIER] = {OP_BARRIER, OP_BARRIER, ATTR_PIPE, ATTR_EVENT},
+};
+
 /* Entry i, from 1, also sums up the entries back to i - lowest_bit(i), as in a Fenwick tree, so
  * that a lookup leaps over what lies elsewhere or is too old. */
 typedef struct {
@@ -144,6 +152,41 @@ static void add_work(Outliner *outliner, Block *block, Op *op)
         index_footprint(outliner->outline, work, &footprints.items[i]);
 }
 
+static void read_ids(Outliner *outliner, Written *sync, const Value *id)
+{
+    enum { LAST_ID = 31 };
+    Ranges *ranges = &outliner->outline->effects->ranges;
+    Cycle *turns = NEW(outliner->arena, Cycle);
+    if (integer_cycle(ranges, id, turns)) {
+        for (int trip = 0; trip < turns->period; trip++)
+            sync->ids |= 1U << (turns->values[trip] &= LAST_ID);
+        sync->turns = turns->loop ? turns : NULL;
+        return;
+    }
+    Range range = range_clamp(range_of(ranges, id), 0, LAST_ID);
+    for (int64_t number = range.low; number <= range.high; number++)
+        sync->ids |= 1U << number;
+}
+
+static void add_sync(Outliner *outliner, Block *block, Op *op)
+{
+    for (SyncKind kind = SYNC_SET; kind <= SYNC_BARRIER; kind++) {
+        if (op->kind != sync_forms[kind].fixed && op->kind != sync_forms[kind].computed)
+            continue;
+        Written *sync = NEW(outliner->arena, Written);
+        *sync = (Written){.kind = kind,
+                          .pipe = (Pipe)op_integer(op, sync_forms[kind].pipe),
+                          .target = (Pipe)op_integer(op, ATTR_TARGET_PIPE),
+                          .is_passive = op_integer(op, ATTR_BUFFER_MODE) != 0};
+        if (op->operand_count)
+            read_ids(outliner, sync, op->operands->value);
+        else
+            sync->ids = 1U << (op_integer(op, sync_forms[kind].id) & 31);
+        add_node(outliner, block, NODE_SYNC, op)->sync = sync;
+        outliner->outline->has_sync = true;
+    }
+}
+
 static void add_ops(Outliner *outliner, Block *block, const Region *region);
 
 static Node *open_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
@@ -156,6 +199,8 @@ static Node *open_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
 /* Control flow around nothing is left out. */
 static void drop_if_empty(Outliner *outliner, Node *node)
 {
+    if (node->kind == NODE_BRANCH && node->op->kind == OP_WHILE)
+        return;
     for (int i = 0; i <= (node->kind == NODE_BRANCH); i++)
         if (node->blocks[i].first->kind != NODE_END)
             return;
@@ -188,8 +233,12 @@ static void add_loop(Outliner *outliner, Block *block, Op *op)
     Block *body = loop->blocks;
     *body = (Block){.owner = loop, .region = op->regions};
     add_ops(outliner, body, op->regions);
-    if (op->kind == OP_WHILE)
+    if (op->kind == OP_WHILE && body->first) {
         add_branch(outliner, body, op, &op->regions[1], NULL);
+    } else if (op->kind == OP_WHILE) {
+        body->region = &op->regions[1];
+        add_ops(outliner, body, body->region);
+    }
     add_node(outliner, body, NODE_END, NULL);
     drop_if_empty(outliner, loop);
 }
@@ -201,8 +250,7 @@ static void add_ops(Outliner *outliner, Block *block, const Region *region)
             !op_runs_on(op, outliner->outline->core))
             continue;
         if (op_has(op, TRAIT_SYNC)) {
-            add_node(outliner, block, NODE_SYNC, op);
-            outliner->outline->has_sync = true;
+            add_sync(outliner, block, op);
         } else if (op_has(op, TRAIT_LOOP)) {
             add_loop(outliner, block, op);
         } else if (op->kind == OP_IF) {
@@ -228,4 +276,11 @@ Outline *outline_function(Effects *effects, Op *function, Cores core)
     add_ops(&outliner, &outline->body, function->regions);
     add_node(&outliner, &outline->body, NODE_END, NULL);
     return outline;
+}
+
+Range loop_trips(const Outline *outline, const Node *loop)
+{
+    if (loop->op->kind == OP_FOR)
+        return trip_range(&outline->effects->ranges, loop->op);
+    return range_between(loop->blocks->region == loop->op->regions, INT64_MAX);
 }

@@ -15,8 +15,28 @@ typedef struct {
 } Clock;
 
 /* An `scf.while` is a loop whose body ends in a branch: the first arm is its second region, and
- * the other, which is empty, is the way out. */
+ * the other, which is empty, is the way out. If its first region is only scalar code, the body is
+ * simply the second. */
 typedef enum { NODE_WORK, NODE_SYNC, NODE_BRANCH, NODE_LOOP, NODE_END } NodeKind;
+
+typedef enum { SYNC_SET, SYNC_WAIT, SYNC_GET, SYNC_RELEASE, SYNC_BARRIER } SyncKind;
+
+/* The ops of a kind, with a constant and with a computed id, and their attributes. */
+typedef struct {
+    OpKind fixed, computed;
+    AttributeKey pipe, id;
+} SyncForm;
+
+extern const SyncForm sync_forms[];
+
+/* A sync op of the text. */
+typedef struct {
+    SyncKind kind;
+    Pipe pipe, target;  /* a flag has both */
+    bool is_passive;    /* a get_buf that does not wait, or its rls_buf */
+    uint32_t ids;       /* a bit for each that it may have */
+    const Cycle *turns; /* NULL unless the id repeats with the trips of a loop */
+} Written;
 
 typedef struct Node Node;
 
@@ -35,6 +55,7 @@ struct Node {
     uint32_t order; /* in the text; the nodes inside come before `next` */
     Clock before;   /* the stamps given out so far */
     Footprints footprints;
+    const Written *sync;
     Block *blocks; /* two arms, or one body */
 };
 
@@ -53,6 +74,9 @@ typedef struct {
 } Outline;
 
 Outline *outline_function(Effects *effects, Op *function, Cores core);
+
+/* How many times the body may run. */
+Range loop_trips(const Outline *outline, const Node *loop);
 
 static inline Stamp work_stamp(const Node *work)
 {

@@ -1,0 +1,211 @@
+#include "passes/sync/write.h"
+
+#include <string.h>
+
+#include "ir/query.h"
+
+typedef struct Computed {
+    struct Computed *next;
+    Cycle turns;
+    Value *phase, *id;
+} Computed;
+
+static Value *build_phase(Builder *at, const Op *loop, int period)
+{
+    Value *index = loop->regions->arguments[0];
+    Value *beyond = build_binary(at, OP_SUBI, index, op_get(loop, ROLE_LOWER));
+    Value *trip = build_binary(at, OP_DIVSI, beyond, op_get(loop, ROLE_STEP));
+    Value *phase = build_binary(at, OP_REMSI, trip, build_integer(at, index->type->dtype, period));
+    return build_cast(at, phase, DTYPE_INDEX);
+}
+
+static Value *build_turn(Builder *at, Value *phase, const Cycle *turns)
+{
+    int64_t step = turns->values[1] - turns->values[0];
+    bool is_even = true;
+    for (int trip = 2; trip < turns->period; trip++)
+        is_even &= turns->values[trip] == turns->values[0] + trip * step;
+    if (is_even) {
+        Value *steps = step == 1 ? phase : build_binary(at, OP_MULI, phase, build_index(at, step));
+        return turns->values[0]
+                   ? build_binary(at, OP_ADDI, steps, build_index(at, turns->values[0]))
+                   : steps;
+    }
+    Value *id = build_index(at, turns->values[0]);
+    for (int trip = 1; trip < turns->period; trip++) {
+        Value *is_due = build_compare(at, CMPI_EQ, phase, build_index(at, trip));
+        id = build_select(at, is_due, build_index(at, turns->values[trip]), id);
+    }
+    return id;
+}
+
+static Value *computed_id(SyncWriter *writer, const Cycle *turns)
+{
+    Computed *first = map_get(&writer->computed, turns->loop);
+    Value *phase = NULL;
+    for (const Computed *old = first; old; old = old->next) {
+        if (old->turns.period != turns->period)
+            continue;
+        if (!memcmp(old->turns.values, turns->values, (size_t)turns->period * sizeof(int64_t)))
+            return old->id;
+        phase = old->phase;
+    }
+    Context *ctx = writer->outline->effects->ctx;
+    Builder at =
+        phase ? builder_after(ctx, phase->definer) : builder_at_start(ctx, turns->loop->regions);
+    Computed *added = NEW(writer->computed.arena, Computed);
+    *added = (Computed){first, *turns, phase ? phase : build_phase(&at, turns->loop, turns->period),
+                        NULL};
+    map_put(&writer->computed, turns->loop, added);
+    return added->id = build_turn(&at, added->phase, turns);
+}
+
+static bool is_in_section(const Op *op)
+{
+    return op_enclosing(op, OP_SECTION_CUBE) || op_enclosing(op, OP_SECTION_VECTOR);
+}
+
+void write_sync(SyncWriter *writer, Builder *at, SyncOp sync)
+{
+    const SyncForm *form = &sync_forms[sync.kind];
+    Context *ctx = at->ctx;
+    Op *op = BUILD(at, sync.turns ? form->computed : form->fixed, NULL,
+                   {ROLE_ID, sync.turns ? computed_id(writer, sync.turns) : NULL});
+    op_set_integer(ctx, op, form->pipe, sync.pipe);
+    if (sync.kind == SYNC_SET || sync.kind == SYNC_WAIT)
+        op_set_integer(ctx, op, ATTR_TARGET_PIPE, sync.target);
+    if (sync.kind != SYNC_BARRIER && !sync.turns)
+        op_set_integer(ctx, op, form->id, sync.id);
+    if (writer->outline->is_mixed && op_cores(op) == CORE_BOTH && !is_in_section(op)) {
+        OpKind kind = writer->outline->core == CORE_CUBE ? OP_SECTION_CUBE : OP_SECTION_VECTOR;
+        op_move(op, build_op(at, kind, NULL, NULL, 0)->regions, NULL);
+    }
+}
+
+static int64_t id_of(const Plan *plan, const Flag *flag)
+{
+    while (flag->outer)
+        flag = flag->outer;
+    int64_t id = 0;
+    for (int lane = flag->lane;; id++)
+        if (plan->ids[flag->from][flag->to] >> id & 1 && !lane--)
+            return id;
+}
+
+/* Up to `end`. Flags that take turns are those of the innermost loop around the gap. */
+static void write_syncs(const Plan *plan, SyncWriter *writer, Builder at, const Node *gap,
+                        const Sync *sync, const Sync *end)
+{
+    for (; sync != end; sync = sync->next) {
+        const Flag *flag = sync->flag;
+        if (!flag) {
+            write_sync(writer, &at, (SyncOp){.kind = SYNC_BARRIER, .pipe = sync->pipe});
+            continue;
+        }
+        Cycle turns = {.period = flag->turn_count};
+        for (const Block *block = gap->block; flag->turns && !turns.loop;
+             block = block->owner->block)
+            turns.loop = block->owner->kind == NODE_LOOP ? block->owner->op : NULL;
+        for (int turn = 0; flag->turns && turn < flag->turn_count; turn++)
+            turns.values[turn] = id_of(plan, flag->turns[turn]);
+        write_sync(writer, &at,
+                   (SyncOp){sync->kind, flag->from, flag->to, id_of(plan, flag),
+                            flag->turns ? &turns : NULL});
+    }
+}
+
+static bool is_while_branch(const Node *node)
+{
+    return node && node->kind == NODE_BRANCH && node->op->kind == OP_WHILE;
+}
+
+/* The sets that open a gap follow the op before it, and the rest leads up to the next. */
+static void write_gap(const Plan *plan, SyncWriter *writer, const Node *gap)
+{
+    Context *ctx = plan->outline->effects->ctx;
+    const Sync *first = plan->gaps[gap->order];
+    const Block *block = gap->block;
+    if (!block->region) {
+        write_syncs(plan, writer, builder_after(ctx, block->owner->op), gap, first, NULL);
+        return;
+    }
+    const Sync *rest = first;
+    while (gap->previous && rest && rest->kind == SYNC_SET)
+        rest = rest->next;
+    if (rest != first)
+        write_syncs(plan, writer, builder_after(ctx, gap->previous->op), gap, first, rest);
+    bool is_last = gap->kind == NODE_END || is_while_branch(gap);
+    write_syncs(plan, writer,
+                is_last ? builder_at_end(ctx, block->region) : builder_before(ctx, gap->op), gap,
+                rest, NULL);
+}
+
+/* The link to the first or the last use of a flag in a gap; NULL if it has none. */
+static Sync **find_use(Sync **link, const Flag *flag, bool wants_last)
+{
+    Sync **found = NULL;
+    for (; *link && (wants_last || !found); link = &(*link)->next)
+        found = (*link)->flag == flag ? link : found;
+    return found;
+}
+
+/* Takes out one set or wait with which both arms begin, or both end; NULL if there is none. */
+static Sync *take_common(Plan *plan, const Node *branch, bool at_end)
+{
+    const Block *arms = branch->blocks;
+    Sync **gaps[2];
+    for (int arm = 0; arm < 2; arm++)
+        gaps[arm] = &plan->gaps[(at_end ? arms[arm].end : arms[arm].first)->order];
+    for (const Sync *sync = *gaps[0]; sync; sync = sync->next) {
+        Sync **own = sync->flag ? find_use(gaps[0], sync->flag, at_end) : NULL;
+        Sync **other = own ? find_use(gaps[1], sync->flag, at_end) : NULL;
+        if (other && (*other)->kind == (*own)->kind) {
+            Sync *common = *own;
+            *own = common->next;
+            *other = (*other)->next;
+            return common;
+        }
+    }
+    return NULL;
+}
+
+static void hoist_common(Plan *plan, const Node *branch)
+{
+    Sync **before = &plan->gaps[branch->order];
+    while (*before)
+        before = &(*before)->next;
+    for (; (*before = take_common(plan, branch, false)); before = &(*before)->next)
+        ;
+    Sync **after = &plan->gaps[branch->next->order];
+    for (Sync *common; (common = take_common(plan, branch, true)); *after = common)
+        common->next = *after;
+}
+
+/* The second region of an `scf.while` and its way out both end with what follows their branch. */
+static void push_into_arms(Plan *plan, const Node *branch)
+{
+    for (int arm = 0; arm < 2; arm++) {
+        Sync **link = &plan->gaps[branch->blocks[arm].end->order];
+        while (*link)
+            link = &(*link)->next;
+        *link = plan->gaps[branch->next->order];
+    }
+    plan->gaps[branch->next->order] = NULL;
+}
+
+/* Later gaps go first, so that the way out of an `scf.while` comes before what follows the loop. */
+void write_plan(Plan *plan)
+{
+    const Outline *outline = plan->outline;
+    for (size_t order = outline->nodes.count; order-- > 0;) {
+        const Node *node = outline->nodes.items[order];
+        if (node->kind == NODE_BRANCH)
+            hoist_common(plan, node);
+        if (is_while_branch(node))
+            push_into_arms(plan, node);
+    }
+    SyncWriter writer = {outline, {.arena = plan->arena}};
+    for (size_t order = outline->nodes.count; order-- > 0;)
+        if (plan->gaps[order])
+            write_gap(plan, &writer, outline->nodes.items[order]);
+}
