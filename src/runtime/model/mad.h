@@ -7,14 +7,6 @@
 
 #include "runtime/model/layouts.h"
 
-/* Kernels are built without optimisation, and these loops are where a matrix kernel spends its
- * time. */
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__OPTIMIZE__)
-#define C310_HOT __attribute__((optimize("O3", "fp-contract=off")))
-#else
-#define C310_HOT
-#endif
-
 enum { C310_SCALE_GROUP = 32, C310_ACC_BLOCK_BYTES = 64 };
 
 typedef struct {
@@ -75,9 +67,8 @@ static inline float c310_factor_value(const c310_core *self, c310_type type, uin
 }
 
 /* Reads the elements of one block, `step` apart in `out`. Ordinary values take the short way. */
-C310_HOT static inline void c310_read_block(const c310_core *self, c310_type type,
-                                            const uint8_t *in, float *out, size_t count,
-                                            size_t step)
+static inline void c310_read_block(const c310_core *self, c310_type type, const uint8_t *in,
+                                   float *out, size_t count, size_t step)
 {
     bool is_plain_f32 = type == C310_F32 && !(self->settings[C310_CTRL] >> C310_HF32 & 1);
     for (size_t i = 0; i < count; i++, out += step) {
@@ -119,8 +110,9 @@ static inline void c310_read_row(const c310_core *self, const c310_factor *facto
 #define C310_FOUR_TIMES(step, from) step(from) step((from) + 1) step((from) + 2) step((from) + 3)
 #define C310_ADD_PRODUCT(j) sums[j] += x * b[j];
 
-/* One row of A by 16 columns of B. Unrolled by hand for compilers that do not optimise. */
-C310_HOT static inline void c310_add_products(void *row, const float *a, const float *b, size_t k)
+/* One row of A by 16 columns of B. Unrolled by hand, since kernels are built without optimisation.
+ */
+static inline void c310_add_products(void *row, const float *a, const float *b, size_t k)
 {
     float sums[16];
     memcpy(sums, row, sizeof sums);
