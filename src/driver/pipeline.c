@@ -50,18 +50,17 @@ static bool verify(Compilation *job)
     return /* verify_module(job->ctx, job->module) && */ choose_kernel(job);
 }
 
-#if 0 /* fuse */
 /* The reference runs unfused code, and so checks fusion. */
 static bool fuse(Compilation *job)
 {
     const Settings *settings = job->settings;
-    if (!setting_is_on(settings, SETTING_FUSE) || settings->choices[SETTING_LEVEL] == LEVEL_1 ||
-        job->emit == EMIT_C || job->ctx->target->arch != ARCH_C310)
+    if (job->only_checks || !setting_is_on(settings, SETTING_FUSE) ||
+        settings->choices[SETTING_LEVEL] == LEVEL_1 || job->emit == EMIT_C ||
+        job->ctx->target->arch != ARCH_C310)
         return true;
     return fuse_vector_ops(job->ctx, job->module,
                            setting_is_on(settings, SETTING_REPORT) ? &job->fusion_report : NULL);
 }
-#endif
 
 static bool add_slots(Compilation *job)
 {
@@ -74,6 +73,13 @@ static bool synchronise(Compilation *job)
     if (job->only_checks)
         return check_sync(job->ctx, job->module);
     return insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
+}
+
+/* Groups in the input are chosen anew, except that a check proves them as they are written. */
+static bool resolve(Compilation *job)
+{
+    return (job->only_checks || dissolve_fusion(job->ctx, job->module)) &&
+           resolve_handles(job->ctx, job->module);
 }
 
 /* A pass, or a step that depends on the options. */
@@ -89,10 +95,10 @@ static const Stage stages[] = {
     {"infer", .pass = infer_types},
     {"verify", .step = verify},
     {"bufferize", .pass = bufferize},
-    {"handles", .pass = resolve_handles},
+    {"handles", .step = resolve},
     {"simplify", .pass = simplify},
     {"legalize", .pass = legalize},
-    // {"fuse", .step = fuse},
+    {"fuse", .step = fuse},
     {"double-buffer", .step = add_slots},
     {"plan", .pass = plan_memory},
     {"sync", .step = synchronise},

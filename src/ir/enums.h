@@ -137,6 +137,10 @@ typedef enum { FIXPIPE_LAYOUTS(ENUM_ID) } FixpipeLayout;
     X(FIXPIPE_F32_F32_SCALAR, "qf322f32_pre_scalar") X(FIXPIPE_F32_F32_VECTOR, "qf322f32_pre_vec")
 typedef enum { FIXPIPE_QUANTS(ENUM_ID) } FixpipeQuant;
 
+/* How an op of a fusion region runs in the loop of the one before it. */
+#define LOOP_SHARINGS(X) X(SHARES_ELEMENTS, "elements") X(SHARES_ROWS, "rows")
+typedef enum { LOOP_SHARINGS(ENUM_ID) } LoopSharing;
+
 #define VISIBILITIES(X) X(VISIBLE_PUBLIC, "public") X(VISIBLE_PRIVATE, "private") X(VISIBLE_NESTED, "nested")
 typedef enum { VISIBILITIES(ENUM_ID) } Visibility;
 

@@ -60,10 +60,19 @@ Value *op_output(const Op *op, Role role)
     return NULL;
 }
 
+int64_t use_register(const Use *use)
+{
+    const Attribute *registers = op_attribute(use->user, ATTR_REGISTERS);
+    size_t index = (size_t)(use - use->user->operands);
+    return registers && index < registers->count ? registers->integers[index] : 0;
+}
+
 Access use_access(const Target *target, const Use *use)
 {
     const OperandInfo *operand = use_info(use);
     if (operand->flags & OPERAND_C220_ONLY && target->arch != ARCH_C220)
+        return ACCESS_NONE;
+    if (use_register(use) != 0)
         return ACCESS_NONE;
     if (operand->role == ROLE_DST && op_integer(use->user, ATTR_ATOMIC) != ATOMIC_NONE)
         return ACCESS_UPDATE;

@@ -21,6 +21,9 @@ bool op_is_level1(const Op *op);
 /* The output with this role in either form: the result that stands for it, or the operand. */
 Value *op_output(const Op *op, Role role);
 
+/* The operand's entry in `pto.registers`: 0 unless fusion keeps it out of memory. */
+int64_t use_register(const Use *use);
+
 /* What the op does to the memory behind this operand on the target. */
 Access use_access(const Target *target, const Use *use);
 

@@ -16,6 +16,7 @@ bool resolve_handles(Context *ctx, Op *module);
 bool simplify(Context *ctx, Op *module);
 bool legalize(Context *ctx, Op *module);
 bool fuse_vector_ops(Context *ctx, Op *module, Text *report); /* `report` may be NULL */
+bool dissolve_fusion(Context *ctx, Op *module);               /* the inverse */
 bool double_buffer(Context *ctx, Op *module);
 bool plan_memory(Context *ctx, Op *module);
 bool insert_sync(Context *ctx, Op *module, SyncMode mode);

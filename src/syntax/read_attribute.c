@@ -375,6 +375,9 @@ static AttributeKey find_key(const Op *op, const char *name, Suggestion *suggest
                 suggestion_consider(suggestion, info->name);
         }
     } while (++row < op_table + OP_COUNT && !strcmp(row->name, op_name(op)));
+    for (AttributeKey key = ATTR_SHARES_LOOP; key <= ATTR_REGISTERS; key++)
+        if (op_info(op)->shape != SHAPE_NONE && !strcmp(attribute_info(key)->name, name))
+            return key;
     return ATTR_OTHER;
 }
 

@@ -1,0 +1,383 @@
+/* Vector fusion: wraps neighbouring vector ops in a `pto.fusion_region`, which becomes one scope.
+ *
+ * Needs legal ops on immutable handles, and no regions from an earlier run. In a region, an op with
+ * `pto.shares_loop` runs in the loop of the op before it, and `pto.registers` names the operands
+ * that never go through memory. Nothing else changes, so `dissolve_fusion` is the exact inverse. */
+#include <string.h>
+
+#include "base/integer.h"
+#include "ir/builder.h"
+#include "ir/query.h"
+#include "passes/fuse/grow.h"
+#include "passes/passes.h"
+
+enum {
+    MAX_RUN = 128, /* bounds the search for conflicts */
+    NEARBY_TRANSFERS = 16,
+    TRANSFER_BYTES_PER_CYCLE = 64,
+};
+
+/* Why a group ends. */
+typedef enum {
+    END_NONE,
+    END_REGION,
+    END_BOUNDARY,
+    END_CONFLICT,
+    END_LENGTH,
+    END_LATE_TRANSFER,
+    END_WAITING_STORE,
+    END_MEMORY,
+} End;
+
+static const char *const end_texts[] = {
+    [END_REGION] = "its region ends with",
+    [END_BOUNDARY] = "no op may move past",
+    [END_CONFLICT] = "its memory is used by",
+    [END_LENGTH] = "it is as long as a group may be before",
+    [END_LATE_TRANSFER] = "it would wait for a later transfer with",
+    [END_WAITING_STORE] = "a store would wait for",
+    [END_MEMORY] = "memory could run out with",
+};
+
+/* A vector op that may join its neighbours. */
+typedef struct {
+    Op *op;
+    size_t awaits[PIPE_COUNT]; /* how many transfers of each pipe must be done before it starts */
+    int64_t cycles;            /* of all members up to it, as a guess */
+    int64_t store_cycles;      /* of a store that waits for it */
+} Member;
+
+typedef struct {
+    const Visit *visit;
+    int64_t cycles; /* of all transfers of its pipe up to it */
+} Transfer;
+
+typedef ARRAY(Transfer) TransferArray;
+
+/* The ops that have been chosen for one scope. */
+typedef struct {
+    size_t first, count; /* members */
+    int loops, unstored;
+    int64_t cycles, saved_bytes;
+} Group;
+
+typedef struct {
+    Context *ctx;
+    Text *report;
+    Traffic traffic;
+
+    /* Of the stretch of straight code that is being fused. */
+    ARRAY(Member) run;
+    TransferArray transfers[PIPE_COUNT];
+    size_t awaited[PIPE_COUNT]; /* transfers that the vector pipe has waited for */
+    Group group;
+    Nest nest;
+} Fuser;
+
+static int64_t transfer_cycles(const Visit *visit)
+{
+    const Spot *spot = &visit->touches[0].spot;
+    return (spot->end - spot->start) / TRANSFER_BYTES_PER_CYCLE;
+}
+
+static int64_t cycles_of_first(const TransferArray *transfers, size_t count)
+{
+    return count ? transfers->items[count - 1].cycles : 0;
+}
+
+static void note_transfer(Fuser *fuser, const Visit *visit)
+{
+    TransferArray *transfers = &fuser->transfers[op_pipe(visit->op)];
+    int64_t cycles = cycles_of_first(transfers, transfers->count) + transfer_cycles(visit);
+    ARRAY_PUSH(&fuser->ctx->scratch, transfers, (Transfer){visit, cycles});
+}
+
+static size_t last_conflict(const TransferArray *transfers, const Visit *visit)
+{
+    for (size_t count = transfers->count; count > 0 && count + NEARBY_TRANSFERS > transfers->count;
+         count--)
+        if (visits_conflict(transfers->items[count - 1].visit, visit))
+            return count;
+    return 0;
+}
+
+static void add_member(Fuser *fuser, Op *op)
+{
+    const Visit *visit = visit_of(&fuser->traffic, op);
+    Member member = {.op = op, .cycles = fuser->run.count ? ARRAY_LAST(&fuser->run).cycles : 0};
+    for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+        member.awaits[pipe] = last_conflict(&fuser->transfers[pipe], visit);
+    const Spot *first = &visit->touches[0].spot;
+    member.cycles += divide_up(first->end - first->start, fuser->ctx->target->vector_bytes);
+    ARRAY_PUSH(&fuser->ctx->scratch, &fuser->run, member);
+}
+
+/* Tells the members which of them the stores after the run are waiting for. */
+static void find_waiting_stores(Fuser *fuser)
+{
+    const Visit *visit = visit_of(&fuser->traffic, ARRAY_LAST(&fuser->run).op);
+    const Visit *end = &fuser->traffic.visits.items[fuser->traffic.visits.items[visit->parent].end];
+    for (int seen = 0; ++visit < end && !visit->op->regions && seen < NEARBY_TRANSFERS; seen++) {
+        if (op_pipe(visit->op) == PIPE_V)
+            return;
+        for (size_t i = fuser->run.count; op_pipe(visit->op) == PIPE_MTE3 && i-- > 0;) {
+            if (visits_conflict(visit_of(&fuser->traffic, fuser->run.items[i].op), visit)) {
+                fuser->run.items[i].store_cycles += transfer_cycles(visit);
+                break;
+            }
+        }
+    }
+}
+
+/* Whether overlap with the transfers is worth more than what a new scope at this member costs:
+ * its entry, and a trip through memory for what the loop so far has computed. */
+static End overlap_lost(const Fuser *fuser, size_t index)
+{
+    const Member *member = &fuser->run.items[index];
+    int64_t done = fuser->group.cycles + nest_cycles(&fuser->nest);
+    int64_t price = SCOPE_CYCLES + (fuser->nest.count ? nest_trips(&fuser->nest) : 0);
+    for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++) {
+        const TransferArray *transfers = &fuser->transfers[pipe];
+        int64_t wait = cycles_of_first(transfers, member->awaits[pipe]) -
+                       cycles_of_first(transfers, fuser->awaited[pipe]);
+        if (min_of(done, wait) > price)
+            return END_LATE_TRANSFER;
+    }
+    const Member *previous = member - 1;
+    int64_t to_do = ARRAY_LAST(&fuser->run).cycles - previous->cycles;
+    return min_of(to_do, previous->store_cycles) > price ? END_WAITING_STORE : END_NONE;
+}
+
+static void await_transfers(Fuser *fuser, const Member *member)
+{
+    for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+        if (member->awaits[pipe] > fuser->awaited[pipe])
+            fuser->awaited[pipe] = member->awaits[pipe];
+}
+
+static void mark_nest(Context *ctx, const Nest *nest)
+{
+    for (int i = 0; i < nest->count; i++) {
+        const Step *step = &nest->steps[i];
+        int64_t registers[MAX_INPUTS + 3] = {0};
+        bool has_any = !step->stored;
+        registers[step->output.use - step->op->operands] = !step->stored;
+        for (const Port *input = step->inputs; input < step->inputs + step->input_count; input++) {
+            if (input->source != FROM_MEMORY) {
+                registers[input->use - step->op->operands] = i - input->source;
+                has_any = true;
+            }
+        }
+        if (i > 0)
+            op_set_integer(ctx, step->op, ATTR_SHARES_LOOP,
+                           step->per_row ? SHARES_ROWS : SHARES_ELEMENTS);
+        if (has_any)
+            op_set_integers(ctx, step->op, ATTR_REGISTERS, registers, step->op->operand_count);
+    }
+}
+
+static void report_group(const Fuser *fuser, End end, const Op *cause)
+{
+    const Group *group = &fuser->group;
+    const Member *members = &fuser->run.items[group->first];
+    Context *ctx = fuser->ctx;
+    uint32_t first = line_of(ctx, members[0].op->location);
+    if (group->count == 1)
+        text_format(fuser->report, "  line %u: 1 op", first);
+    else
+        text_format(fuser->report, "  lines %u-%u: %zu ops in %d loop%s, %d not stored", first,
+                    line_of(ctx, members[group->count - 1].op->location), group->count,
+                    group->loops, group->loops == 1 ? "" : "s", group->unstored);
+    text_format(fuser->report, "; %s %s at line %u\n", end_texts[end], op_name(cause),
+                line_of(ctx, cause->location));
+}
+
+/* The members sink to the last of them, past ops that don't conflict with them. */
+static void close_group(Fuser *fuser, End end, const Op *cause)
+{
+    Group *group = &fuser->group;
+    const Member *members = &fuser->run.items[group->first];
+    if (fuser->report)
+        report_group(fuser, end, cause);
+    if (group->count > 1) {
+        Builder at = builder_after(fuser->ctx, members[group->count - 1].op);
+        at.location = members[0].op->location;
+        Op *region = build_op(&at, OP_FUSION_REGION, NULL, NULL, 0);
+        for (size_t i = 0; i < group->count; i++)
+            op_move(members[i].op, region->regions, NULL);
+        at = builder_at_end(fuser->ctx, region->regions);
+        build_op(&at, OP_FUSION_YIELD, NULL, NULL, 0);
+    }
+    *group = (Group){.first = group->first + group->count};
+}
+
+/* Grows the nest from the member after the group, by at most `most` steps. Returns how many it
+ * took; if a further one was tried and refused, the nest is spoilt. */
+static size_t try_nest(Fuser *fuser, size_t most)
+{
+    size_t first = fuser->group.first + fuser->group.count;
+    size_t count = 0;
+    size_t awaited[PIPE_COUNT];
+    memcpy(awaited, fuser->awaited, sizeof awaited);
+    fuser->nest.count = 0;
+    for (Step step; count < most && first + count < fuser->run.count; count++) {
+        const Member *member = &fuser->run.items[first + count];
+        if ((count > 0 && overlap_lost(fuser, first + count) != END_NONE) ||
+            !describe_step(fuser->traffic.placements, member->op, &step) ||
+            !grow_nest(&fuser->nest, &step))
+            break;
+        await_transfers(fuser, member);
+    }
+    memcpy(fuser->awaited, awaited, sizeof awaited);
+    return count;
+}
+
+/* The longest nest that can follow the group; empty if the next member is not a step. */
+static void choose_nest(Fuser *fuser)
+{
+    Nest *nest = &fuser->nest;
+    for (size_t count = try_nest(fuser, MAX_NEST_STEPS); count > 0; count--) {
+        if ((size_t)nest->count != count)
+            try_nest(fuser, count);
+        if (settle_nest(&fuser->traffic, nest) &&
+            fits_at_once(&fuser->traffic, nest->steps[0].op, nest->steps[count - 1].op,
+                         bytes_saved(&fuser->traffic, nest)))
+            return;
+    }
+}
+
+static void add_next_loop(Fuser *fuser)
+{
+    Group *group = &fuser->group;
+    Nest *nest = &fuser->nest;
+    const Member *next = &fuser->run.items[group->first + group->count];
+    nest->count = 0;
+    End end = group->count ? overlap_lost(fuser, group->first + group->count) : END_NONE;
+    if (end != END_NONE)
+        close_group(fuser, end, next->op);
+    await_transfers(fuser, next);
+    choose_nest(fuser);
+
+    size_t count = nest->count ? (size_t)nest->count : 1;
+    int64_t saved = nest->count ? bytes_saved(&fuser->traffic, nest) : 0;
+    if (group->count && !fits_at_once(&fuser->traffic, fuser->run.items[group->first].op,
+                                      next[count - 1].op, group->saved_bytes + saved))
+        close_group(fuser, END_MEMORY, next->op);
+    mark_nest(fuser->ctx, nest);
+    for (size_t i = 0; i < count; i++)
+        await_transfers(fuser, &next[i]);
+    for (int i = 0; i < nest->count; i++)
+        group->unstored += !nest->steps[i].stored;
+    group->count += count;
+    group->loops++;
+    group->cycles += nest_cycles(nest) + BARRIER_CYCLES;
+    group->saved_bytes += saved;
+}
+
+static void close_run(Fuser *fuser, End end, const Op *cause)
+{
+    if (fuser->run.count == 0)
+        return;
+    find_waiting_stores(fuser);
+    fuser->group = (Group){0};
+    while (fuser->group.first + fuser->group.count < fuser->run.count)
+        add_next_loop(fuser);
+    close_group(fuser, end, cause);
+    fuser->run.count = 0;
+}
+
+/* Why the ops of the run can't move past this one, if they can't. */
+static End obstacle(const Fuser *fuser, const Op *op)
+{
+    if (op_has(op, TRAIT_TERMINATOR))
+        return END_REGION;
+    if (op->regions || op_has(op, TRAIT_SYNC | TRAIT_CROSS_CORE | TRAIT_MACHINE))
+        return END_BOUNDARY;
+    const Visit *visit = visit_of(&fuser->traffic, op);
+    for (size_t i = 0; visit && i < fuser->run.count; i++)
+        if (visits_conflict(visit_of(&fuser->traffic, fuser->run.items[i].op), visit))
+            return END_CONFLICT;
+    return END_NONE;
+}
+
+static void forget_transfers(Fuser *fuser)
+{
+    for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+        fuser->transfers[pipe].count = fuser->awaited[pipe] = 0;
+}
+
+static void fuse_region(Fuser *fuser, Region *region)
+{
+    forget_transfers(fuser);
+    FOR_EACH_OP_SAFE (op, region) {
+        if (op_fits_scope(op)) {
+            if (fuser->run.count == MAX_RUN)
+                close_run(fuser, END_LENGTH, op);
+            add_member(fuser, op);
+            continue;
+        }
+        End end = obstacle(fuser, op);
+        if (end != END_NONE)
+            close_run(fuser, end, op);
+        for (int i = 0; i < op_info(op)->regions; i++)
+            fuse_region(fuser, &op->regions[i]);
+        const Visit *visit = visit_of(&fuser->traffic, op);
+        if (visit && visit->touch_count && op_pipe(op) != PIPE_S && op_pipe(op) != PIPE_V)
+            note_transfer(fuser, visit);
+    }
+    close_run(fuser, END_REGION, region->owner);
+    forget_transfers(fuser);
+}
+
+static bool has_vector_ops(const Op *function)
+{
+    WALK_OPS (op, function)
+        if (op_fits_scope(op))
+            return true;
+    return false;
+}
+
+bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
+{
+    Ranges ranges = {.arena = &ctx->scratch};
+    Placements placements = {.target = ctx->target, .ranges = &ranges};
+    Fuser fuser = {.ctx = ctx, .report = report, .traffic = {&ctx->scratch, &placements}};
+    FOR_EACH_FUNCTION (function, module) {
+        if (!has_vector_ops(function))
+            continue;
+        if (!fuser.traffic.visit_of) {
+            fuser.traffic.visit_of = NEW_ARRAY(&ctx->scratch, uint32_t, ctx->op_count);
+            fuser.traffic.touched = NEW_ARRAY(&ctx->scratch, Interval, ctx->value_count);
+        }
+        if (report)
+            text_format(report, "vector scopes of %s:\n", function_name(function));
+        trace_traffic(&fuser.traffic, function);
+        fuse_region(&fuser, function->regions);
+    }
+    return true;
+}
+
+static void unwrap(Op *region)
+{
+    UseSpan yielded = region_yielded(region->regions);
+    for (uint32_t i = 0; i < region->result_count; i++)
+        value_replace_uses(region->results[i], yielded.items[i].value);
+    FOR_EACH_OP_SAFE (op, region->regions)
+        if (!op_has(op, TRAIT_TERMINATOR))
+            op_move(op, region->parent, region);
+    op_erase(region);
+}
+
+bool dissolve_fusion(Context *ctx, Op *module)
+{
+    OpArray regions = {0};
+    WALK_OPS (op, module) {
+        op_remove_attribute(op, ATTR_SHARES_LOOP);
+        op_remove_attribute(op, ATTR_REGISTERS);
+        if (op->kind == OP_FUSION_REGION)
+            ARRAY_PUSH(&ctx->scratch, &regions, op);
+    }
+    for (size_t i = 0; i < regions.count; i++)
+        unwrap(regions.items[i]);
+    return true;
+}

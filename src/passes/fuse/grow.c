@@ -1,0 +1,154 @@
+#include "passes/fuse/grow.h"
+
+#include "base/integer.h"
+
+/* Of 32 and 8. The rest is for constants, and for what a step needs inside. */
+static const Pressure most_pressure = {.vectors = 18, .masks = 3};
+
+/* How long a step keeps one of the two arithmetic units, for each register. */
+static int64_t step_weight(const Step *step)
+{
+    switch (op_info(step->op)->operation) {
+    case DO_EXP:
+    case DO_LOG:
+    case DO_SQRT:
+    case DO_RECIP:
+    case DO_DIV:
+    case DO_EXP_DIFFERENCE:
+        return 4;
+    case DO_RSQRT:
+    case DO_FMOD:
+    case DO_REM:
+    case DO_POW:
+        return 8;
+    default:
+        return 1;
+    }
+}
+
+/* Two transfers and two instructions issue in a cycle. It is assumed that an output which a later
+ * step takes from its register is not stored too. */
+int64_t nest_cycles(const Nest *nest)
+{
+    if (nest->count == 0)
+        return 0;
+    int64_t trips = nest_trips(nest);
+    int64_t rows = nest->lengths[AXIS_ROW].bound;
+    int64_t transfers = 0;
+    int64_t arithmetic = 0;
+    int loads = 0;
+    uint64_t taken = 0;
+    for (const Step *step = nest->steps; step < nest->steps + nest->count; step++) {
+        for (const Port *port = step->inputs; port < step->inputs + step->input_count; port++) {
+            if (port->source != FROM_MEMORY) {
+                taken |= UINT64_C(1) << port->source;
+            } else if (port->load == loads) {
+                transfers += port->strides[AXIS_COL] ? trips : rows;
+                loads++;
+            }
+        }
+        arithmetic +=
+            step_weight(step) * (step->per_row ? rows : trips) + (step->reduces ? 2 * rows : 0);
+    }
+    for (int i = 0; i < nest->count; i++)
+        if (!(taken >> i & 1))
+            transfers += nest->steps[i].output.strides[AXIS_COL] ? trips : rows;
+    return divide_up(max_of(transfers, arithmetic), 2);
+}
+
+/* An input that an earlier step writes must be exactly that step's output. */
+static bool find_source(const Nest *nest, Port *input)
+{
+    for (int i = nest->count - 2; i >= 0; i--) {
+        const Port *output = &nest->steps[i].output;
+        if (!spots_overlap(&input->spot, &output->spot))
+            continue;
+        input->source = i;
+        return use_info(input->use)->access == ACCESS_READ && ports_coincide(nest, input, output) &&
+               (dtype_bits(input->dtype) < 64 || input->dtype == output->dtype);
+    }
+    return true;
+}
+
+static bool find_sources(const Nest *nest, Step *step)
+{
+    bool continues_rows = false;
+    for (Port *input = step->inputs; input < step->inputs + step->input_count; input++) {
+        if (!find_source(nest, input))
+            return false;
+        const Step *source = input->source == FROM_MEMORY ? NULL : &nest->steps[input->source];
+        continues_rows |= source && (source->reduces || source->per_row);
+    }
+    return continues_rows || !step->per_row;
+}
+
+static bool fits_registers(const Nest *nest)
+{
+    if (nest_holds_rows(nest) &&
+        nest->lengths[AXIS_COL].bound > (int64_t)MAX_ROW_REGISTERS * REDUCTION_LANES)
+        return false;
+    Pressure pressure = nest_pressure(nest);
+    return pressure.vectors <= most_pressure.vectors && pressure.masks <= most_pressure.masks;
+}
+
+static int64_t cycles_alone(const Step *step)
+{
+    Nest alone;
+    alone.count = 0;
+    nest_append(&alone, step, SHARES_ELEMENTS);
+    nest_link(&alone);
+    return nest_cycles(&alone);
+}
+
+bool grow_nest(Nest *nest, const Step *step)
+{
+    LoopSharing sharing = SHARES_ELEMENTS;
+    if (nest->count > 0 &&
+        (nest->count == MAX_NEST_STEPS || nest->load_count + MAX_INPUTS > MAX_NEST_LOADS ||
+         !nest_accepts(nest, step, &sharing)))
+        return false;
+    int64_t before = nest_cycles(nest);
+    if (!find_sources(nest, nest_append(nest, step, sharing)))
+        return false;
+    nest_link(nest);
+    return nest->count == 1 || (fits_registers(nest) &&
+                                nest_cycles(nest) <= before + BARRIER_CYCLES + cycles_alone(step));
+}
+
+static bool overwrites_own_input(const Nest *nest, const Step *step)
+{
+    for (const Port *input = step->inputs; input < step->inputs + step->input_count; input++)
+        if (spots_overlap(&input->spot, &step->output.spot) &&
+            !ports_coincide(nest, input, &step->output))
+            return true;
+    return false;
+}
+
+/* A barrier in every trip is only worth it where the step would have one on its own. */
+static bool can_store(const Nest *nest, int index)
+{
+    const Step *step = &nest->steps[index];
+    for (const Step *earlier = nest->steps; earlier < step; earlier++)
+        if (earlier->stored && spots_overlap(&earlier->output.spot, &step->output.spot))
+            return false;
+    StoreOrder order = store_order(nest, index);
+    return order == ORDER_IMPLIED || (order == ORDER_BY_BARRIER &&
+                                      (nest_trips(nest) <= 1 || overwrites_own_input(nest, step)));
+}
+
+bool settle_nest(const Traffic *traffic, Nest *nest)
+{
+    /* Work on one value a row is cheaper in a loop of its own, unless a whole row waits for it. */
+    if (nest->steps[nest->count - 1].per_row)
+        return false;
+    for (int i = 0; i < nest->count; i++) {
+        /* Nothing reads what the last step leaves, unless from memory; and dropping work that has
+         * no use is the business of `simplify`. */
+        Step *step = &nest->steps[i];
+        step->stored = i == nest->count - 1 || op_info(step->op)->operation == DO_AXPY ||
+                       is_read_later(traffic, nest, i);
+        if (step->stored && nest->count > 1 && !can_store(nest, i))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,19 @@
+/* Chooses the steps of one nest: as many as may share a loop, and gain from it. */
+#ifndef PTOCC_PASSES_FUSE_GROW_H
+#define PTOCC_PASSES_FUSE_GROW_H
+
+#include "passes/fuse/traffic.h"
+
+/* Estimates, in cycles. */
+enum { SCOPE_CYCLES = 55, BARRIER_CYCLES = 20 };
+int64_t nest_cycles(const Nest *nest);
+
+/* Appends the step if its shape, its inputs, the registers and the cost allow it. Otherwise the
+ * nest is left in need of settling. An empty nest takes any step. */
+bool grow_nest(Nest *nest, const Step *step);
+
+/* Decides which outputs are stored. False if the nest should not end here: if those stores can't
+ * share the loop with its loads, or only at a loss. */
+bool settle_nest(const Traffic *traffic, Nest *nest);
+
+#endif

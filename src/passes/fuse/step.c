@@ -1,0 +1,252 @@
+#include "passes/fuse/step.h"
+
+#include "base/integer.h"
+#include "ir/query.h"
+
+static Axis across(Axis axis)
+{
+    return axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+}
+
+Axis contiguous_axis(const Type *tile)
+{
+    bool by_rows =
+        tile->layout == LAYOUT_ND || tile->layout == LAYOUT_NZ || tile->layout == LAYOUT_ZZ;
+    return by_rows ? AXIS_COL : AXIS_ROW;
+}
+
+Length valid_length(Ranges *ranges, const Value *tile, Axis axis)
+{
+    Range range = valid_range(ranges, tile, axis);
+    int64_t bound = max_of(min_of(range.high, tile->type->dims[axis]), 0);
+    return (Length){bound, range_is_exact(range) ? NULL : tile, axis};
+}
+
+/* Where a dynamic length comes from: a scalar, or a handle that hides it. Longer chains than
+ * `simplify` leaves are not worth following. */
+static Length length_origin(Length length)
+{
+    for (int hops = 0; hops < 8 && length.tile->definer; hops++) {
+        const Op *op = length.tile->definer;
+        const Value *given =
+            op_get(op, length.axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS);
+        if (op->kind == OP_VALID_ROWS || op->kind == OP_VALID_COLS)
+            length =
+                (Length){0, op_get(op, ROLE_A), op->kind == OP_VALID_ROWS ? AXIS_ROW : AXIS_COL};
+        else if (op->kind == OP_MULTI_TILE_GET)
+            length.tile = op_get(op, ROLE_A);
+        else if (given)
+            length = (Length){0, given, AXIS_ROW};
+        else
+            break;
+    }
+    return length;
+}
+
+bool lengths_equal(Length a, Length b)
+{
+    if (!a.tile || !b.tile || a.bound != b.bound)
+        return a.tile == b.tile && a.bound == b.bound;
+    a = length_origin(a);
+    b = length_origin(b);
+    return a.tile == b.tile && a.axis == b.axis;
+}
+
+bool op_fits_scope(const Op *op)
+{
+    if (op_info(op)->shape == SHAPE_NONE || op_pipe(op) != PIPE_V || op->kind == OP_TPRINT)
+        return false;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        const Type *type = op->operands[i].value->type;
+        if (type->kind != TYPE_SCALAR && type->space != SPACE_VEC)
+            return false;
+    }
+    return op->kind != OP_TSORT32 && op->kind != OP_TMRGSORT;
+}
+
+/* The lengths of the loop, before any transposition. */
+static bool find_lengths(Ranges *ranges, const Op *op, Length lengths[AXIS_COUNT])
+{
+    const Value *dst = op_get(op, ROLE_DST);
+    const Value *a = op_get(op, ROLE_A);
+    const Value *covered = dst;
+    switch (op_info(op)->shape) {
+    case SHAPE_PARTIAL:
+    case SHAPE_COL_REDUCE:
+    case SHAPE_CONCAT:
+    case SHAPE_STATED:
+        return false;
+    case SHAPE_FILL_PAD:
+        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+            lengths[axis] = (Length){.bound = dst->type->dims[axis]};
+        return length_is(valid_length(ranges, a, AXIS_ROW), lengths[AXIS_ROW].bound);
+    case SHAPE_COMPARE:
+    case SHAPE_ROW_REDUCE:
+    case SHAPE_INSERT:
+    case SHAPE_TRANSPOSE:
+        covered = a;
+        break;
+    default:
+        break;
+    }
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        lengths[axis] = valid_length(ranges, covered, axis);
+        if (op->kind == OP_TMOV)
+            lengths[axis].bound = min_of(lengths[axis].bound, a->type->dims[axis]);
+    }
+    if (op->kind == OP_TCI)
+        lengths[AXIS_ROW].bound = min_of(lengths[AXIS_ROW].bound, 1);
+    return op->kind != OP_TRANDOM;
+}
+
+static PortKind port_kind(const Use *use)
+{
+    Role role = use_info(use)->role;
+    Shape shape = op_info(use->user)->shape;
+    if (role == ROLE_MASK || (shape == SHAPE_COMPARE && role == ROLE_DST))
+        return PORT_BITS;
+    return shape == SHAPE_GATHER && role == ROLE_A ? PORT_TABLE : PORT_ELEMENTS;
+}
+
+/* Whether the operand has one value for all positions along this axis of the op. */
+static bool repeats_along(const Use *use, Axis axis)
+{
+    Role role = use_info(use)->role;
+    switch (op_info(use->user)->shape) {
+    case SHAPE_ROW_REDUCE:
+        return axis == AXIS_COL && role == ROLE_DST;
+    case SHAPE_ROW_EXPAND:
+        return axis == AXIS_COL && role == ROLE_A;
+    case SHAPE_COL_EXPAND:
+        return axis == AXIS_ROW && role == ROLE_A;
+    case SHAPE_ROW_BROADCAST:
+        return axis == AXIS_COL && role == narrow_role(use->user);
+    case SHAPE_COL_BROADCAST:
+        return axis == AXIS_ROW && role == ROLE_B;
+    case SHAPE_ROW_QUANTIZE:
+        return axis == AXIS_COL && (role == ROLE_SCALES || role == ROLE_ZERO_POINT);
+    default:
+        return false;
+    }
+}
+
+/* A conversion to or from pairs of 4-bit floats takes two elements of its other tile at once. */
+static DType port_dtype(const Use *use)
+{
+    const Op *op = use->user;
+    DType dtype = use->value->type->dtype;
+    if (port_kind(use) == PORT_BITS)
+        return DTYPE_UI8;
+    if (op->kind != OP_TCVT || dtype != DTYPE_BF16)
+        return dtype;
+    bool has_pairs = dtype_in(op_get(op, ROLE_A)->type->dtype, DT_FLOAT4) ||
+                     dtype_in(op_get(op, ROLE_DST)->type->dtype, DT_FLOAT4);
+    return has_pairs ? DTYPE_BF16X2 : dtype;
+}
+
+/* In bytes. */
+static Range port_offset(Ranges *ranges, const Port *port, int64_t pitch)
+{
+    Range offset = range_exactly(0);
+    const Type *type = port->use->value->type;
+    for (Axis axis = 0; port->shifted && axis < AXIS_COUNT; axis++) {
+        const Value *start = op_get(port->use->user, axis == AXIS_ROW ? ROLE_ROW : ROLE_COL);
+        int64_t unit = axis == contiguous_axis(type) ? dtype_bytes(type->dtype) : pitch;
+        offset = range_add(offset, range_multiply(range_of(ranges, start), range_exactly(unit)));
+    }
+    return offset;
+}
+
+static Spot port_spot(Placements *placements, const Step *step, const Port *port)
+{
+    const Type *type = port->use->value->type;
+    Spot whole = tile_spot(placements, port->use->value);
+    if (port->kind == PORT_TABLE || layout_is_boxed(type->layout)) {
+        whole.handle = NULL;
+        return whole;
+    }
+    Axis along = port->transposed ? across(contiguous_axis(type)) : contiguous_axis(type);
+    int64_t lines = port->strides[across(along)] ? step->lengths[across(along)].bound : 1;
+    int64_t count = port->strides[along] ? step->lengths[along].bound : 1;
+    int64_t width = port->kind == PORT_BITS ? round_up(divide_up(count, 8), BLOCK_BYTES)
+                                            : count * dtype_bytes(port->dtype);
+    return spot_part(whole, port_offset(placements->ranges, port, whole.pitch), lines, width);
+}
+
+static Port describe_port(Placements *placements, const Step *step, const Use *use, bool swapped)
+{
+    const Type *type = use->value->type;
+    Shape shape = op_info(step->op)->shape;
+    bool is_dst = use_info(use)->role == ROLE_DST;
+    Port port = {.use = use,
+                 .kind = port_kind(use),
+                 .dtype = port_dtype(use),
+                 .transposed = swapped != (shape == SHAPE_TRANSPOSE && is_dst),
+                 .shifted = shape == (is_dst ? SHAPE_INSERT : SHAPE_EXTRACT),
+                 .source = FROM_MEMORY};
+    int64_t pitch = known_pitch(placements, use->value);
+    if (pitch != DYNAMIC)
+        pitch = pitch * dtype_bytes(type->dtype) / dtype_bytes(port.dtype);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        bool is_contiguous = (port.transposed ? across(axis) : axis) == contiguous_axis(type);
+        if (!repeats_along(use, swapped ? across(axis) : axis))
+            port.strides[axis] = is_contiguous ? 1 : pitch;
+    }
+    port.spot = port_spot(placements, step, &port);
+    return port;
+}
+
+static bool is_anchored(const Op *op)
+{
+    Shape shape = op_info(op)->shape;
+    return (shape == SHAPE_GENERATE && op->kind != OP_TEXPANDS) || shape == SHAPE_FILL_PAD ||
+           shape == SHAPE_ROW_REDUCE || shape == SHAPE_COMPARE || shape == SHAPE_SELECT;
+}
+
+bool describe_step(Placements *placements, Op *op, Step *step)
+{
+    Length lengths[AXIS_COUNT];
+    if (!op_fits_scope(op) || !find_lengths(placements->ranges, op, lengths))
+        return false;
+    const Use *dst = op_use(op, ROLE_DST);
+    if (port_dtype(dst) == DTYPE_BF16X2 && op->kind == OP_TCVT)
+        lengths[AXIS_COL] = valid_length(placements->ranges, op_get(op, ROLE_A), AXIS_COL);
+    Shape shape = op_info(op)->shape;
+
+    /* Where the op allows it, lanes run the way that the output is stored. */
+    bool swapped = !is_anchored(op) &&
+                   (contiguous_axis(dst->value->type) == AXIS_ROW) != (shape == SHAPE_TRANSPOSE);
+    *step = (Step){.op = op,
+                   .lengths = {lengths[swapped], lengths[!swapped]},
+                   .anchored = is_anchored(op),
+                   .reduces = shape == SHAPE_ROW_REDUCE,
+                   .stored = true};
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        if (!type_is_tile(use->value->type) || use_info(use)->role == ROLE_SCRATCH)
+            continue;
+        Port port = describe_port(placements, step, use, swapped);
+        step->boxed |= layout_is_boxed(use->value->type->layout);
+        if (use == dst)
+            step->output = port;
+        if (use != dst || op_info(op)->operation == DO_AXPY)
+            step->inputs[step->input_count++] = port;
+    }
+    return true;
+}
+
+static bool port_is_dense(const Step *step, const Port *port)
+{
+    int64_t cols = step->lengths[AXIS_COL].bound;
+    return port->kind == PORT_TABLE ||
+           ((cols == 1 || port->strides[AXIS_COL] == 1) &&
+            (length_is(step->lengths[AXIS_ROW], 1) || port->strides[AXIS_ROW] == cols));
+}
+
+bool step_is_dense(const Step *step)
+{
+    bool dense = !step->anchored && !step->boxed && !step->lengths[AXIS_COL].tile &&
+                 port_is_dense(step, &step->output);
+    for (int i = 0; dense && i < step->input_count; i++)
+        dense = port_is_dense(step, &step->inputs[i]);
+    return dense;
+}

@@ -1,0 +1,305 @@
+#include "passes/fuse/traffic.h"
+
+#include "base/integer.h"
+#include "ir/query.h"
+
+/* A store whose fate is still open after this many visits is kept, so that time stays linear. */
+enum { SEARCH_BUDGET = 256 };
+
+/* Of a load that fills the valid region of its tile whatever happens. */
+static bool find_loaded(Placements *placements, const Op *load, Spot *spot)
+{
+    const Value *tile = op_get(load, ROLE_DST);
+    const Type *view = op_get(load, ROLE_A)->type;
+    Axis along = contiguous_axis(tile->type);
+    Length width = valid_length(placements->ranges, tile, along);
+    Length lines = valid_length(placements->ranges, tile, along == AXIS_COL ? AXIS_ROW : AXIS_COL);
+    int64_t elements = 1;
+    for (int i = 0; i < view->rank; i++)
+        if (view->dims[i] == DYNAMIC || !checked_multiply(elements, view->dims[i], &elements))
+            return false;
+    *spot = spot_part(tile_spot(placements, tile), range_exactly(0), lines.bound,
+                      width.bound * dtype_bytes(tile->type->dtype));
+    return load->operand_count == 2 && !layout_is_boxed(tile->type->layout) && !width.tile &&
+           !lines.tile && elements == lines.bound * width.bound;
+}
+
+static void describe_step_visit(Traffic *traffic, const Step *step, Visit *visit)
+{
+    Touch *touches = NEW_ARRAY(traffic->arena, Touch, (size_t)step->input_count + 1);
+    for (int i = 0; i < step->input_count; i++)
+        touches[i] = (Touch){step->inputs[i].spot, ACCESS_READ};
+    touches[step->input_count] = (Touch){step->output.spot, ACCESS_WRITE};
+    visit->touches = touches;
+    visit->touch_count = (uint32_t)step->input_count + 1;
+    if (!step->boxed && step->output.kind == PORT_ELEMENTS && !step->lengths[AXIS_ROW].tile &&
+        !step->lengths[AXIS_COL].tile)
+        visit->overwritten = &touches[step->input_count].spot;
+}
+
+static void describe_visit(Traffic *traffic, Op *op, Visit *visit)
+{
+    Step step;
+    if (describe_step(traffic->placements, op, &step)) {
+        describe_step_visit(traffic, &step, visit);
+        return;
+    }
+    Touch *touches = NULL;
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        const Type *type = use->value->type;
+        if (type->space != SPACE_VEC)
+            continue;
+        Access access = op_has(op, TRAIT_MACHINE) ? ACCESS_UPDATE
+                                                  : use_access(traffic->placements->target, use);
+        if (access == ACCESS_NONE)
+            continue;
+        if (!touches)
+            touches = NEW_ARRAY(traffic->arena, Touch, op->operand_count);
+        Spot spot = type_is_tile(type) ? tile_spot(traffic->placements, use->value)
+                                       : (Spot){.anywhere = true};
+        touches[visit->touch_count++] = (Touch){spot, access};
+    }
+    visit->touches = touches;
+    Spot loaded;
+    if (touches && op->kind == OP_TLOAD && find_loaded(traffic->placements, op, &loaded)) {
+        touches->spot.end = max_of(touches->spot.end, loaded.end);
+        visit->overwritten =
+            (const Spot *)(void *)arena_copy(traffic->arena, &loaded, sizeof loaded);
+    }
+}
+
+static uint32_t add_visit(Traffic *traffic, Visit visit)
+{
+    uint32_t index = (uint32_t)traffic->visits.count;
+    visit.end = index + 1;
+    ARRAY_PUSH(traffic->arena, &traffic->visits, visit);
+    if (visit.op)
+        traffic->visit_of[visit.op->id] = index;
+    for (const Touch *touch = visit.touches; touch < visit.touches + visit.touch_count; touch++) {
+        const Spot *spot = &touch->spot;
+        if (!spot->anywhere && !spot->root) {
+            traffic->fixed_bytes = max_of(traffic->fixed_bytes, spot->end);
+            continue;
+        }
+        Interval *touched = spot->anywhere ? &traffic->anywhere : &traffic->touched[spot->root->id];
+        *touched = (Interval){touched->first ? touched->first : index, index};
+    }
+    return index;
+}
+
+static void trace_op(Traffic *traffic, Op *op, uint32_t parent)
+{
+    Visit visit = {.op = op, .parent = parent};
+    if (!op_has(op, TRAIT_PURE))
+        describe_visit(traffic, op, &visit);
+    if (!visit.touch_count && !op->regions)
+        return;
+    uint32_t index = add_visit(traffic, visit);
+    for (int i = 0; i < op_info(op)->regions; i++) {
+        uint32_t region = add_visit(traffic, (Visit){.parent = index});
+        FOR_EACH_OP (inner, &op->regions[i])
+            trace_op(traffic, inner, region);
+        traffic->visits.items[region].end = (uint32_t)traffic->visits.count;
+    }
+    traffic->visits.items[index].end = (uint32_t)traffic->visits.count;
+}
+
+static int64_t unplaced_bytes(const Traffic *traffic, const Value *root)
+{
+    bool is_allocated = root && op_has(root->definer, TRAIT_ALLOCATES);
+    return is_allocated ? storage_bytes(traffic->placements->target, root->type) : 0;
+}
+
+/* A tile that is touched before a loop and in it lives until the loop ends. */
+static uint32_t end_of_life(const Traffic *traffic, Interval touched)
+{
+    const Visit *visits = traffic->visits.items;
+    uint32_t end = touched.last + 1;
+    for (uint32_t at = touched.last; at > touched.first; at = visits[at].parent)
+        if (visits[at].op && op_has(visits[at].op, TRAIT_LOOP))
+            end = visits[at].end;
+    return end;
+}
+
+static void count_live_bytes(Traffic *traffic, const Op *function)
+{
+    Visit *visits = traffic->visits.items;
+    WALK_OPS (op, function) {
+        if (!op_has(op, TRAIT_ALLOCATES) || !op->result_count)
+            continue;
+        Interval touched = traffic->touched[op->results[0]->id];
+        if (!touched.first)
+            continue;
+        int64_t bytes = unplaced_bytes(traffic, op->results[0]);
+        uint32_t end = end_of_life(traffic, touched);
+        visits[touched.first].born_bytes += bytes;
+        visits[touched.first].live_bytes += bytes;
+        if (end < traffic->visits.count)
+            visits[end].live_bytes -= bytes;
+    }
+    for (size_t i = 1; i < traffic->visits.count; i++) {
+        visits[i].born_bytes += visits[i - 1].born_bytes;
+        visits[i].live_bytes += visits[i - 1].live_bytes;
+    }
+}
+
+void trace_traffic(Traffic *traffic, Op *function)
+{
+    traffic->visits.count = 0;
+    traffic->anywhere = (Interval){0};
+    traffic->fixed_bytes = 0;
+    trace_op(traffic, function, 0);
+    count_live_bytes(traffic, function);
+}
+
+const Visit *visit_of(const Traffic *traffic, const Op *op)
+{
+    uint32_t index = traffic->visit_of[op->id];
+    return index ? &traffic->visits.items[index] : NULL;
+}
+
+bool visits_conflict(const Visit *a, const Visit *b)
+{
+    for (const Touch *x = a->touches; x < a->touches + a->touch_count; x++)
+        for (const Touch *y = b->touches; y < b->touches + b->touch_count; y++)
+            if ((x->access != ACCESS_READ || y->access != ACCESS_READ) &&
+                spots_overlap(&x->spot, &y->spot))
+                return true;
+    return false;
+}
+
+/* The search for a reader of what one step wrote. */
+typedef struct {
+    const Traffic *traffic;
+    const Nest *nest;
+    Interval within; /* no visit outside touches those bytes */
+    int budget;
+} Search;
+
+typedef enum { FATE_OPEN, FATE_READ, FATE_OVERWRITTEN } Fate;
+
+/* The touches of a step's visit are its inputs, in order. */
+static bool reads(const Search *search, const Visit *visit, const Spot *bytes)
+{
+    for (uint32_t i = 0; i < visit->touch_count; i++) {
+        if (visit->touches[i].access == ACCESS_WRITE ||
+            !spots_overlap(&visit->touches[i].spot, bytes))
+            continue;
+        bool is_forwarded = false;
+        for (const Step *step = search->nest->steps;
+             step < search->nest->steps + search->nest->count; step++)
+            is_forwarded |= step->op == visit->op && step->inputs[i].source != FROM_MEMORY;
+        if (!is_forwarded)
+            return true;
+    }
+    return false;
+}
+
+/* Takes what is overwritten off either end. True if nothing is left. */
+static bool wear_away(Spot *rest, const Spot *overwritten)
+{
+    if (!overwritten || !overwritten->exact || overwritten->root != rest->root)
+        return false;
+    if (!spot_is_solid(overwritten))
+        return rest->exact && rest->start == overwritten->start && rest->end <= overwritten->end &&
+               rest->pitch == overwritten->pitch && rest->width <= overwritten->width;
+    if (overwritten->start <= rest->start && overwritten->end > rest->start) {
+        rest->start = overwritten->end;
+        rest->exact = false;
+    } else if (overwritten->start < rest->end && overwritten->end >= rest->end) {
+        rest->end = overwritten->start;
+    }
+    return rest->start >= rest->end;
+}
+
+/* Follows the visits from `at` up to `end` that have this parent. What happens inside one of them
+ * may not happen at all, so it overwrites nothing for those after it. */
+static Fate follow(Search *search, uint32_t parent, uint32_t at, uint32_t end, Spot *rest)
+{
+    const Visit *visits = search->traffic->visits.items;
+    if (at < search->within.first && search->within.first < end)
+        for (at = search->within.first; visits[at].parent != parent;)
+            at = visits[at].parent;
+    for (; at < end && at <= search->within.last; at = visits[at].end) {
+        const Visit *visit = &visits[at];
+        Spot inside = *rest;
+        if (--search->budget < 0 || reads(search, visit, rest) ||
+            follow(search, at, at + 1, visit->end, &inside) == FATE_READ)
+            return FATE_READ;
+        if (wear_away(rest, visit->overwritten))
+            return FATE_OVERWRITTEN;
+    }
+    return FATE_OPEN;
+}
+
+static Interval visits_touching(const Traffic *traffic, const Value *root)
+{
+    if (!root)
+        return (Interval){0, UINT32_MAX};
+    Interval own = traffic->touched[root->id];
+    if (!traffic->anywhere.first)
+        return own;
+    return (Interval){(uint32_t)min_of(own.first, traffic->anywhere.first),
+                      (uint32_t)max_of(own.last, traffic->anywhere.last)};
+}
+
+/* Steps of one nest have the same lengths, even where those are not known. */
+static bool is_replaced_in_nest(const Nest *nest, int index)
+{
+    const Port *output = &nest->steps[index].output;
+    for (int i = index + 1; i < nest->count; i++)
+        if (ports_coincide(nest, output, &nest->steps[i].output))
+            return true;
+    return false;
+}
+
+bool is_read_later(const Traffic *traffic, const Nest *nest, int index)
+{
+    Spot rest = nest->steps[index].output.spot;
+    if (is_replaced_in_nest(nest, index))
+        return false;
+    if (rest.anywhere || (rest.root && !op_has(rest.root->definer, TRAIT_ALLOCATES)))
+        return true;
+    const Visit *visits = traffic->visits.items;
+    Search search = {traffic, nest, visits_touching(traffic, rest.root), SEARCH_BUDGET};
+    for (uint32_t at = traffic->visit_of[nest->steps[index].op->id]; at != 0;) {
+        uint32_t region = visits[at].parent;
+        Fate fate = follow(&search, region, visits[at].end, visits[region].end, &rest);
+        if (fate != FATE_OPEN)
+            return fate == FATE_READ;
+        at = visits[region].parent;
+        if (op_has(visits[at].op, TRAIT_LOOP) &&
+            follow(&search, at, at + 1, visits[at].end, &rest) == FATE_READ)
+            return true;
+    }
+    return false;
+}
+
+int64_t bytes_saved(const Traffic *traffic, const Nest *nest)
+{
+    uint32_t last = traffic->visit_of[nest->steps[nest->count - 1].op->id];
+    int64_t bytes = 0;
+    for (const Step *step = nest->steps; step < nest->steps + nest->count; step++) {
+        const Value *root = step->output.spot.root;
+        if (step->stored || !root)
+            continue;
+        Interval touched = traffic->touched[root->id];
+        if (touched.first == traffic->visit_of[step->op->id] && touched.last <= last)
+            bytes += unplaced_bytes(traffic, root);
+    }
+    return bytes;
+}
+
+bool fits_at_once(const Traffic *traffic, const Op *first, const Op *last, int64_t saved)
+{
+    const Visit *from = visit_of(traffic, first);
+    const Visit *to = visit_of(traffic, last);
+    int64_t needed = from->live_bytes + to->born_bytes - from->born_bytes - saved;
+
+    /* Gaps between tiles take their share too. */
+    int64_t room = traffic->placements->target->memories[SPACE_VEC].usable - traffic->fixed_bytes;
+    room -= room / 4;
+    for (const Visit *visit = from; needed > room && visit <= to; visit++)
+        room = max_of(room, visit->live_bytes);
+    return needed <= room;
+}

@@ -1,0 +1,57 @@
+/* The accesses of a function to vec memory in the order of the text, and what follows from them:
+ * whether anything reads what a step wrote, and whether a group of ops still fits the memory. */
+#ifndef PTOCC_PASSES_FUSE_TRAFFIC_H
+#define PTOCC_PASSES_FUSE_TRAFFIC_H
+
+#include "passes/fuse/nest.h"
+
+typedef struct {
+    Spot spot;
+    Access access;
+} Touch;
+
+/* An op that touches vec memory, an op with regions, or one of those regions. */
+typedef struct {
+    const Op *op;         /* NULL for a region */
+    uint32_t parent, end; /* those inside it are the ones after it, up to `end` */
+    const Touch *touches;
+    uint32_t touch_count;
+    const Spot *overwritten; /* bytes that it is sure to replace, or NULL */
+    int64_t live_bytes;      /* of tiles that `plan` will place */
+    int64_t born_bytes;      /* of all such tiles that it or an earlier one is the first to touch */
+} Visit;
+
+typedef struct {
+    uint32_t first, last; /* visits; 0 for none */
+} Interval;
+
+/* With the first two set, and the tables sized for the context, it serves any function in turn. */
+typedef struct {
+    Arena *arena;
+    Placements *placements;
+    uint32_t *visit_of; /* by op id; 0 for none */
+    Interval *touched;  /* by the id of a root */
+
+    ARRAY(Visit) visits; /* the first is the function */
+    Interval anywhere;   /* the visits that may touch any byte */
+    int64_t fixed_bytes; /* up to the end of the last tile with an address */
+} Traffic;
+
+void trace_traffic(Traffic *traffic, Op *function);
+
+/* NULL for an op that has no visit. */
+const Visit *visit_of(const Traffic *traffic, const Op *op);
+
+/* Whether the two can't change places. */
+bool visits_conflict(const Visit *a, const Visit *b);
+
+/* Whether the output of this step may be read from memory. */
+bool is_read_later(const Traffic *traffic, const Nest *nest, int index);
+
+/* The bytes that need no memory, now that the nest knows which steps are stored. */
+int64_t bytes_saved(const Traffic *traffic, const Nest *nest);
+
+/* Whether memory is likely to last if all tiles of these ops and those between are live at once. */
+bool fits_at_once(const Traffic *traffic, const Op *first, const Op *last, int64_t saved);
+
+#endif
