@@ -47,7 +47,7 @@ static bool choose_kernel(Compilation *job)
 
 static bool verify(Compilation *job)
 {
-    return /* verify_module(job->ctx, job->module) && */ choose_kernel(job);
+    return verify_module(job->ctx, job->module) && choose_kernel(job);
 }
 
 /* The reference runs unfused code, and so checks fusion. */

@@ -132,6 +132,17 @@ static bool check_parameters(Parser *p, const Region *body)
     return true;
 }
 
+/* This cannot wait for `verify`, as inlining leaves no trace of a helper's boundary. */
+static bool check_no_struct(Parser *p, Value *const *values, uint32_t count, const char *what)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (values[i]->type->kind == TYPE_STRUCT)
+            return error_at(p->ctx, values[i]->location,
+                            "a struct stays in the function that declares it, and cannot be %s",
+                            what);
+    return true;
+}
+
 bool check_structure(Parser *p, Statement *s)
 {
     Op *op = s->op;
@@ -141,6 +152,10 @@ bool check_structure(Parser *p, Statement *s)
     if (s->named && s->named != results)
         return error_at(p->ctx, op->location, "%s has %u result%s, but the text names %u",
                         op_name(op), results, plural(results), s->named);
+    if (op->kind == OP_FUNC &&
+        !(check_no_struct(p, op->regions->arguments, op->regions->argument_count, "a parameter") &&
+          check_no_struct(p, op->results, op->result_count, "a result")))
+        return false;
     if (op->kind == OP_FUNC && !s->has_body)
         return true;
     if (op->kind == OP_FUNC && !check_parameters(p, op->regions))

@@ -1,0 +1,291 @@
+/* Checks the ops that make pointers, views and tile handles, or reach single values. */
+#include "passes/verify/verifier.h"
+
+static const Role extent_roles[AXIS_COUNT] = {ROLE_VALID_ROWS, ROLE_VALID_COLS};
+
+static bool check_result_type(Verifier *v, const Op *op, const Type *wanted)
+{
+    const Value *result = op->results[0];
+    return result->type == wanted ||
+           error_at(v->ctx, result->location, "this %s gives %s, not %s", op_name(op),
+                    type_text(v->ctx, wanted), type_text(v->ctx, result->type));
+}
+
+static bool check_integer_results(Verifier *v, const Op *op)
+{
+    for (uint32_t i = 0; i < op->result_count; i++)
+        if (!check_dtype(v, part_of_result(op, i), DT(INDEX) | DT_INT32 | DT_INT64))
+            return false;
+    return true;
+}
+
+/* A value that is read from an element, or written to one. */
+static bool check_element(Verifier *v, const Op *op, DType dtype)
+{
+    if (op->result_count)
+        return check_result_type(v, op, type_scalar(v->ctx, dtype));
+    OpPart value = part_of(op, ROLE_SCALAR);
+    return dtype_canonical(value.type->dtype) == dtype_canonical(dtype) ||
+           refuse(v, value, "%s writes %s here, but %s is %s", op_name(op), dtype_name(dtype),
+                  label(v, value), dtype_name(value.type->dtype));
+}
+
+static bool check_count(Verifier *v, const Op *op, Role role, const Type *shaped)
+{
+    size_t count = op_uses(op, role).count;
+    return count == (size_t)shaped->rank ||
+           error_at(v->ctx, op->location,
+                    "%s needs one %s for each of the %d dimensions of %s, but has %zu", op_name(op),
+                    role_name(role), shaped->rank, type_text(v->ctx, shaped), count);
+}
+
+static bool check_sizes(Verifier *v, const Op *op)
+{
+    const Type *view = op->results[0]->type;
+    UseSpan sizes = op_uses(op, ROLE_SIZE);
+    for (size_t i = 0; i < sizes.count; i++) {
+        OpPart size = part_of_use(&sizes.items[i]);
+        int64_t number;
+        if (!check_constant_range(v, size, 0, INT64_MAX))
+            return false;
+        if (sizes.count == (size_t)view->rank && view->dims[i] != DYNAMIC &&
+            constant_integer(size.value, &number) && number != view->dims[i])
+            return refuse(v, size,
+                          "this size is %" PRId64 ", but the type %s has %" PRId64 " there", number,
+                          type_text(v->ctx, view), view->dims[i]);
+    }
+    return true;
+}
+
+static bool check_view(Verifier *v, const Op *op)
+{
+    OpPart result = part_of_result(op, 0);
+    OpPart source = part_of_use(op->operands);
+    bool is_window = op->kind == OP_PARTITION_VIEW;
+    const Type *ranked = is_window ? source.type : result.type;
+    return check_space(v, source, SPACE_BIT(SPACE_GM)) && check_same_dtype(v, result, source) &&
+           check_count(v, op, ROLE_SIZE, ranked) &&
+           check_count(v, op, is_window ? ROLE_OFFSET : ROLE_STRIDE, ranked) &&
+           check_count(v, op, ROLE_SIZE, result.type) && check_sizes(v, op);
+}
+
+static bool check_given_address(Verifier *v, const Op *op)
+{
+    const Use *use = op_use(op, ROLE_ADDRESS);
+    const Type *type = op->results[0]->type;
+    int64_t address;
+    return !use || !constant_integer(use->value, &address) ||
+           check_address(v, use->location, address, type->space,
+                         storage_bytes(v->ctx->target, type));
+}
+
+/* An extent is an operand exactly where the type has `?`. A popped tile may leave it out. */
+static bool check_extent_operands(Verifier *v, const Op *op, const Type *tile, bool may_omit)
+{
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        OpPart extent = part_of(op, extent_roles[axis]);
+        bool is_dynamic = tile->valid[axis] == DYNAMIC;
+        if (is_dynamic && !extent.value && !may_omit)
+            return error_at(v->ctx, op->location, "the type has ? for its valid %s, so %s needs %s",
+                            axis_noun(axis), op_name(op), role_name(extent_roles[axis]));
+        if (!is_dynamic && extent.value)
+            return error_at(v->ctx, extent.location,
+                            "the valid %s are given at run time, so the type needs ? for them",
+                            axis_noun(axis));
+        if (!check_constant_range(v, extent, 0, tile->dims[axis]))
+            return false;
+    }
+    return true;
+}
+
+static bool check_window_axis(Verifier *v, const Op *op, Axis axis, int64_t size)
+{
+    OpPart source = part_of(op, ROLE_A);
+    OpPart offset = part_of(op, axis == AXIS_ROW ? ROLE_ROW : ROLE_COL);
+    OpPart extent = part_of(op, extent_roles[axis]);
+    const Type *window = op->results[0]->type;
+    int64_t number;
+    if (size != window->dims[axis])
+        return error_at(v->ctx, op->location,
+                        "sizes gives %" PRId64 " %s, but the type has %" PRId64, size,
+                        axis_noun(axis), window->dims[axis]);
+    if (!check_holds(v, source, axis, size) ||
+        !check_constant_range(v, offset, 0, source.type->dims[axis] - size) ||
+        !check_constant_range(v, extent, 0, size))
+        return false;
+    if (constant_integer(offset.value, &number) && number % tile_box(source.type, axis))
+        return refuse(
+            v, offset, "a window of an %s tile starts at a box, so at a multiple of %" PRId64 " %s",
+            layout_name(source.type->layout), tile_box(source.type, axis), axis_noun(axis));
+    return !extent.value || window->valid[axis] == DYNAMIC ||
+           !constant_integer(extent.value, &number) || number == window->valid[axis] ||
+           refuse(v, extent, "this gives %" PRId64 " valid %s, but the type has %" PRId64, number,
+                  axis_noun(axis), window->valid[axis]);
+}
+
+static bool check_same_space(Verifier *v, const Op *op)
+{
+    return check_space(v, part_of_result(op, 0), SPACE_BIT(op->operands->value->type->space));
+}
+
+static bool check_subview(Verifier *v, const Op *op)
+{
+    OpPart source = part_of(op, ROLE_A);
+    OpPart window = part_of_result(op, 0);
+    const Attribute *sizes = op_attribute(op, ATTR_SIZES);
+    if (sizes->count != AXIS_COUNT)
+        return error_at(v->ctx, sizes->location, "sizes needs two numbers, rows and columns");
+    if (!check_same_dtype(v, window, source) || !check_same_space(v, op) ||
+        !check_layout(v, window, 1U << source.type->layout))
+        return false;
+    if (layout_is_boxed(source.type->layout) && window.type->fractal != source.type->fractal)
+        return refuse(v, window, "a window has the fractal of its tile, %d", source.type->fractal);
+    return check_window_axis(v, op, AXIS_ROW, sizes->integers[AXIS_ROW]) &&
+           check_window_axis(v, op, AXIS_COL, sizes->integers[AXIS_COL]);
+}
+
+static bool check_reshape(Verifier *v, const Op *op)
+{
+    OpPart source = part_of(op, ROLE_A);
+    const Type *result = op->results[0]->type;
+    if (!check_same_space(v, op))
+        return false;
+    if (layout_is_boxed(source.type->layout) != layout_is_boxed(result->layout))
+        return refuse(v, source, "pto.treshape cannot turn %s into %s; pto.tmov changes a layout",
+                      layout_name(source.type->layout), layout_name(result->layout));
+    return tile_bytes(source.type) == tile_bytes(result) ||
+           refuse(v, source, "%s has %" PRId64 " bytes, but its new shape has %" PRId64,
+                  label(v, source), tile_bytes(source.type), tile_bytes(result));
+}
+
+static bool check_bitcast(Verifier *v, const Op *op)
+{
+    Type wanted = *op_get(op, ROLE_A)->type;
+    DType dtype = op->results[0]->type->dtype;
+    if (dtype_bytes(dtype) > dtype_bytes(wanted.dtype))
+        return error_at(v->ctx, op->location,
+                        "pto.bitcast keeps the shape, so it cannot widen %s to %s",
+                        dtype_name(wanted.dtype), dtype_name(dtype));
+    wanted.dtype = dtype;
+    return check_result_type(v, op, type_intern(v->ctx, &wanted));
+}
+
+static bool check_array_access(Verifier *v, const Op *op)
+{
+    const Type *array = op_get(op, ROLE_A)->type;
+    UseSpan indices = op_uses(op, ROLE_INDEX);
+    if (!check_count(v, op, ROLE_INDEX, array))
+        return false;
+    for (size_t i = 0; i < indices.count; i++)
+        if (!check_constant_range(v, part_of_use(&indices.items[i]), 0, array->dims[i] - 1))
+            return false;
+    return op->kind == OP_EVENT_ARRAY_SET || check_element(v, op, array->dtype);
+}
+
+static bool check_struct_access(Verifier *v, const Op *op)
+{
+    const Attribute *path = op_attribute(op, ATTR_PATH);
+    const Type *type = op_get(op, ROLE_A)->type;
+    for (size_t i = 0; i < path->count; i++) {
+        int64_t field = path->integers[i];
+        if (type->kind != TYPE_STRUCT || field < 0 || field >= type->count)
+            return error_at(v->ctx, path->location, "%s has no field %" PRId64,
+                            type_text(v->ctx, type), field);
+        type = type->fields[field];
+    }
+    return type->kind == TYPE_SCALAR
+               ? check_element(v, op, type->dtype)
+               : error_at(v->ctx, path->location, "this path ends at a struct, not at a scalar");
+}
+
+static bool check_pointer_cast(Verifier *v, const Op *op)
+{
+    OpPart source = part_of(op, ROLE_A);
+    if (source.type->kind == TYPE_SCALAR)
+        return check_dtype(v, source, DT(INDEX) | DT_INT32 | DT_INT64) &&
+               (op->results[0]->type->kind == TYPE_POINTER ||
+                error_at(v->ctx, op->location, "%s converts to or from a pointer", op_name(op)));
+    return op->results[0]->type->kind == TYPE_SCALAR ? check_integer_results(v, op)
+                                                     : check_same_space(v, op);
+}
+
+/* The one conversion takes the scalar; anything else would read arguments that are not there. */
+static bool check_print_format(Verifier *v, const Op *op)
+{
+    const Attribute *format = op_attribute(op, ATTR_FORMAT);
+    int conversions = 0;
+    for (const char *at = format->string; *at; at++)
+        if (*at == '%' && !(at[1] == '%' && at++))
+            conversions++;
+    return conversions <= 1 ||
+           error_at(v->ctx, format->location,
+                    "this format has %d conversions, but there is one value", conversions);
+}
+
+bool check_handle_op(Verifier *v, const Op *op)
+{
+    const Type *first = op->operand_count ? op->operands->value->type : NULL;
+    switch (op->kind) {
+    case OP_ADDPTR:
+        return check_result_type(v, op, first);
+    case OP_PTRTOINT:
+    case OP_INTTOPTR:
+    case OP_CASTPTR:
+    case OP_TILE_BUF_ADDR:
+        return check_pointer_cast(v, op);
+    case OP_LOAD_SCALAR:
+    case OP_STORE_SCALAR:
+        return check_element(v, op, op_get(op, ROLE_POINTER)->type->dtype);
+    case OP_MAKE_VIEW:
+    case OP_PARTITION_VIEW:
+        return check_view(v, op);
+    case OP_VIEW_DIM:
+    case OP_VIEW_STRIDE:
+        return check_constant_range(v, part_of(op, ROLE_INDEX), 0,
+                                    op_get(op, ROLE_A)->type->rank - 1) &&
+               check_integer_results(v, op);
+    case OP_ALLOC_TILE:
+    case OP_ALLOC_MULTI_TILE:
+        return check_extent_operands(v, op, op->results[0]->type, false) &&
+               check_given_address(v, op);
+    case OP_TPOP_FROM_AIC:
+    case OP_TPOP_FROM_AIV:
+        return check_extent_operands(v, op, op->results[0]->type, true);
+    case OP_SET_VALIDSHAPE:
+        return check_extent_operands(v, op, first, false);
+    case OP_TASSIGN:
+        return check_result_type(v, op, first) && check_given_address(v, op);
+    case OP_MULTI_TILE_GET:
+        return check_result_type(v, op, type_slot(v->ctx, first)) &&
+               check_constant_range(v, part_of(op, ROLE_INDEX), 0,
+                                    op_get(op, ROLE_A)->type->count - 1);
+    case OP_SUBVIEW:
+        return check_subview(v, op);
+    case OP_TRESHAPE:
+        return check_reshape(v, op);
+    case OP_BITCAST:
+        return check_bitcast(v, op);
+    case OP_GET_VALIDSHAPE:
+    case OP_VALID_ROWS:
+    case OP_VALID_COLS:
+    case OP_BLOCK_INDEX:
+    case OP_BLOCK_COUNT:
+    case OP_SUBBLOCK_INDEX:
+    case OP_SUBBLOCK_COUNT:
+    case OP_RESERVE_BUFFER:
+    case OP_IMPORT_BUFFER:
+        return check_integer_results(v, op);
+    case OP_ARRAY_GET:
+    case OP_ARRAY_SET:
+    case OP_EVENT_ARRAY_GET:
+    case OP_EVENT_ARRAY_SET:
+        return check_array_access(v, op);
+    case OP_STRUCT_GET:
+    case OP_STRUCT_SET:
+        return check_struct_access(v, op);
+    case OP_PRINT:
+        return check_print_format(v, op);
+    default:
+        return true;
+    }
+}

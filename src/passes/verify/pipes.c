@@ -1,0 +1,480 @@
+/* Checks the pipes between cores: that imports find their buffers, that each op suits its pipe,
+ * and that the two ends of a pipe agree. Stops at the first fault, as the rest would follow from
+ * it. */
+#include "analysis/rings.h"
+#include "passes/verify/verifier.h"
+
+enum { SIGNALS = 16, SIGNALS_PER_RING = 2, DEFAULT_SLOTS = 8 };
+
+/* What one function does with one direction of a pipe. */
+typedef struct {
+    const Op *reservation;
+    const Op *first_use;
+    unsigned splits; /* a bit for each value of `split` */
+    DTypeSet pushed;
+    const Op *pops[DTYPE_COUNT]; /* the first of each element type */
+} Traffic;
+
+typedef struct {
+    const Op *opening;
+    Cores core; /* CORE_BOTH for a handle in a mixed function, which serves both ends */
+    bool has_scale;
+    Traffic traffic[DIRECTION_COUNT];
+} End;
+
+typedef struct {
+    const Op *function;
+    bool is_ambiguous;
+    Map reservations; /* by name */
+} Symbol;
+
+typedef struct {
+    Verifier *v;
+    Context *ctx;
+    Map symbols;      /* by name */
+    Map reservations; /* from the result of a reserve or an import */
+    ARRAY(End *) ends;
+    size_t first_end; /* of the current function */
+    int signals[CORE_BOTH + 1];
+} Pipes;
+
+static bool add_symbol(Pipes *pipes, const Op *function)
+{
+    Symbol *symbol = NEW(&pipes->ctx->scratch, Symbol);
+    *symbol = (Symbol){function,
+                       map_get(&pipes->symbols, function_name(function)) != NULL,
+                       {.arena = &pipes->ctx->scratch}};
+    map_put(&pipes->symbols, function_name(function), symbol);
+    WALK_OPS (op, function) {
+        if (op->kind != OP_RESERVE_BUFFER)
+            continue;
+        const Op *first = map_get(&symbol->reservations, op_string(op, ATTR_NAME));
+        if (first) {
+            error_at(pipes->ctx, op->location, "this function reserves two buffers of one name");
+            return note_at(pipes->ctx, first->location, "the first is here");
+        }
+        map_put(&symbol->reservations, op_string(op, ATTR_NAME), op);
+        map_put(&pipes->reservations, op->results[0], op);
+    }
+    return true;
+}
+
+static bool resolve_import(Pipes *pipes, const Op *import)
+{
+    Context *ctx = pipes->ctx;
+    const Attribute *peer = op_attribute(import, ATTR_PEER);
+    const Symbol *symbol = map_get(&pipes->symbols, peer->string);
+    const char *name = symbol_text(ctx, peer->string);
+    if (!symbol)
+        return error_at(ctx, peer->location, "the peer function %s is not defined in this file",
+                        name);
+    if (symbol->is_ambiguous) {
+        error_at(ctx, peer->location, "several modules define the peer function %s", name);
+        return note_at(ctx, symbol->function->location, "one is here");
+    }
+    void *reservation = map_get(&symbol->reservations, op_string(import, ATTR_NAME));
+    map_put(&pipes->reservations, import->results[0], reservation);
+    return reservation || error_at(ctx, op_attribute(import, ATTR_NAME)->location,
+                                   "%s reserves no buffer of this name", name);
+}
+
+static bool carries(const Op *opening, Direction direction)
+{
+    return op_integer(opening, ATTR_DIRECTIONS) >> direction & 1;
+}
+
+static const char *direction_name(Direction direction)
+{
+    return direction == TO_VECTOR ? "cube to vector" : "vector to cube";
+}
+
+static const Use *buffer_operand(const Op *opening, Direction direction)
+{
+    if (!opening->result_count)
+        return op_use(opening, direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
+    bool is_second = direction == TO_CUBE && carries(opening, TO_VECTOR);
+    return op_use(opening, is_second ? ROLE_PEER_BUFFER : ROLE_LOCAL_BUFFER);
+}
+
+/* The view whose shape the items of a ring in global memory have; NULL for a ring of tiles. */
+static const Type *global_slots(const Op *opening)
+{
+    const Type *first = opening->operand_count ? opening->operands->value->type : NULL;
+    const Value *tensor = op_get(opening, ROLE_GM_TENSOR);
+    return tensor ? tensor->type : first && type_is_view(first) ? first : NULL;
+}
+
+static bool check_opening(Pipes *pipes, const Op *opening)
+{
+    const Attribute *epilogue = op_attribute(opening, ATTR_EPILOGUE_QUANT);
+    if (epilogue && carries(opening, TO_CUBE))
+        return error_at(pipes->ctx, op_attribute(opening, ATTR_DIRECTIONS)->location,
+                        "acc_push_epilogue needs a pipe from cube to vector only, so dir_mask = 1");
+    for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
+        if (carries(opening, direction) && !buffer_operand(opening, direction) &&
+            !global_slots(opening))
+            return error_at(pipes->ctx, opening->location,
+                            "this pipe needs a buffer for the way from %s",
+                            direction_name(direction));
+    return true;
+}
+
+static End *end_with_id(const Pipes *pipes, Cores core, int64_t id)
+{
+    for (size_t i = pipes->first_end; i < pipes->ends.count; i++) {
+        End *end = pipes->ends.items[i];
+        if (!end->opening->result_count && end->core == core &&
+            op_integer(end->opening, ATTR_ID) == id)
+            return end;
+    }
+    return NULL;
+}
+
+static bool add_end(Pipes *pipes, const Op *opening, Cores function)
+{
+    End *end = NEW(&pipes->ctx->scratch, End);
+    end->opening = opening;
+    end->core = opening->result_count ? function : op_info(opening)->cores;
+    if (!opening->result_count && end_with_id(pipes, end->core, op_integer(opening, ATTR_ID)))
+        return error_at(pipes->ctx, opening->location,
+                        "this function opens two pipes with id %" PRId64,
+                        op_integer(opening, ATTR_ID));
+    for (Direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+        const Use *buffer = buffer_operand(opening, direction);
+        if (!carries(opening, direction))
+            continue;
+        pipes->signals[end->core] += SIGNALS_PER_RING;
+        end->traffic[direction].reservation =
+            buffer ? map_get(&pipes->reservations, buffer->value) : NULL;
+    }
+    if (pipes->signals[end->core] > SIGNALS)
+        return error_at(pipes->ctx, opening->location,
+                        "with this pipe, the function needs more than the %d flags between cores; "
+                        "each direction takes %d",
+                        SIGNALS, SIGNALS_PER_RING);
+    ARRAY_PUSH(&pipes->ctx->scratch, &pipes->ends, end);
+    return check_opening(pipes, opening);
+}
+
+typedef enum { CLAIMS, PUSHES, POPS, FREES, NO_ACTION } Action;
+
+static Action action_of(const Op *op)
+{
+    static const OpKind kinds[NO_ACTION][3] = {
+        [CLAIMS] = {OP_TALLOC_TO_AIV, OP_TALLOC_TO_AIC, OP_TALLOC},
+        [PUSHES] = {OP_TPUSH_TO_AIV, OP_TPUSH_TO_AIC, OP_TPUSH},
+        [POPS] = {OP_TPOP_FROM_AIC, OP_TPOP_FROM_AIV, OP_TPOP},
+        [FREES] = {OP_TFREE_FROM_AIC, OP_TFREE_FROM_AIV, OP_TFREE},
+    };
+    Action action = 0;
+    while (action < NO_ACTION && kinds[action][0] != op->kind && kinds[action][1] != op->kind &&
+           kinds[action][2] != op->kind)
+        action++;
+    return action;
+}
+
+static OpPart item_of(const Op *op)
+{
+    return op->result_count ? part_of_result(op, 0) : part_of(op, ROLE_A);
+}
+
+/* False where only `handles` can tell, from the section that the op stands in. */
+static bool find_direction(const Op *op, const End *end, Direction *direction)
+{
+    OpPart item = item_of(op);
+    Cores core = op_info(op)->cores != CORE_NONE ? op_info(op)->cores : end->core;
+    if (core == CORE_BOTH && item.value)
+        core = space_cores(item.type->space);
+    *direction = (core == CORE_CUBE) == (action_of(op) <= PUSHES) ? TO_VECTOR : TO_CUBE;
+    return core != CORE_BOTH;
+}
+
+static bool check_split(Pipes *pipes, const Op *op, const End *end, const Traffic *traffic)
+{
+    const Attribute *nosplit = op_attribute(end->opening, ATTR_NOSPLIT);
+    int64_t split = op_integer(op, ATTR_SPLIT);
+    if (nosplit && (nosplit->integer != 0) == (split != 0)) {
+        error_at(pipes->ctx, op->location,
+                 "%s has split = %" PRId64 ", but its pipe has nosplit = %s", op_name(op), split,
+                 nosplit->integer ? "true" : "false");
+        return note_at(pipes->ctx, nosplit->location, "that is stated here");
+    }
+    if (!traffic->first_use || !op_integer(traffic->first_use, ATTR_SPLIT) == !split)
+        return true;
+    error_at(pipes->ctx, op->location,
+             "a pipe is either split or not, but this %s has split = %" PRId64, op_name(op), split);
+    return note_at(pipes->ctx, traffic->first_use->location, "this op has split = %" PRId64,
+                   op_integer(traffic->first_use, ATTR_SPLIT));
+}
+
+static bool check_global_item(Pipes *pipes, OpPart item, const Type *slots)
+{
+    bool is_same = type_is_view(item.type) && item.type->dtype == slots->dtype &&
+                   item.type->rank == slots->rank;
+    for (int i = 0; is_same && i < slots->rank; i++)
+        is_same = item.type->dims[i] == slots->dims[i] || item.type->dims[i] == DYNAMIC ||
+                  slots->dims[i] == DYNAMIC;
+    return is_same || refuse(pipes->v, item, "the slots of this pipe are %s, but %s is %s",
+                             type_text(pipes->ctx, slots), label(pipes->v, item),
+                             type_text(pipes->ctx, item.type));
+}
+
+static bool check_item(Pipes *pipes, const Op *op, const End *end, Direction direction)
+{
+    static const Space spaces[DIRECTION_COUNT][2] = {{SPACE_ACC, SPACE_VEC},
+                                                     {SPACE_VEC, SPACE_MAT}};
+    OpPart item = item_of(op);
+    if (!item.value)
+        return true;
+    if (global_slots(end->opening) && type_is_view(item.type))
+        return check_global_item(pipes, item, global_slots(end->opening));
+    if (type_is_view(item.type))
+        return refuse(pipes->v, item,
+                      "this pipe carries tiles; a view needs one with gm_slot_tensor");
+    int64_t slot = op_integer(end->opening, ATTR_SLOT_SIZE);
+    return check_space(pipes->v, item, SPACE_BIT(spaces[direction][action_of(op) >= POPS])) &&
+           (action_of(op) != POPS || tile_bytes(item.type) <= slot ||
+            refuse(pipes->v, item, "%s has %" PRId64 " bytes, but a slot of its pipe has %" PRId64,
+                   label(pipes->v, item), tile_bytes(item.type), slot));
+}
+
+typedef enum { UNSCALED, BY_SCALAR, BY_VECTOR } Scaling;
+
+static const struct {
+    DTypeSet from, to;
+    Scaling scaling;
+} epilogues[] = {
+    [FIXPIPE_NO_CONVERT] = {0, 0, UNSCALED},
+    [FIXPIPE_F32_F16] = {DT(F32), DT(F16), UNSCALED},
+    [FIXPIPE_F32_BF16] = {DT(F32), DT(BF16), UNSCALED},
+    [FIXPIPE_I32_B8_SCALAR] = {DT_INT32, DT_INT8, BY_SCALAR},
+    [FIXPIPE_I32_B8_VECTOR] = {DT_INT32, DT_INT8, BY_VECTOR},
+    [FIXPIPE_I32_F16_SCALAR] = {DT_INT32, DT(F16), BY_SCALAR},
+    [FIXPIPE_I32_F16_VECTOR] = {DT_INT32, DT(F16), BY_VECTOR},
+    [FIXPIPE_F32_B8_SCALAR] = {DT(F32), DT_INT8, BY_SCALAR},
+    [FIXPIPE_F32_B8_VECTOR] = {DT(F32), DT_INT8, BY_VECTOR},
+    [FIXPIPE_F32_F16_SCALAR] = {DT(F32), DT(F16), BY_SCALAR},
+    [FIXPIPE_F32_BF16_SCALAR] = {DT(F32), DT(BF16), BY_SCALAR},
+    [FIXPIPE_I32_BF16_SCALAR] = {DT_INT32, DT(BF16), BY_SCALAR},
+    [FIXPIPE_I32_BF16_VECTOR] = {DT_INT32, DT(BF16), BY_VECTOR},
+    [FIXPIPE_F32_HIF8_SCALAR] = {DT(F32), DT(HIF8), BY_SCALAR},
+    [FIXPIPE_F32_E4M3_SCALAR] = {DT(F32), DT(E4M3), BY_SCALAR},
+};
+
+static OpKind scale_setter(const End *end)
+{
+    Scaling scaling = epilogues[op_integer(end->opening, ATTR_EPILOGUE_QUANT)].scaling;
+    return scaling == UNSCALED    ? OP_COUNT
+           : scaling == BY_SCALAR ? OP_SET_QUANT_SCALAR
+                                  : OP_SET_QUANT_VECTOR;
+}
+
+static bool record_push(Pipes *pipes, const Op *op, const End *end, Traffic *traffic)
+{
+    int64_t quant = op_integer(end->opening, ATTR_EPILOGUE_QUANT);
+    OpPart item = item_of(op);
+    if (quant == FIXPIPE_NO_CONVERT) {
+        traffic->pushed |= (DTypeSet)1 << dtype_canonical(item.type->dtype);
+        return true;
+    }
+    traffic->pushed = epilogues[quant].to;
+    return check_dtype(pipes->v, item, epilogues[quant].from) &&
+           (end->has_scale || scale_setter(end) == OP_COUNT || end->opening->result_count ||
+            error_at(pipes->ctx, op->location,
+                     "this pipe quantizes with %s, so %s must come before a push",
+                     enum_spelling(ATTR_EPILOGUE_QUANT, quant), op_table[scale_setter(end)].name));
+}
+
+static End *end_of_handle(const Pipes *pipes, const Value *handle)
+{
+    for (size_t i = pipes->first_end; i < pipes->ends.count; i++)
+        if (pipes->ends.items[i]->opening == handle->definer)
+            return pipes->ends.items[i];
+    return NULL;
+}
+
+static bool add_use(Pipes *pipes, const Op *op)
+{
+    const Value *handle = op_get(op, ROLE_PIPE);
+    int64_t id = op_integer(op, ATTR_ID);
+    End *end = handle ? end_of_handle(pipes, handle) : end_with_id(pipes, op_info(op)->cores, id);
+    Direction direction;
+    if (!end)
+        return handle || error_at(pipes->ctx, op->location,
+                                  "no pipe with id %" PRId64 " is open here; %s opens one", id,
+                                  op_table[op_info(op)->cores == CORE_CUBE ? OP_AIC_INITIALIZE_PIPE
+                                                                           : OP_AIV_INITIALIZE_PIPE]
+                                      .name);
+    if (action_of(op) == NO_ACTION) {
+        end->has_scale = op->kind == scale_setter(end);
+        return end->has_scale || error_at(pipes->ctx, op->location,
+                                          "the epilogue of this pipe does not use %s", op_name(op));
+    }
+    if (!find_direction(op, end, &direction))
+        return true;
+    if (!carries(end->opening, direction)) {
+        error_at(pipes->ctx, op->location, "%s needs a pipe from %s", op_name(op),
+                 direction_name(direction));
+        return note_at(pipes->ctx, op_attribute(end->opening, ATTR_DIRECTIONS)->location,
+                       "this one goes the other way");
+    }
+    Traffic *traffic = &end->traffic[direction];
+    if (!check_split(pipes, op, end, traffic) || !check_item(pipes, op, end, direction))
+        return false;
+    traffic->splits |= 1U << op_integer(op, ATTR_SPLIT);
+    if (!traffic->first_use)
+        traffic->first_use = op;
+    if (action_of(op) == POPS && !traffic->pops[dtype_canonical(item_of(op).type->dtype)])
+        traffic->pops[dtype_canonical(item_of(op).type->dtype)] = op;
+    return action_of(op) != PUSHES || record_push(pipes, op, end, traffic);
+}
+
+static bool scan_function(Pipes *pipes, const Op *function)
+{
+    Cores cores = function_cores(function);
+    pipes->first_end = pipes->ends.count;
+    pipes->signals[CORE_CUBE] = pipes->signals[CORE_VECTOR] = pipes->signals[CORE_BOTH] = 0;
+    WALK_OPS (op, function) {
+        bool is_use = action_of(op) != NO_ACTION || op->kind == OP_SET_QUANT_SCALAR ||
+                      op->kind == OP_SET_QUANT_VECTOR;
+        if ((op->kind == OP_IMPORT_BUFFER && !resolve_import(pipes, op)) ||
+            (op_attribute(op, ATTR_DIRECTIONS) && !add_end(pipes, op, cores)) ||
+            (is_use && !add_use(pipes, op)))
+            return note_calls(pipes->ctx, op);
+    }
+    return true;
+}
+
+static int64_t setting_of(const Op *opening, AttributeKey key)
+{
+    if (key == ATTR_SLOT_COUNT && !op_attribute(opening, key))
+        return DEFAULT_SLOTS >> (carries(opening, TO_VECTOR) && carries(opening, TO_CUBE));
+    return op_integer(opening, key);
+}
+
+static bool check_same_settings(Pipes *pipes, const Op *first, const Op *second)
+{
+    static const AttributeKey keys[] = {ATTR_DIRECTIONS,     ATTR_SLOT_SIZE,
+                                        ATTR_SLOT_COUNT,     ATTR_EPILOGUE_LAYOUT,
+                                        ATTR_EPILOGUE_QUANT, ATTR_EPILOGUE_RELU};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (setting_of(first, keys[i]) == setting_of(second, keys[i]))
+            continue;
+        error_at(pipes->ctx, first->location, "the two ends of this pipe differ in %s",
+                 attribute_info(keys[i])->name);
+        return note_at(pipes->ctx, second->location, "the other end is here");
+    }
+    return true;
+}
+
+static bool check_pair(Pipes *pipes, const End *producer, const End *consumer, Direction direction)
+{
+    const Traffic *sent = &producer->traffic[direction];
+    const Traffic *received = &consumer->traffic[direction];
+    if (!check_same_settings(pipes, producer->opening, consumer->opening))
+        return false;
+    if (sent->first_use && received->first_use && !(sent->splits & received->splits)) {
+        error_at(pipes->ctx, received->first_use->location,
+                 "this end of the pipe has split = %" PRId64 ", but the other has split = %" PRId64,
+                 op_integer(received->first_use, ATTR_SPLIT),
+                 op_integer(sent->first_use, ATTR_SPLIT));
+        return note_at(pipes->ctx, sent->first_use->location, "the other end is here");
+    }
+    for (DType dtype = 0; sent->pushed && dtype < DTYPE_COUNT; dtype++) {
+        if (!received->pops[dtype] || dtype_in(dtype, sent->pushed))
+            continue;
+        error_at(pipes->ctx, received->pops[dtype]->location,
+                 "this pops %s, but no push delivers that element type", dtype_name(dtype));
+        return note_at(pipes->ctx, sent->first_use->location, "the other end is here");
+    }
+    return true;
+}
+
+static bool check_ring_fits(Pipes *pipes, const End *end, Direction direction)
+{
+    const Op *opening = end->opening;
+    const Op *reservation = end->traffic[direction].reservation;
+    Space space = direction == TO_VECTOR ? SPACE_VEC : SPACE_MAT;
+    AttributeKey count =
+        op_attribute(opening, ATTR_LOCAL_SLOT_COUNT) ? ATTR_LOCAL_SLOT_COUNT : ATTR_SLOT_COUNT;
+    int64_t bytes = setting_of(opening, count) * op_integer(opening, ATTR_SLOT_SIZE);
+    if (!reservation || global_slots(opening) ||
+        (op_integer(reservation, ATTR_LOCATION) == space &&
+         bytes <= op_integer(reservation, ATTR_SIZE)))
+        return true;
+    error_at(pipes->ctx, opening->location, "the ring from %s needs %" PRId64 " bytes of %s memory",
+             direction_name(direction), bytes, space_name(space));
+    return note_at(pipes->ctx, reservation->location,
+                   "this reserves %" PRId64 " bytes of %s memory",
+                   op_integer(reservation, ATTR_SIZE),
+                   space_name((Space)op_integer(reservation, ATTR_LOCATION)));
+}
+
+/* The ends of a pipe share a reservation, or else, if nothing else does, an id. */
+typedef struct {
+    const End *on[CORE_BOTH + 1];
+    bool is_ambiguous;
+} Meeting;
+
+static Meeting *meeting_of(Pipes *pipes, Map *meetings, const End *end, Direction direction)
+{
+    Context *ctx = pipes->ctx;
+    const void *key = end->traffic[direction].reservation;
+    if (!key)
+        key = intern_name(ctx, arena_format(&ctx->scratch, "%d %" PRId64 " %" PRId64, direction,
+                                            op_integer(end->opening, ATTR_ID),
+                                            op_integer(end->opening, ATTR_FLAG_BASE)));
+    if (!map_get(&meetings[direction], key))
+        map_put(&meetings[direction], key, NEW(&ctx->scratch, Meeting));
+    return map_get(&meetings[direction], key);
+}
+
+static bool check_meeting(Pipes *pipes, const Meeting *meeting, const End *end, Direction direction)
+{
+    bool produces = (end->core == CORE_CUBE) == (direction == TO_VECTOR);
+    const End *peer = end->core == CORE_BOTH ? end : meeting->on[CORE_BOTH ^ end->core];
+    const Op *reservation = end->traffic[direction].reservation;
+    if (meeting->is_ambiguous || (!produces && end->core != CORE_BOTH))
+        return true;
+    if (peer)
+        return check_pair(pipes, end, peer, direction);
+    if (!reservation || op_enclosing(reservation, OP_FUNC) == op_enclosing(end->opening, OP_FUNC))
+        return true;
+    error_at(pipes->ctx, end->opening->location, "this pipe has no other end");
+    return note_at(pipes->ctx, reservation->location,
+                   "its buffer is reserved here, but opens no pipe from %s",
+                   direction_name(direction));
+}
+
+typedef enum { MEET, COMPARE, MEASURE, STEP_COUNT } Step;
+
+static bool take_step(Pipes *pipes, Map *meetings, Step step, const End *end, Direction direction)
+{
+    Meeting *meeting = meeting_of(pipes, meetings, end, direction);
+    if (step == MEET) {
+        meeting->is_ambiguous |= meeting->on[end->core] != NULL;
+        meeting->on[end->core] = end;
+        return true;
+    }
+    return step == COMPARE ? check_meeting(pipes, meeting, end, direction)
+                           : check_ring_fits(pipes, end, direction);
+}
+
+void check_pipes(Verifier *v, const Op *module)
+{
+    Map empty = {.arena = &v->ctx->scratch};
+    Map meetings[DIRECTION_COUNT] = {empty, empty};
+    Pipes pipes = {.v = v, .ctx = v->ctx, .symbols = empty, .reservations = empty};
+    FOR_EACH_FUNCTION (function, module)
+        if (!add_symbol(&pipes, function))
+            return;
+    FOR_EACH_FUNCTION (function, module)
+        if (!scan_function(&pipes, function))
+            return;
+    for (Step step = 0; step < STEP_COUNT; step++)
+        for (size_t i = 0; i < pipes.ends.count; i++)
+            for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
+                if (carries(pipes.ends.items[i]->opening, direction) &&
+                    !take_step(&pipes, meetings, step, pipes.ends.items[i], direction))
+                    return;
+}

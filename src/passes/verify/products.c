@@ -1,0 +1,73 @@
+/* Checks matrix products: factor types, layouts, M, K and N, bias and MX scales. */
+#include <string.h>
+
+#include "passes/verify/verifier.h"
+
+enum { SCALE_GROUP = 32, SCALED_K_UNIT = 64, LONGEST_SIDE = 4095 };
+
+/* The factors have one type, or are both of the same family of small floats. */
+static bool check_factor_types(Verifier *v, OpPart a, OpPart b)
+{
+    const DTypeSet families[] = {DT(E4M3) | DT(E5M2), DT_FLOAT4};
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (dtype_in(a.type->dtype, families[i]))
+            return check_dtype(v, b, families[i]);
+    return check_same_dtype(v, b, a);
+}
+
+static bool check_side(Verifier *v, OpPart tile, Axis axis)
+{
+    return known_extent(v, tile, axis) <= LONGEST_SIDE ||
+           refuse(v, tile, "a factor has at most %d valid %s", LONGEST_SIDE, axis_noun(axis));
+}
+
+static bool check_scales(Verifier *v, OpPart scales, OpPart factor, Axis along_k)
+{
+    Axis across = along_k == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    int64_t k = factor.type->dims[along_k];
+    if (k % SCALED_K_UNIT)
+        return refuse(v, factor,
+                      "with MX scales, K is stored in multiples of %d, but %s has %" PRId64 " %s",
+                      SCALED_K_UNIT, label(v, factor), k, axis_noun(along_k));
+    if (scales.type->dims[along_k] != k / SCALE_GROUP)
+        return refuse(v, scales,
+                      "one scale serves %d of K, so %s needs %" PRId64 " %s, but has %" PRId64,
+                      SCALE_GROUP, label(v, scales), k / SCALE_GROUP, axis_noun(along_k),
+                      scales.type->dims[along_k]);
+    return check_holds(v, scales, across, known_extent(v, factor, across));
+}
+
+static bool check_extents(Verifier *v, const Op *op)
+{
+    OpPart a = part_of(op, ROLE_A);
+    OpPart b = part_of(op, ROLE_B);
+    int64_t m = known_extent(v, a, AXIS_ROW);
+    int64_t n = known_extent(v, b, AXIS_COL);
+    if (strstr(op_name(op), "gemv") && m > 1)
+        return refuse(v, a, "%s takes one row, but %s has %" PRId64, op_name(op), label(v, a), m);
+    return check_same_extent(v, b, AXIS_ROW, a, AXIS_COL) && check_side(v, a, AXIS_ROW) &&
+           check_side(v, a, AXIS_COL) && check_side(v, b, AXIS_COL) &&
+           check_holds(v, part_of(op, ROLE_DST), AXIS_ROW, m) &&
+           check_holds(v, part_of(op, ROLE_DST), AXIS_COL, n) &&
+           check_holds(v, part_of(op, ROLE_C), AXIS_ROW, m) &&
+           check_holds(v, part_of(op, ROLE_C), AXIS_COL, n) &&
+           check_holds(v, part_of(op, ROLE_BIAS), AXIS_COL, n);
+}
+
+bool check_product(Verifier *v, const Op *op)
+{
+    OpPart a = part_of(op, ROLE_A);
+    OpPart b = part_of(op, ROLE_B);
+    OpPart dst = part_of(op, ROLE_DST);
+    DTypeSet sums = dtype_is_integer(a.type->dtype) ? DT(I32) | DT(SI32) : DT(F32);
+    if (!check_factor_types(v, a, b) || !check_dtype(v, dst, sums) ||
+        !check_dtype(v, part_of(op, ROLE_C), sums) || !check_dtype(v, part_of(op, ROLE_BIAS), sums))
+        return false;
+    if (!check_layout(v, a, v->ctx->target->arch == ARCH_C310 ? LAYOUT(NZ) : LAYOUT(ZZ)) ||
+        !check_layout(v, b, LAYOUT(ZN)) || !check_layout(v, dst, LAYOUT(NZ)) ||
+        !check_layout(v, part_of(op, ROLE_C), LAYOUT(NZ)) ||
+        !check_layout(v, part_of(op, ROLE_BIAS), LAYOUT(ND)) || !check_extents(v, op))
+        return false;
+    return !op_use(op, ROLE_A_SCALE) || (check_scales(v, part_of(op, ROLE_A_SCALE), a, AXIS_COL) &&
+                                         check_scales(v, part_of(op, ROLE_B_SCALE), b, AXIS_ROW));
+}

@@ -1,0 +1,206 @@
+/* Checks an op against its row, and against the table of rules for its attributes. */
+#include <string.h>
+
+#include "passes/verify/verifier.h"
+
+/* An optional operand or an attribute. */
+typedef struct {
+    Role role;
+    AttributeKey key;
+} Option;
+
+typedef enum {
+    REQUIRES,    /* the first */
+    EXACTLY_ONE, /* of the two */
+    AT_MOST_ONE,
+    FIRST_NEEDS_SECOND,
+} RuleKind;
+
+typedef struct {
+    OpKind op; /* ANY_OP: each op that has the first option */
+    RuleKind kind;
+    Option first, second;
+} Rule;
+
+#define ANY_OP OP_COUNT
+/* clang-format off */
+#define KEY(id) {.key = ATTR_##id}
+#define ROLE(id) {.role = ROLE_##id}
+#define NONE {ROLE_NONE, ATTR_OTHER}
+/* clang-format on */
+
+static const Rule rules[] = {
+    {OP_TQUANT, REQUIRES, KEY(QUANT_TYPE), NONE},
+    {OP_TQUANT_MX, REQUIRES, KEY(QUANT_TYPE), NONE},
+    {OP_TGATHER_PATTERN, REQUIRES, KEY(PATTERN), NONE},
+    {OP_TSCATTER, EXACTLY_ONE, ROLE(INDEX), KEY(PATTERN)},
+    {OP_TSCATTER, FIRST_NEEDS_SECOND, KEY(PATTERN_AXIS), KEY(PATTERN)},
+    {OP_TMOV, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
+    {OP_TSTORE, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
+    {OP_TEXTRACT, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
+    {OP_TINSERT, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
+    {OP_SUBVIEW, FIRST_NEEDS_SECOND, ROLE(VALID_ROWS), ROLE(VALID_COLS)},
+    {OP_SUBVIEW, FIRST_NEEDS_SECOND, ROLE(VALID_COLS), ROLE(VALID_ROWS)},
+    {OP_CACHE_INVALIDATE, EXACTLY_ONE, ROLE(A), KEY(SPACE)},
+    {OP_RESERVE_BUFFER, REQUIRES, KEY(NAME), NONE},
+    {OP_RESERVE_BUFFER, REQUIRES, KEY(SIZE), NONE},
+    {OP_RESERVE_BUFFER, REQUIRES, KEY(LOCATION), NONE},
+    {OP_IMPORT_BUFFER, REQUIRES, KEY(NAME), NONE},
+    {OP_IMPORT_BUFFER, REQUIRES, KEY(PEER), NONE},
+    {OP_COMM_NOTIFY, REQUIRES, KEY(NOTIFY), NONE},
+    {OP_COMM_REDUCE, REQUIRES, KEY(REDUCE), NONE},
+    {ANY_OP, REQUIRES, KEY(WAIT_COMPARISON), NONE},
+    {ANY_OP, REQUIRES, KEY(DIRECTIONS), NONE},
+    {ANY_OP, REQUIRES, KEY(SLOT_SIZE), NONE},
+    {ANY_OP, EXACTLY_ONE, KEY(SIGNAL_ID), ROLE(ID)},
+};
+
+static const struct {
+    AttributeKey key;
+    int32_t least, most;
+} ranges[] = {
+    {ATTR_UPPER, 0, 1},
+    {ATTR_BYTE, 0, 3},
+    {ATTR_BUFFER_ID, 0, 31},
+    {ATTR_BUFFER_MODE, 0, 1},
+    {ATTR_SIGNAL_ID, 0, 31},
+    {ATTR_FFTS_MODE, 0, 2},
+    {ATTR_SIZE, 1, INT32_MAX},
+    {ATTR_ID, 0, INT32_MAX},
+    {ATTR_DIRECTIONS, 1, 3},
+    {ATTR_SLOT_SIZE, 1, INT32_MAX},
+    {ATTR_SLOT_COUNT, 1, INT32_MAX},
+    {ATTR_LOCAL_SLOT_COUNT, 1, INT32_MAX},
+    {ATTR_FLAG_BASE, 0, 14},
+    {ATTR_SPLIT, 0, 4},
+    {ATTR_ROOT, 0, INT32_MAX},
+};
+
+static bool takes_attribute(const Op *op, AttributeKey key)
+{
+    for (const AttributeKey *known = op_info(op)->attributes; known && *known != ATTR_OTHER;
+         known++)
+        if (*known == key)
+            return true;
+    return false;
+}
+
+static bool has_option(const Op *op, Option option)
+{
+    return option.role ? op_use(op, option.role) != NULL
+                       : option.key && op_attribute(op, option.key);
+}
+
+static const char *option_name(Verifier *v, Option option)
+{
+    return option.role ? arena_format(&v->ctx->scratch, "the operand %s", role_name(option.role))
+                       : attribute_info(option.key)->name;
+}
+
+static bool check_rule(Verifier *v, const Op *op, const Rule *rule)
+{
+    bool first = has_option(op, rule->first);
+    bool second = has_option(op, rule->second);
+    bool excludes = rule->kind == EXACTLY_ONE || rule->kind == AT_MOST_ONE;
+    if (rule->kind == REQUIRES && !first)
+        return error_at(v->ctx, op->location, "%s needs the attribute %s", op_name(op),
+                        option_name(v, rule->first));
+    if (rule->kind == EXACTLY_ONE && !first && !second)
+        return error_at(v->ctx, op->location, "%s needs either %s or %s", op_name(op),
+                        option_name(v, rule->first), option_name(v, rule->second));
+    if (excludes && first && second)
+        return error_at(v->ctx, op->location, "%s cannot have both %s and %s", op_name(op),
+                        option_name(v, rule->first), option_name(v, rule->second));
+    return rule->kind != FIRST_NEEDS_SECOND || !first || second ||
+           error_at(v->ctx, op->location, "with %s, %s also needs %s", option_name(v, rule->first),
+                    op_name(op), option_name(v, rule->second));
+}
+
+static bool check_rules(Verifier *v, const Op *op)
+{
+    if (!op_info(op)->attributes)
+        return true;
+    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        bool applies =
+            rule->op == ANY_OP ? takes_attribute(op, rule->first.key) : rule->op == op->kind;
+        if (applies && !check_rule(v, op, rule))
+            return false;
+    }
+    return true;
+}
+
+static bool check_range(Verifier *v, const Attribute *attribute)
+{
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        if (ranges[i].key != attribute->key ||
+            (attribute->integer >= ranges[i].least && attribute->integer <= ranges[i].most))
+            continue;
+        const char *name = attribute_info(attribute->key)->name;
+        if (ranges[i].most == INT32_MAX)
+            return error_at(v->ctx, attribute->location,
+                            "%s is %" PRId64 ", but must be at least %d", name, attribute->integer,
+                            ranges[i].least);
+        return error_at(v->ctx, attribute->location, "%s is %" PRId64 ", but must be from %d to %d",
+                        name, attribute->integer, ranges[i].least, ranges[i].most);
+    }
+    return true;
+}
+
+/* An attribute of another op was meant to have an effect. Others are notes of other tools. */
+static bool check_attribute(Verifier *v, const Op *op, const Attribute *attribute)
+{
+    if (takes_attribute(op, attribute->key))
+        return attribute->kind != VALUE_INTEGER || check_range(v, attribute);
+    bool is_known = attribute->key != ATTR_OTHER;
+    for (AttributeKey key = ATTR_OTHER + 1; !is_known && key < ATTR_COUNT; key++)
+        is_known = op_info(op)->shape != SHAPE_NONE && attribute_info(key)->kind == VALUE_ENUM &&
+                   !strcmp(attribute_info(key)->name, attribute->name);
+    return !is_known ||
+           error_at(v->ctx, attribute->location, "this %s takes no attribute %s", op_name(op),
+                    attribute->name ? attribute->name : attribute_info(attribute->key)->name);
+}
+
+static bool check_operand(Verifier *v, const Use *use)
+{
+    const OperandInfo *info = use_info(use);
+    OpPart part = part_of_use(use);
+    if (info->spaces && part.type->space != SPACE_OPEN && !check_space(v, part, info->spaces))
+        return false;
+    if (part.type->kind == TYPE_SCALAR && info->role == ROLE_CONDITION)
+        return check_dtype(v, part, DT(I1));
+    if (part.type->kind == TYPE_SCALAR && info->flags & OPERAND_INTEGER &&
+        !dtype_is_integer(part.type->dtype))
+        return refuse(v, part, "%s needs an integer here, but %s is %s", op_name(part.op),
+                      label(v, part), dtype_name(part.type->dtype));
+    bool is_written = info->flags & OPERAND_OUT && info->role != ROLE_SCRATCH;
+    return !is_written || part.type->kind != TYPE_TILE || op_is_level1(part.op) ||
+           refuse(v, part, "%s is a value and cannot be written; outs takes a !pto.tile_buf",
+                  label(v, part));
+}
+
+static bool check_level1_spaces(Verifier *v, const Op *op)
+{
+    for (const OperandInfo *info = op_info(op)->operands; info->role != ROLE_NONE; info++)
+        if (info->flags & OPERAND_OUT && info->spaces &&
+            !check_space(v, part_of(op, info->role), info->spaces))
+            return false;
+    return true;
+}
+
+bool check_row(Verifier *v, const Op *op)
+{
+    for (const Attribute *attribute = op->attributes; attribute; attribute = attribute->next)
+        if (!check_attribute(v, op, attribute))
+            return false;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (!check_operand(v, &op->operands[i]))
+            return false;
+    if (!check_rules(v, op) || (op_is_level1(op) && !check_level1_spaces(v, op)))
+        return false;
+    DTypeSet allowed = op_info(op)->dtypes[v->ctx->target->arch];
+    if (!allowed && (op_info(op)->dtypes[ARCH_C310] || op_has(op, TRAIT_MACHINE)) &&
+        v->ctx->target->arch != ARCH_C310)
+        return error_at(v->ctx, op->location, "the target %s has no %s", v->ctx->target->name,
+                        op_name(op));
+    return !allowed || check_dtype(v, part_of(op, op_use(op, ROLE_A) ? ROLE_A : ROLE_DST), allowed);
+}

@@ -1,0 +1,80 @@
+/* What the verifier's files share. Each `check_` reports the first fault that it finds and returns
+ * false; a later check of the same op may rely on the earlier ones. */
+#ifndef PTOCC_PASSES_VERIFY_VERIFIER_H
+#define PTOCC_PASSES_VERIFY_VERIFIER_H
+
+#include <inttypes.h>
+
+#include "ir/query.h"
+#include "syntax/printer.h"
+
+typedef struct {
+    Context *ctx;
+    bool *is_faulty;     /* by value id: its definition was refused, so its users are not checked */
+    bool *is_resized;    /* by value id: `set_validshape` may change it */
+    bool any_is_resized; /* one whose allocation is not known */
+} Verifier;
+
+/* An operand, or the level-1 result in its place. `value` is NULL if the op has neither. */
+typedef struct {
+    const Op *op;
+    const Value *value;
+    const Type *type;
+    Location location;
+    Role role;
+} OpPart;
+
+OpPart part_of(const Op *op, Role role);
+OpPart part_of_use(const Use *use);
+OpPart part_of_result(const Op *op, uint32_t index);
+
+/* `%name`, or what the part is for. */
+const char *label(Verifier *v, OpPart part);
+
+/* An error at the part, and a note where its value is defined. Returns false. */
+bool refuse(Verifier *v, OpPart part, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Checks that hold for a part that is absent. */
+bool check_dtype(Verifier *v, OpPart part, DTypeSet allowed);
+bool check_same_dtype(Verifier *v, OpPart part, OpPart model);
+bool check_space(Verifier *v, OpPart part, SpaceSet allowed);
+
+typedef unsigned LayoutSet;
+#define LAYOUT(name) (1U << LAYOUT_##name)
+bool check_layout(Verifier *v, OpPart part, LayoutSet allowed);
+
+const char *axis_noun(Axis axis); /* `rows` */
+
+/* A valid extent: from the type, or from the constant that an allocation was given; or DYNAMIC. */
+int64_t known_extent(const Verifier *v, OpPart tile, Axis axis);
+
+/* Where both types state the extent, it is the same. */
+bool check_same_extent(Verifier *v, OpPart part, Axis axis, OpPart model, Axis model_axis);
+
+/* The tile's storage has at least `needed` rows or columns; DYNAMIC needs none. */
+bool check_holds(Verifier *v, OpPart tile, Axis axis, int64_t needed);
+
+/* Where the operand is a constant, it lies in this range. */
+bool check_constant_range(Verifier *v, OpPart part, int64_t least, int64_t most);
+
+/* rows.c: what the op's row and the table of attribute rules say. */
+bool check_row(Verifier *v, const Op *op);
+
+/* One for each family of ops. Each holds for an op that is not of its family. */
+bool check_scalar_op(Verifier *v, const Op *op);  /* scalars.c */
+bool check_control_op(Verifier *v, const Op *op); /* scalars.c */
+bool check_handle_op(Verifier *v, const Op *op);  /* handles.c */
+bool check_vector_op(Verifier *v, const Op *op);  /* vector.c */
+bool check_move(Verifier *v, const Op *op);       /* moves.c */
+bool check_product(Verifier *v, const Op *op);    /* products.c */
+bool check_stated_op(Verifier *v, const Op *op);  /* stated.c */
+bool check_sync_op(Verifier *v, const Op *op);    /* signals.c */
+
+/* storage.c: a value's type can be stored; `bytes` fit at an address that the author gave. */
+bool check_storage(Verifier *v, const Value *value);
+bool check_address(Verifier *v, Location location, int64_t address, Space space, int64_t bytes);
+
+/* pipes.c: reserved buffers, and the pipes between cores with both of their ends. */
+void check_pipes(Verifier *v, const Op *module);
+
+#endif
