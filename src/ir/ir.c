@@ -147,6 +147,14 @@ UseSpan op_uses(const Op *op, Role role)
     return span;
 }
 
+Value *op_slot(const Op *op, int slot)
+{
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (op->operands[i].slot == slot)
+            return op->operands[i].value;
+    return NULL;
+}
+
 void use_set(Use *use, Value *value)
 {
     unlink_use(use);

@@ -103,6 +103,7 @@ void op_remove_operand(Use *use);
 UseSpan op_uses(const Op *op, Role role);
 Use *op_use(const Op *op, Role role);   /* the first, or NULL */
 Value *op_get(const Op *op, Role role); /* the same */
+Value *op_slot(const Op *op, int slot); /* the first in that position of the row, or NULL */
 void use_set(Use *use, Value *value);
 void value_replace_uses(Value *old, Value *replacement);
 

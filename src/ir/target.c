@@ -40,6 +40,9 @@ static const Target targets[ARCH_COUNT] = {
         .vector_bytes = 256,
         .vector_registers = 32,
         .mask_registers = 8,
+        .vector_abilities = REGISTER_CARRIED | REGISTER_SELECTED,
+        .mask_abilities = REGISTER_CARRIED | REGISTER_SELECTED,
+        .align_abilities = REGISTER_CARRIED,
     },
     {
         .arch = ARCH_C220,

@@ -53,6 +53,14 @@ typedef struct {
     int64_t placement; /* of a planned address */
 } Memory;
 
+/* What a program may do with a value of a register type. */
+typedef enum {
+    REGISTER_CARRIED = 1 << 0, /* by a loop, or out of a branch */
+    REGISTER_SELECTED = 1 << 1,
+    REGISTER_PASSED = 1 << 2, /* into or out of a function that is not inlined */
+    REGISTER_STORED = 1 << 3,
+} RegisterAbility;
+
 typedef struct {
     Arch arch;
     const char *name; /* as in `pto.target_arch` */
@@ -63,6 +71,7 @@ typedef struct {
     PipeSet self_ordered; /* pipes that need no barrier between dependent ops of their own */
     int64_t vector_bytes; /* of a register; 0 where the vector unit computes on memory */
     int vector_registers, mask_registers;
+    unsigned vector_abilities, mask_abilities, align_abilities;
 } Target;
 
 const Target *target_for(Arch arch);

@@ -1,0 +1,291 @@
+/* The intrinsic of each op, as text with these holes:
+ *
+ *   $N      the operand in slot N
+ *   %N      result N, which is declared first; %N=M starts it as a copy of operand M
+ *   @       the next of the row's attributes, as a tag
+ *   {name}  a part that intrinsic.c works out
+ *
+ * A letter before N converts. A register: u to unsigned lanes, s to signed ones. A scalar: e to
+ * the type of the lanes, h to uint16_t, n to int16_t, z to uint32_t, w to uint64_t, x to its bits.
+ * A pointer: t to the one type of a transfer, k to that of the source, v to void, a to its address.
+ */
+#include "emit/c310/parts.h"
+
+#include <string.h>
+
+#define INTEGERS (DT_INT8 | DT_INT16 | DT_INT32)
+#define ARITHMETIC (INTEGERS | DT_FLOAT | DT(BF16))
+#define STORABLE (ARITHMETIC | DT_INT64 | DT_FLOAT8 | DT_FLOAT4 | DT(E8M0))
+
+#define UNARY(name) name "(%0, $0, $1, MODE_ZEROING)"
+#define BINARY(name) name "(%0, $0, $1, $2, MODE_ZEROING)"
+#define WITH_SCALAR(name) name "(%0, $0, $e1, $2, MODE_ZEROING)"
+#define BY_WIDTH(id, before, after)                                                 \
+    [OP_##id##_B8] = {before "_b8" after}, [OP_##id##_B16] = {before "_b16" after}, \
+    [OP_##id##_B32] = {before "_b32" after}
+#define FRACTALS "$2, $3, $4, $5, $6, $7"
+#define FRACTAL_LOADS(id, name)                                                    \
+    [OP_LOAD_##id] = {"load_cbuf_to_" name "($k1, $0, " FRACTALS ", @)"},          \
+    [OP_LOAD_##id##_S4] = {"load_cbuf_to_" name "_s4($k1, $0, " FRACTALS ", $8)"}, \
+    [OP_LOAD_##id##_MX] = {"load_cbuf_to_" name "_mx($a1, $v0, " FRACTALS ")"}
+#define MADS(id, name)                                                       \
+    [OP_##id] = {name "($2, $0, $1, $3, $5, $4, @, @, false, true)"},        \
+    [OP_##id##_ACC] = {name "($2, $0, $1, $3, $5, $4, @, @, false, false)"}, \
+    [OP_##id##_BIAS] = {name "({biased}, $0, $1, $4, $6, $5, @, @, true, false)"}
+
+/* clang-format off */
+static const Call calls[OP_COUNT] = {
+    BY_WIDTH(PSET, "%0 = pset", "(@)"),
+    BY_WIDTH(PGE, "%0 = pset", "(@)"),
+    BY_WIDTH(PLT, "%0 = plt", "({counter}, POST_UPDATE)"),
+    BY_WIDTH(PINTLV, "pintlv", "(%0, %1, $0, $1)"),
+    BY_WIDTH(PDINTLV, "pdintlv", "(%0, %1, $0, $1)"),
+    [OP_PAND] = {"pand(%0, $0, $1, $2)"},
+    [OP_POR] = {"por(%0, $0, $1, $2)"},
+    [OP_PXOR] = {"pxor(%0, $0, $1, $2)"},
+    [OP_PSEL] = {"psel(%0, $0, $1, $2)"},
+    [OP_PNOT] = {"pnot(%0, $0, $1)"},
+    [OP_PPACK] = {"ppack(%0, $0, @)"},
+    [OP_PUNPACK] = {"punpack(%0, $0, @)"},
+    [OP_PBITCAST] = {"%0 = $0"},
+
+    [OP_VLDS] = {"vlds(%0, {pointer}, {elements}, @{post})", STORABLE},
+    [OP_VSTS] = {"vsts($0, {pointer}, {elements}, @, $3{post})", STORABLE},
+    [OP_VLDSX2] = {"vlds(%0, %1, {pointer}, {elements}, @{post})", STORABLE},
+    [OP_VSTSX2] = {"vsts($0, $1, {pointer}, {elements}, @, $4)", ARITHMETIC & ~DT(F32)},
+    [OP_VSLDB] = {"vsldb(%0, {pointer}, (int32_t)((uint32_t)$h1 << 16 | $h2), $3{post})", ARITHMETIC},
+    [OP_VSSTB] = {"vsstb($0, {pointer}, (int32_t)((uint32_t)$h2 << 16 | $h3), $4{post})", ARITHMETIC},
+    [OP_VGATHER2] = {"vgather2({gathered}, {pointer}, $u1, $2)", ARITHMETIC},
+    [OP_VGATHER2_BC] = {"vgather2{bc}(%0, {pointer}, $u1, $2)", ARITHMETIC},
+    [OP_VGATHERB] = {"vgatherb(%0, {pointer}, $u1, $2)", ARITHMETIC},
+    [OP_VSCATTER] = {"vscatter($0, {pointer}, $u2, $3)", ARITHMETIC},
+    [OP_PLDS] = {"plds(%0, {pointer}, $1, @{post})"},
+    [OP_PSTS] = {"psts($0, {pointer}, $2, @{post})"},
+    [OP_MEM_BAR] = {"mem_bar(@)"},
+    [OP_INIT_ALIGN] = {"(void)%0"},
+    [OP_VLDAS] = {"vldas(%0, {pointer})"},
+    [OP_VLDUS] = {"vldus(%0, %1=1, {pointer}{step}{post})", STORABLE},
+    [OP_VSTUS] = {"vstus(%0=0, $1, $2, {pointer}{post})", STORABLE},
+    [OP_VSTAS] = {"vstas({state}, {pointer}, {elements}{post})"},
+    [OP_VSTUR] = {"vstur(%0=0, $1, {pointer}, @)", ARITHMETIC},
+    [OP_VSTAR] = {"vstar({state}, {pointer})"},
+    [OP_PSTU] = {"pstu(%0=0, $1, {pointer})"},
+    [OP_SPRCLR] = {"sprclr(@)"},
+    [OP_SPRSTS] = {"sprsts(@, {pointer}, $1)"},
+
+    [OP_VADD] = {BINARY("vadd")},
+    [OP_VSUB] = {BINARY("vsub")},
+    [OP_VMUL] = {BINARY("vmul")},
+    [OP_VDIV] = {BINARY("vdiv")},
+    [OP_VMAX] = {BINARY("vmax")},
+    [OP_VMIN] = {BINARY("vmin")},
+    [OP_VAND] = {BINARY("vand"), INTEGERS},
+    [OP_VOR] = {BINARY("vor"), INTEGERS},
+    [OP_VXOR] = {BINARY("vxor"), INTEGERS},
+    [OP_VPRELU] = {BINARY("vprelu")},
+    [OP_VSHL] = {"vshl(%0, $0, $s1, $2, MODE_ZEROING)"},
+    [OP_VSHR] = {"vshr(%0, $0, $s1, $2, MODE_ZEROING)"},
+    [OP_VADDS] = {WITH_SCALAR("vadds")},
+    [OP_VMULS] = {WITH_SCALAR("vmuls")},
+    [OP_VMAXS] = {WITH_SCALAR("vmaxs")},
+    [OP_VMINS] = {WITH_SCALAR("vmins")},
+    [OP_VLRELU] = {WITH_SCALAR("vlrelu")},
+    [OP_VSHLS] = {"vshls(%0, $0, $n1, $2, MODE_ZEROING)"},
+    [OP_VSHRS] = {"vshrs(%0, $0, $n1, $2, MODE_ZEROING)"},
+    [OP_VABS] = {UNARY("vabs")},
+    [OP_VNEG] = {UNARY("vneg")},
+    [OP_VNOT] = {UNARY("vnot"), INTEGERS},
+    [OP_VRELU] = {UNARY("vrelu")},
+    [OP_VEXP] = {UNARY("vexp")},
+    [OP_VLN] = {UNARY("vln")},
+    [OP_VSQRT] = {UNARY("vsqrt")},
+    [OP_VMULA] = {"vmula(%0=0, $1, $2, $3, MODE_ZEROING)"},
+    [OP_VMADD] = {"vmadd(%0=0, $1, $2, $3, MODE_ZEROING)"},
+    [OP_VAXPY] = {"vaxpy(%0=1, $0, $e2, $3, MODE_ZEROING)"},
+    [OP_VEXPDIF] = {"vexpdif(%0, $0, $1, $2, @)"},
+    [OP_VMULL] = {"vmull(%0, %1, $0, $1, $2)"},
+    [OP_VADDC] = {"vaddc(%1, %0, $0, $1, $2)"},
+    [OP_VSUBC] = {"vsubc(%1, %0, $0, $1, $2)"},
+    [OP_VADDCS] = {"vaddcs(%1, %0, $0, $1, $2, $3)"},
+    [OP_VSUBCS] = {"vsubcs(%1, %0, $0, $1, $2, $3)"},
+    [OP_VTRC] = {"vtrc(%0, $0, @, $1, MODE_ZEROING)"},
+    [OP_VCVT] = {"vcvt(%0, $0, $1, {conversion}MODE_ZEROING)"},
+
+    [OP_VCMP] = {"vcmp_@(%0, $0, $1, $2)"},
+    [OP_VCMPS] = {"vcmps_@(%0, $0, $e1, $2)"},
+    [OP_VSEL] = {"vsel(%0, $0, $1, $2)", ARITHMETIC},
+    [OP_VBR] = {"vbr(%0, $e0)", ARITHMETIC},
+    [OP_VDUP] = {"vdup(%0, $e0, $1, {position}MODE_ZEROING)", ARITHMETIC},
+    [OP_VCI] = {"vci(%s0, $e0, @)"},
+    [OP_VBITCAST] = {"%0 = {recast}"},
+    [OP_VINTLV] = {"vintlv(%0, %1, $0, $1)", ARITHMETIC},
+    [OP_VDINTLV] = {"vdintlv(%0, %1, $0, $1)", ARITHMETIC},
+    [OP_VSELR] = {"vselr(%0, $0, $u1)", ARITHMETIC & ~DT(F32)},
+    [OP_VPACK] = {"vpack(%u0, $0, @, MODE_UNKNOWN)"},
+    [OP_VSUNPACK] = {"vunpack(%s0, $s0, {half})"},
+    [OP_VZUNPACK] = {"vunpack(%u0, $u0, {half})"},
+    [OP_VUSQZ] = {"vusqz(%0=0, $1)"},
+    [OP_VSQZ] = {"vsqz(%0, $0, $1, {stored})", ARITHMETIC},
+
+    [OP_VCADD] = {UNARY("vcadd")},
+    [OP_VCMAX] = {UNARY("vcmax")},
+    [OP_VCMIN] = {UNARY("vcmin")},
+    [OP_VCGADD] = {UNARY("vcgadd")},
+    [OP_VCGMAX] = {UNARY("vcgmax")},
+    [OP_VCGMIN] = {UNARY("vcgmin")},
+    [OP_VCPADD] = {UNARY("vcpadd")},
+    [OP_CHISTV2] = {"chistv2(%u0=0, $u1, $2, {bins})"},
+    [OP_DHISTV2] = {"dhistv2(%u0=0, $u1, $2, {bins})"},
+    [OP_VBITSORT] = {"vbitsort($k0, $1, {indices}, $3)"},
+    [OP_VMRGSORT4] = {"vmrgsort4($k0, {lists}, $w5, $w6)"},
+
+    [OP_GET_CTRL] = {"%0 = (int64_t)get_ctrl()"},
+    [OP_SET_CTRL] = {"set_ctrl($w0)"},
+    [OP_SBITSET0] = {"%0 = (int64_t)sbitset0($w0, $1)"},
+    [OP_SBITSET1] = {"%0 = (int64_t)sbitset1($w0, $1)"},
+    [OP_DCCI] = {"dcci($v0, PTO_CACHE(@){cache_target})"},
+    [OP_DSB] = {"dsb(@)"},
+    [OP_SET_ST_ATOMIC_CFG] = {"set_st_atomic_cfg(ATOMIC_S32, ATOMIC_SUM)"},
+    [OP_ST_ATOMIC] = {"PTO_ATOMIC_STORE(int32_t, $0, $1)"},
+    [OP_SET_ATOMIC_NONE] = {"set_atomic_none()"},
+    [OP_SET_ATOMIC_F32] = {"set_atomic_f32()"},
+    [OP_SET_ATOMIC_F16] = {"set_atomic_f16()"},
+    [OP_SET_ATOMIC_S16] = {"set_atomic_s16()"},
+    [OP_SET_ATOMIC_S32] = {"set_atomic_s32()"},
+    [OP_SET_ATOMIC_S8] = {"set_atomic_s8()"},
+    [OP_SET_ATOMIC_BF16] = {"set_atomic_bf16()"},
+    [OP_SET_ATOMIC_ADD] = {"set_atomic_add()"},
+    [OP_SET_ATOMIC_MAX] = {"set_atomic_max()"},
+    [OP_SET_ATOMIC_MIN] = {"set_atomic_min()"},
+
+    /* The stride in global memory is the low field in both directions. */
+    [OP_SET_LOOP_SIZE_OUTTOUB] = {"set_loop_size_outtoub($w0 << 21 | $w1)"},
+    [OP_SET_LOOP1_STRIDE_OUTTOUB] = {"set_loop1_stride_outtoub($w1 << 40 | $w0)"},
+    [OP_SET_LOOP2_STRIDE_OUTTOUB] = {"set_loop2_stride_outtoub($w1 << 40 | $w0)"},
+    [OP_SET_LOOP_SIZE_UBTOOUT] = {"set_loop_size_ubtoout($w0 << 21 | $w1)"},
+    [OP_SET_LOOP1_STRIDE_UBTOOUT] = {"set_loop1_stride_ubtoout($w0 << 40 | $w1)"},
+    [OP_SET_LOOP2_STRIDE_UBTOOUT] = {"set_loop2_stride_ubtoout($w0 << 40 | $w1)"},
+    [OP_SET_LOOP_SIZE_OUTTOL1] = {"set_loop_size_outtol1($w0)"},
+    [OP_SET_LOOP1_STRIDE_OUTTOL1] = {"set_loop1_stride_outtol1($w0)"},
+    [OP_SET_LOOP2_STRIDE_OUTTOL1] = {"set_loop2_stride_outtol1($w0)"},
+    [OP_SET_MOV_PAD_VAL] = {"set_mov_pad_val($x0)"},
+    [OP_SET_PAD_VAL_OUTTOL1] = {"set_pad_val_outtol1($w0)"},
+    [OP_SET_MTE2_NZ_PARA] = {"set_mte2_nz_para($w0)"},
+    [OP_COPY_GM_TO_UBUF] = {"copy_gm_to_ubuf_align_v2($t1, $t0, $2, $3, $4, $5, $6, $7, $8, $9, $10)"},
+    [OP_COPY_UBUF_TO_GM] = {"copy_ubuf_to_gm_align_v2($t1, $t0, $2, $3, $4, $5, $6, $7)"},
+    [OP_COPY_GM_TO_CBUF] = {"copy_gm_to_cbuf_align_v2($t1, $t0, 0, $2, $3, 0, 0, true, 0, $4, $5)"},
+    [OP_COPY_ND_TO_NZ] = {"copy_gm_to_cbuf_multi_nd2nz($t1, $t0, $2, $3, $4, $5, $6, $7, $8)"},
+    [OP_COPY_DN_TO_NZ] = {"copy_gm_to_cbuf_multi_dn2nz($t1, $t0, $2, $3, $4, $5, $6, $7, $8)"},
+    [OP_COPY_UBUF_TO_UBUF] = {"copy_ubuf_to_ubuf($v1, $v0, $2, $3, $4, $5, $6)"},
+    [OP_COPY_UBUF_TO_CBUF] = {"copy_ubuf_to_cbuf($v1, $v0, $2, $3, $4, $5, $6)"},
+    [OP_COPY_CBUF_TO_UBUF] = {"copy_cbuf_to_ubuf($v1, $v0, $2, $3, $4, $5, $6)"},
+    [OP_COPY_CBUF_TO_BT] = {"copy_cbuf_to_bt($a1, $0, $2, $3, $4, $5, $6)"},
+    [OP_COPY_CBUF_TO_FBUF] = {"copy_cbuf_to_fbuf($v1, $v0, $2, $3, $4, $5)"},
+    [OP_CREATE_CBUF_MATRIX] = {"create_cbuf_matrix({filled}, (int64_t)($w4 << 32 | $w3 << 16 | $w2), $z1)"},
+    [OP_SET_NDDMA_STRIDES] = {"set_loop0_stride_nddma($w0);set_loop1_stride_nddma($w1);set_loop2_stride_nddma($w2);"
+                              "set_loop3_stride_nddma($w3);set_loop4_stride_nddma($w4)"},
+    [OP_SET_PAD_CNT_NDDMA] = {"set_pad_cnt_nddma($w0)"},
+    [OP_SET_PAD_VAL_NDDMA] = {"set_pad_val_nddma($w0)"},
+    [OP_ND_DMA_DCI] = {"nd_dma_dci()"},
+    [OP_NDDMA_OUT_TO_UB] = {"nddma_out_to_ub_b{width}($v1, $v0, 0, $2, $3, $4, $5, $6, 0, $7, true, 0)"},
+
+    FRACTAL_LOADS(LEFT, "ca"),
+    FRACTAL_LOADS(RIGHT, "cb"),
+    MADS(MAD, "mad"),
+    MADS(MAD_MX, "mad_mx"),
+    [OP_SET_LOOP3_PARA] = {"set_loop3_para($w1 << 40 | $w0)"},
+    [OP_SET_CHANNEL_PARA] = {"set_channel_para($w1 << 40 | $w0)"},
+    [OP_SET_QUANT_PRE] = {"set_quant_pre($w0)"},
+    [OP_SET_RELU_ALPHA] = {"set_relu_alpha($w0)"},
+    [OP_SET_FIX_CLIP_RELU] = {"set_fix_clip_relu($w0)"},
+    [OP_SET_FPC] = {"set_fpc($w0)"},
+    [OP_COPY_MATRIX_CC] = {"copy_matrix_cc_to_{path}($1, $0, $2, $3, $4, $5, $6, {dual}$7, {fixpipe})"},
+
+    [OP_SET_FLAG] = {"set_flag(@, @, @)"},
+    [OP_WAIT_FLAG] = {"wait_flag(@, @, @)"},
+    [OP_SET_FLAG_DYN] = {"set_flag(@, @, (event_t)$0)"},
+    [OP_WAIT_FLAG_DYN] = {"wait_flag(@, @, (event_t)$0)"},
+    [OP_BARRIER] = {"pipe_barrier(@)"},
+    [OP_GET_BUF] = {"get_buf(@, @, @)"},
+    [OP_RLS_BUF] = {"rls_buf(@, @, @)"},
+    [OP_GET_BUF_DYN] = {"get_buf(@, (uint8_t)$0, @)"},
+    [OP_RLS_BUF_DYN] = {"rls_buf(@, (uint8_t)$0, @)"},
+    [OP_SYNC_SET] = {"set_intra_block(@, {signal})"},
+    [OP_SYNC_WAIT] = {"wait_intra_block(@, {signal})"},
+    [OP_SET_INTRA_BLOCK] = {"set_intra_block(@, {signal})"},
+    [OP_WAIT_INTRA_BLOCK] = {"wait_intra_block(@, {signal})"},
+    [OP_SET_CROSS_BLOCK] = {"ffts_cross_core_sync(@, 1 | {reach} << 4 | {signal} << 8)"},
+    [OP_WAIT_CROSS_BLOCK] = {"wait_flag_dev(@, {signal})"},
+    [OP_BLOCK_INDEX] = {"%0 = (int64_t)get_block_idx()"},
+    [OP_BLOCK_COUNT] = {"%0 = (int64_t)get_block_num()"},
+    [OP_SUBBLOCK_INDEX] = {"%0 = (int64_t)get_subblockid()"},
+    [OP_SUBBLOCK_COUNT] = {"%0 = (int64_t)get_subblockdim()"},
+    [OP_TRAP] = {"trap()"},
+};
+
+static const char *const quant_names[] = {
+    [FIXPIPE_NO_CONVERT] = "NoQuant", [FIXPIPE_F32_F16] = "F322F16", [FIXPIPE_F32_BF16] = "F322BF16",
+    [FIXPIPE_I32_B8_SCALAR] = "REQ8", [FIXPIPE_I32_B8_VECTOR] = "VREQ8",
+    [FIXPIPE_I32_F16_SCALAR] = "DEQF16", [FIXPIPE_I32_F16_VECTOR] = "VDEQF16",
+    [FIXPIPE_I32_BF16_SCALAR] = "QS322BF16_PRE", [FIXPIPE_I32_BF16_VECTOR] = "VQS322BF16_PRE",
+    [FIXPIPE_F32_B8_SCALAR] = "QF322B8_PRE", [FIXPIPE_F32_B8_VECTOR] = "VQF322B8_PRE",
+    [FIXPIPE_F32_F16_SCALAR] = "QF322F16_PRE", [FIXPIPE_F32_F16_VECTOR] = "VQF322F16_PRE",
+    [FIXPIPE_F32_BF16_SCALAR] = "QF322BF16_PRE", [FIXPIPE_F32_BF16_VECTOR] = "VQF322BF16_PRE",
+    [FIXPIPE_F32_HIF8_SCALAR] = "QF322HIF8_PRE", [FIXPIPE_F32_HIF8_VECTOR] = "VQF322HIF8_PRE",
+    [FIXPIPE_F32_E4M3_SCALAR] = "QF322FP8_PRE", [FIXPIPE_F32_E4M3_VECTOR] = "VQF322FP8_PRE",
+    [FIXPIPE_F32_F32_SCALAR] = "QF322F32_PRE", [FIXPIPE_F32_F32_VECTOR] = "VQF322F32_PRE",
+};
+
+/* A tag is its spelling in PTO, after a prefix, unless it has another name altogether. */
+static const struct {
+    AttributeKey key;
+    const char *prefix;
+} prefixes[] = {
+    {ATTR_RND, "ROUND_"}, {ATTR_TRC_RND, "ROUND_"}, {ATTR_PART, "PART_"}, {ATTR_POSITION, "POS_"},
+    {ATTR_SPECIAL, "SPR_"}, {ATTR_DSB_MEMORY, "DSB_"},
+};
+
+static const struct {
+    const char *spelling, *tag;
+} renamed[] = {
+    {"BRC_BLK", "BLK"}, {"UNPK4", "UNPK4_B8"}, {"1PT_B8", "ONEPT_B8"}, {"1PT_B16", "ONEPT_B16"},
+    {"1PT_B32", "ONEPT_B32"}, {"ASC", "INC_ORDER"}, {"DESC", "DEC_ORDER"}, {"SAT", "RS_ENABLE"},
+    {"NOSAT", "RS_DISABLE"},
+};
+/* clang-format on */
+
+const Call *call_for(OpKind kind)
+{
+    return calls[kind].text ? &calls[kind] : NULL;
+}
+
+static const char *enum_tag(Emitter *e, AttributeKey key, int64_t value)
+{
+    const char *spelling = enum_spelling(key, value);
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (prefixes[i].key == key)
+            return c_format(e, "%s%s", prefixes[i].prefix, spelling);
+    for (size_t i = 0; i < COUNT_OF(renamed); i++)
+        if (!strcmp(renamed[i].spelling, spelling))
+            return renamed[i].tag;
+    return spelling;
+}
+
+const char *c_tag(Emitter *e, const Op *op, AttributeKey key)
+{
+    int64_t value = op_integer(op, key);
+    ValueKind kind = attribute_info(key)->kind;
+    if (kind == VALUE_UNIT)
+        return op_attribute(op, key) ? "true" : "false";
+    if (key == ATTR_OP_CLASS)
+        return pipe_name((Pipe)value);
+    if (key == ATTR_FIX_QUANT)
+        return quant_names[value];
+    if (key == ATTR_STORE_DIST && value == STORE_NORM) {
+        int bits = dtype_bits(op_get(op, ROLE_A)->type->dtype);
+        return c_format(e, "NORM_B%d", bits < 32 ? bits : 32);
+    }
+    if (kind != VALUE_ENUM || key == ATTR_MAD_UNIT)
+        return c_format(e, "%d", (int)value);
+    return enum_tag(e, key, value);
+}

@@ -1,0 +1,298 @@
+/* The files of the C310 back end: kernels for the device, their entries on the host model, the
+ * program that `ptocc run` builds, and launchers. */
+#include "emit/c310/c310.h"
+
+#include "emit/c310/parts.h"
+#include "emit/embedded.h"
+
+static const char model_header[] = "model/c310_model.h";
+
+static const struct {
+    const char *macro, *word;
+} core_names[] = {
+    [CORE_CUBE] = {"__DAV_CUBE__", "cube"}, [CORE_VECTOR] = {"__DAV_VEC__", "vector"}};
+
+/* The names of a kernel in C. */
+typedef struct {
+    const Kernel *kernel;
+    const char *symbol, *entry;
+    const char **parameters;
+    const char *declarations; /* of the parameters, each after a comma */
+} Signature;
+
+static const Op *function_on(const Kernel *kernel, Cores core)
+{
+    return core == CORE_CUBE ? kernel->cube : kernel->vector;
+}
+
+static bool needs_threads(const Kernel *kernel)
+{
+    return (kernel->cube && kernel->vector) || kernel->blocks_synchronise;
+}
+
+/* Every fresh scope gives the same names. */
+static const char *name_parameter(Names *names, const Value *parameter)
+{
+    return name_fresh(names, parameter->name ? parameter->name : "argument");
+}
+
+static Signature signature_of(Emitter *e, Names *symbols, const Kernel *kernel)
+{
+    Arena *scratch = &e->ctx->scratch;
+    Signature signature = {
+        .kernel = kernel,
+        .symbol = name_fresh(symbols, kernel->name),
+        .entry = name_prefixed(symbols, "pto_kernel_", kernel->name),
+        .parameters = NEW_ARRAY(scratch, const char *, kernel->parameter_count),
+    };
+    Names names = {.ctx = e->ctx};
+    Text declarations = {.arena = scratch};
+    e->op = kernel->cube ? kernel->cube : kernel->vector;
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const Value *parameter = kernel->parameters[i];
+        signature.parameters[i] = name_parameter(&names, parameter);
+        text_format(&declarations, ", %s",
+                    c_declaration(scratch, c_type(e, parameter->type), signature.parameters[i]));
+    }
+    signature.declarations = text_string(&declarations);
+    return signature;
+}
+
+static void bind_parameters(Emitter *e, const Kernel *kernel, const Region *body)
+{
+    static const char *const fills[] = {[FILL_BLOCK_INDEX] = "get_block_idx",
+                                        [FILL_BLOCK_COUNT] = "get_block_num",
+                                        [FILL_SUBBLOCK_INDEX] = "get_subblockid"};
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const Type *type = kernel->parameters[i]->type;
+        const char *name = name_parameter(&e->names, kernel->parameters[i]);
+        const Value *own = i < body->argument_count ? body->arguments[i] : NULL;
+        if (!own || !emit_is_needed(e, own)) {
+            write_line(&e->out, "(void)%s;", name);
+            continue;
+        }
+        Fill fill = parameter_fill(kernel, i);
+        if (fill)
+            write_line(&e->out, "%s = %s < 0 ? (%s)%s() : %s;", name, name, c_type(e, type),
+                       fills[fill], name);
+        emit_bind(e, own,
+                  own->type == type ? name : c_format(e, "((%s)%s)", c_type(e, own->type), name));
+    }
+}
+
+static void emit_kernel(Emitter *e, const Signature *signature, Cores cores)
+{
+    const Kernel *kernel = signature->kernel;
+    write_blank(&e->out);
+    write_line(&e->out, "PTO_KERNEL%s(%s%s)", kernel->parameter_count ? "" : "_WITHOUT_PARAMETERS",
+               signature->symbol, signature->declarations);
+    write_block(&e->out);
+    for (Cores core = CORE_CUBE; core <= CORE_VECTOR; core++) {
+        const Op *function = function_on(kernel, core);
+        if (!function || !(cores & core))
+            continue;
+        write_line(&e->out, "#if defined(%s)", core_names[core].macro);
+        emit_begin_function(e, function, core);
+        bind_parameters(e, kernel, function->regions);
+        emit_body(e, function->regions);
+        write_line(&e->out, "#endif");
+    }
+    write_close(&e->out);
+}
+
+/* The parameters, each after a comma, from an array `arguments` as the runtime passes it. */
+static const char *unpacked_arguments(Emitter *e, const Kernel *kernel)
+{
+    Text text = {.arena = &e->ctx->scratch};
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const Type *type = kernel->parameters[i]->type;
+        text_format(&text,
+                    type->kind == TYPE_POINTER ? ", (%s)arguments[%u]" : ", *(%s *)arguments[%u]",
+                    c_type(e, type), i);
+    }
+    return text_string(&text);
+}
+
+/* The function through which the runtime starts a core, or NULL in C. */
+static const char *emit_core_start(Emitter *e, const Signature *signature, Cores core)
+{
+    if (!function_on(signature->kernel, core))
+        return "NULL";
+    const char *body = c_format(e, "pto_%s_%s", core_names[core].word, signature->symbol);
+    const char *start = c_format(e, "pto_start_%s_%s", core_names[core].word, signature->symbol);
+    write_line(&e->out, "void %s(pto_core *c310%s);", body, signature->declarations);
+    write_line(&e->out, "static void %s(pto_core *c310, void *const *arguments)", start);
+    write_block(&e->out);
+    if (!signature->kernel->parameter_count)
+        write_line(&e->out, "(void)arguments;");
+    write_line(&e->out, "%s(c310%s);", body, unpacked_arguments(e, signature->kernel));
+    write_close(&e->out);
+    write_blank(&e->out);
+    return start;
+}
+
+/* The body of a function in which `pto_arguments` and `pto_launched` are declared. */
+static void emit_launch(Emitter *e, const Signature *signature, const char *const *starts)
+{
+    const Kernel *kernel = signature->kernel;
+    Text table = {.arena = &e->ctx->scratch};
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const Value *parameter = kernel->parameters[i];
+        const char *name = parameter->name ? parameter->name : signature->parameters[i];
+        text_format(&table, "{%s, %s}, ", c_string(&e->ctx->scratch, name),
+                    parameter->type->kind == TYPE_POINTER ? "true" : "false");
+    }
+    write_line(&e->out, "static const pto_parameter pto_parameters[] = {%s{NULL, false}};",
+               text_string(&table));
+    write_line(&e->out,
+               "static const pto_program pto_code = C310_PROGRAM(%s, %s, %u, pto_parameters);",
+               starts[CORE_CUBE], starts[CORE_VECTOR], kernel->parameter_count);
+    if (needs_threads(kernel))
+        write_line(&e->out,
+                   "return pto_launch_together(&pto_code, pto_arguments, pto_launched, %s);",
+                   kernel->blocks_synchronise ? "true" : "false");
+    else
+        write_line(&e->out, "return pto_launch_in_turn(&pto_code, pto_arguments, pto_launched);");
+}
+
+static void emit_entry(Emitter *e, const Signature *signature, bool takes_array)
+{
+    const Kernel *kernel = signature->kernel;
+    const char *starts[CORE_BOTH];
+    for (Cores core = CORE_CUBE; core <= CORE_VECTOR; core++)
+        starts[core] = emit_core_start(e, signature, core);
+    const char *declarations = kernel->parameter_count ? signature->declarations + 2 : "";
+    if (takes_array)
+        write_line(&e->out,
+                   "int pto_invoke(void *const *pto_arguments, const pto_launch *pto_launched)");
+    else
+        write_line(&e->out, "int %s(%s%sconst pto_launch *pto_launched)", signature->entry,
+                   declarations, *declarations ? ", " : "");
+    write_block(&e->out);
+    if (!takes_array) {
+        Text list = {.arena = &e->ctx->scratch};
+        for (uint32_t i = 0; i < kernel->parameter_count; i++)
+            text_format(&list, kernel->parameters[i]->type->kind == TYPE_POINTER ? "%s, " : "&%s, ",
+                        signature->parameters[i]);
+        write_line(&e->out, "void *pto_arguments[] = {%sNULL};", text_string(&list));
+    }
+    emit_launch(e, signature, starts);
+    write_close(&e->out);
+}
+
+static void write_model(Emitter *e)
+{
+    Text header = {.arena = &e->ctx->scratch};
+    runtime_add_header(&header, model_header);
+    write_verbatim(&e->out, text_string(&header));
+}
+
+/* One unit holds the kernel once for each kind of core. */
+static void emit_program(Emitter *e, const Signature *signature)
+{
+    write_line(&e->out, "#define PTOCC_HOST_MODEL");
+    if (needs_threads(signature->kernel))
+        write_line(&e->out, "#define C310_THREADS");
+    for (Cores core = CORE_CUBE; core <= CORE_VECTOR; core++) {
+        if (!function_on(signature->kernel, core))
+            continue;
+        write_line(&e->out, "#define %s", core_names[core].macro);
+        write_model(e);
+        emit_kernel(e, signature, core);
+        write_line(&e->out, "#undef %s", core_names[core].macro);
+    }
+    emit_entry(e, signature, true);
+}
+
+static void add_prologue(Context *ctx, Text *out, const char *code, bool has_threads)
+{
+    text_add(out, "/* C310 kernels, written by ptocc. With -DPTOCC_HOST_MODEL this is C for the "
+                  "host model. */\n"
+                  "#include <stdint.h>\n#ifdef PTOCC_HOST_MODEL\n");
+    if (has_threads)
+        text_add(out, "#define C310_THREADS\n");
+    text_add(out, "#include \"c310_model.h\"\n#else\n");
+    runtime_add_needed(out, &ctx->scratch, "model/device.h", code);
+    text_add(out, "#endif\n");
+}
+
+bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harness, Text *out)
+{
+    size_t earlier_errors = ctx->error_count;
+    C310 state = {.harness = harness};
+    Text code = {.arena = &ctx->scratch};
+    Emitter e = emitter_for(ctx, &c310_backend, &state, harness ? out : &code);
+    Names symbols = {.ctx = ctx};
+    bool has_threads = false;
+    for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+        Signature signature = signature_of(&e, &symbols, kernel);
+        if (harness) {
+            emit_program(&e, &signature);
+            continue;
+        }
+        has_threads |= needs_threads(kernel);
+        emit_kernel(&e, &signature, CORE_BOTH);
+        write_blank(&e.out);
+        write_line(&e.out, "#if defined(PTOCC_HOST_MODEL) && defined(%s)",
+                   core_names[kernel->vector ? CORE_VECTOR : CORE_CUBE].macro);
+        emit_entry(&e, &signature, false);
+        write_line(&e.out, "#endif");
+    }
+    if (!harness) {
+        add_prologue(ctx, out, text_string(&code), has_threads);
+        text_append(out, code.bytes, code.length);
+    }
+    return ctx->error_count == earlier_errors;
+}
+
+/* A caller on the host knows no address spaces and no small floats: it passes plain pointers, and
+ * the bits of such a float. */
+static void emit_one_launcher(Emitter *e, Names *symbols, const Signature *signature)
+{
+    const Kernel *kernel = signature->kernel;
+    Text parameters = {.arena = &e->ctx->scratch};
+    Text arguments = {.arena = &e->ctx->scratch};
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const Type *type = kernel->parameters[i]->type;
+        const char *name = signature->parameters[i];
+        const char *own = c_type(e, type);
+        text_add(&arguments, i ? ", " : "");
+        if (type->kind == TYPE_POINTER) {
+            text_format(&parameters, "void *%s, ", name);
+            text_format(&arguments, "(%s)%s", own, name);
+        } else if (!dtype_is_integer(type->dtype) && dtype_bits(type->dtype) < 32) {
+            text_format(&parameters, "uint%d_t %s, ", dtype_bits(type->dtype), name);
+            text_format(&arguments, "*(%s *)&%s", own, name);
+        } else {
+            text_format(&parameters, "%s %s, ", own, name);
+            text_add(&arguments, name);
+        }
+    }
+    write_blank(&e->out);
+    write_line(&e->out, "extern \"C\" __global__ [aicore] void %s(%s);", signature->symbol,
+               kernel->parameter_count ? signature->declarations + 2 : "");
+    write_blank(&e->out);
+    write_line(&e->out, "extern \"C\" void %s(%suint32_t pto_blocks, void *pto_stream)",
+               name_prefixed(symbols, "pto_launch_", kernel->name), text_string(&parameters));
+    write_block(&e->out);
+    write_line(&e->out, "%s<<<pto_blocks, nullptr, pto_stream>>>(%s);", signature->symbol,
+               text_string(&arguments));
+    write_close(&e->out);
+}
+
+bool emit_launcher(Context *ctx, const Kernel *kernels, size_t count, Text *out)
+{
+    size_t earlier_errors = ctx->error_count;
+    C310 state = {0};
+    Emitter e = emitter_for(ctx, &c310_backend, &state, out);
+    Names symbols = {.ctx = ctx};
+    write_line(
+        &e.out,
+        "/* Launchers of C310 kernels, written by ptocc. Build them as the kernels are built. */");
+    write_line(&e.out, "#include <stdint.h>");
+    for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+        Signature signature = signature_of(&e, &symbols, kernel);
+        emit_one_launcher(&e, &symbols, &signature);
+    }
+    return ctx->error_count == earlier_errors;
+}

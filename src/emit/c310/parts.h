@@ -1,0 +1,38 @@
+/* What the files of the C310 back end share. */
+#ifndef PTOCC_EMIT_C310_PARTS_H
+#define PTOCC_EMIT_C310_PARTS_H
+
+#include "emit/emit.h"
+#include "emit/emitter.h"
+
+/* The emitter's `user`. */
+typedef struct {
+    Harness *harness;
+    bool in_scope;
+} C310;
+
+extern const Backend c310_backend;
+
+/* `__ubuf__ float *`, and `vector_f32`. */
+const char *c_pointer_type(Emitter *e, DType dtype, Space space);
+const char *c_vector_type(DType dtype);
+
+/* A pointer to other elements, and a pointer as a uint64_t. */
+const char *c_pointer_as(Emitter *e, const Value *pointer, DType dtype);
+const char *c_address(Emitter *e, const Value *pointer);
+
+/* Writes an op that is one intrinsic. False if it is none. */
+bool emit_intrinsic(Emitter *e, const Op *op);
+
+/* The text of an intrinsic; see calls.c. */
+typedef struct {
+    const char *text;
+    DTypeSet lanes; /* unless 0, other lanes are passed as unsigned integers of their width */
+} Call;
+
+const Call *call_for(OpKind kind);
+
+/* The C name of the value that the op's attribute with this key has. */
+const char *c_tag(Emitter *e, const Op *op, AttributeKey key);
+
+#endif
