@@ -3,6 +3,7 @@
  * Needs inferred types, and takes both level-1 and DPS forms. Changes nothing. An op gets at most
  * one error, and none if it uses a value whose definition got one. */
 #include "passes/passes.h"
+#include "passes/verify/machine.h"
 #include "passes/verify/verifier.h"
 
 static const char *core_name(Cores core)
@@ -93,7 +94,7 @@ static void verify_op(Verifier *v, const Op *op)
     if (uses_faulty_value(v, op)) {
         mark_faulty(v, op);
     } else if (!check_definitions(v, op) || !check_row(v, op) || !check_family(v, op) ||
-               !check_core(v, op)) {
+               !check_core(v, op) || !verify_machine_op(v->ctx, op)) {
         note_calls(v->ctx, op);
         mark_faulty(v, op);
     }

@@ -1,0 +1,293 @@
+#include "passes/verify/machine.h"
+
+#include <string.h>
+
+#include "ir/conversion.h"
+#include "ir/query.h"
+#include "syntax/printer.h"
+
+static bool is_in_scope(const Op *op)
+{
+    return op_enclosing(op, OP_VECSCOPE) != NULL;
+}
+
+static unsigned register_abilities(const Target *target, const Type *type)
+{
+    if (type->kind == TYPE_ALIGN)
+        return target->align_abilities;
+    return type->kind == TYPE_MASK ? target->mask_abilities : target->vector_abilities;
+}
+
+static bool check_ability(Context *ctx, const Type *type, Location location,
+                          RegisterAbility ability)
+{
+    const char *use = ability == REGISTER_CARRIED    ? "carried through control flow"
+                      : ability == REGISTER_SELECTED ? "chosen by arith.select"
+                      : ability == REGISTER_PASSED   ? "passed to or from a kernel"
+                                                     : "stored in a struct";
+    if (!type_is_register(type) || register_abilities(ctx->target, type) & ability)
+        return true;
+    return error_at(ctx, location, "a %s cannot be %s", type_text(ctx, type), use);
+}
+
+static bool check_fields(Context *ctx, const Type *type, Location location)
+{
+    for (int64_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++)
+        if (!check_ability(ctx, type->fields[i], location, REGISTER_STORED) ||
+            !check_fields(ctx, type->fields[i], location))
+            return false;
+    return true;
+}
+
+static bool check_signature(Context *ctx, const Op *function)
+{
+    const Region *body = function->regions;
+    bool ok = true;
+    for (uint32_t i = 0; i < body->argument_count; i++)
+        ok &= check_ability(ctx, body->arguments[i]->type, body->arguments[i]->location,
+                            REGISTER_PASSED);
+    for (uint32_t i = 0; i < function->result_count; i++)
+        ok &= check_ability(ctx, function->results[i]->type, function->location, REGISTER_PASSED);
+    return ok;
+}
+
+static bool check_register_results(Context *ctx, const Op *op)
+{
+    for (uint32_t i = 0; i < op->result_count; i++) {
+        const Type *type = op->results[i]->type;
+        if (!check_fields(ctx, type, op->location))
+            return false;
+        if (!type_is_register(type))
+            continue;
+        if (!is_in_scope(op))
+            return error_at(ctx, op->location, "a %s lives only inside a pto.vecscope",
+                            type_text(ctx, type));
+        int64_t lanes =
+            ctx->target->vector_bytes / dtype_bytes(type->dtype ? type->dtype : DTYPE_I8);
+        if (type->kind == TYPE_VREG && type->count != lanes)
+            return error_at(ctx, op->location, "a register has %lld lanes of %s, not %lld",
+                            (long long)lanes, dtype_name(type->dtype), (long long)type->count);
+        if (!op_has(op, TRAIT_MACHINE) &&
+            !check_ability(ctx, type, op->location,
+                           op->regions ? REGISTER_CARRIED : REGISTER_SELECTED))
+            return false;
+    }
+    return true;
+}
+
+/* The scalar unit of a scope computes, branches and reaches vec memory, and does nothing else. */
+static bool may_stand_in_scope(const Op *op)
+{
+    const Value *pointer = op_get(op, ROLE_POINTER);
+    if (op->kind == OP_LOAD_SCALAR || op->kind == OP_STORE_SCALAR)
+        return pointer->type->space == SPACE_VEC;
+    return op_has(op, TRAIT_IN_SCOPE | TRAIT_PURE | TRAIT_TERMINATOR | TRAIT_ALLOCATES) ||
+           op->kind == OP_FOR || op->kind == OP_IF;
+}
+
+static bool check_place(Context *ctx, const Op *op)
+{
+    const Op *scope = op_enclosing(op, OP_VECSCOPE);
+    if (!scope && op_has(op, TRAIT_IN_SCOPE))
+        return error_at(ctx, op->location, "%s must stand inside a pto.vecscope", op_name(op));
+    if (!scope || may_stand_in_scope(op))
+        return true;
+    error_at(ctx, op->location, "%s cannot stand inside a pto.vecscope", op_name(op));
+    return note_at(ctx, scope->location, "the scope begins here");
+}
+
+static bool same_lanes(const Type *a, const Type *b)
+{
+    return dtype_canonical(a->dtype) == dtype_canonical(b->dtype);
+}
+
+/* NULL if the type is what the letter of the row's `yields` stands for. */
+static const char *result_fault(Context *ctx, const Op *op, const Type *type, char letter)
+{
+    const Type *a = op_get(op, ROLE_A) ? op_get(op, ROLE_A)->type : NULL;
+    switch (letter) {
+    case 'v':
+        return type->kind == TYPE_VREG && a && same_lanes(type, a) ? NULL : type_text(ctx, a);
+    case 'w':
+        return type->kind == TYPE_VREG ? NULL : "a vector register";
+    case 'm':
+        if (op_info(op)->lane_bits && type != type_mask(ctx, op_info(op)->lane_bits))
+            return type_text(ctx, type_mask(ctx, op_info(op)->lane_bits));
+        return type->kind == TYPE_MASK ? NULL : "a mask";
+    case 'a':
+        return type->kind == TYPE_ALIGN ? NULL : "!pto.align";
+    case 'i':
+        return type->kind == TYPE_SCALAR && dtype_is_integer(type->dtype) ? NULL : "an integer";
+    default:
+        a = op_get(op, ROLE_POINTER)->type;
+        return type == a ? NULL : type_text(ctx, a);
+    }
+}
+
+static bool check_results(Context *ctx, const Op *op)
+{
+    const char *letters = op_info(op)->yields;
+    size_t most = strlen(letters);
+    size_t least = most - (strchr(letters, '?') != NULL);
+    if (op->result_count < least || op->result_count > most)
+        return error_at(ctx, op->location, "%s has %zu result%s%s, not %u", op_name(op), least,
+                        least == 1 ? "" : "s", most > least ? " and perhaps its pointer" : "",
+                        op->result_count);
+    for (uint32_t i = 0; i < op->result_count; i++) {
+        const char *wanted = result_fault(ctx, op, op->results[i]->type, letters[i]);
+        if (wanted)
+            return error_at(ctx, op->results[i]->location, "this result of %s is %s, not %s",
+                            op_name(op), wanted, type_text(ctx, op->results[i]->type));
+    }
+    return true;
+}
+
+/* The register whose lanes the op works on. */
+static const Type *main_register(const Op *op)
+{
+    const Value *a = op_get(op, ROLE_A);
+    const Value *main = a || !op->result_count ? a : op->results[0];
+    return main && main->type->kind == TYPE_VREG ? main->type : NULL;
+}
+
+static bool fits_lanes(const Use *use, const Type *lanes)
+{
+    const Type *type = use->value->type;
+    Role role = use_info(use)->role;
+    if (type->kind == TYPE_VREG && role == ROLE_INDEX) {
+        bool has_own_width = use->user->kind == OP_VGATHERB || use->user->kind == OP_VGATHER2_BC;
+        int bits = has_own_width ? 32 : dtype_bits(lanes->dtype);
+        bool is_widened = bits == 8 && op_get(use->user, ROLE_POINTER);
+        return dtype_is_integer(type->dtype) && dtype_bits(type->dtype) == (is_widened ? 16 : bits);
+    }
+    if (type->kind == TYPE_VREG)
+        return role == ROLE_DST || same_lanes(type, lanes);
+    if (role != ROLE_SCALAR)
+        return true;
+    return dtype_is_integer(type->dtype) ? dtype_is_integer(lanes->dtype) : same_lanes(type, lanes);
+}
+
+static bool check_lanes(Context *ctx, const Op *op)
+{
+    const Type *lanes = main_register(op);
+    for (const Use *use = op->operands; lanes && use < op->operands + op->operand_count; use++)
+        if (!fits_lanes(use, lanes))
+            return error_at(ctx, use->location,
+                            "the %s of %s is %s, which does not suit lanes of %s",
+                            role_name(use_info(use)->role), op_name(op),
+                            type_text(ctx, use->value->type), dtype_name(lanes->dtype));
+    return true;
+}
+
+static bool check_conversion(Context *ctx, const Op *op)
+{
+    DType from = op_get(op, ROLE_A)->type->dtype;
+    DType to = op->results[0]->type->dtype;
+    const char *arguments = vcvt_arguments(from, to);
+    if (!arguments)
+        return error_at(ctx, op->location,
+                        "C310 has no conversion from %s to %s; convert in two steps",
+                        dtype_name(from), dtype_name(to));
+    const Attribute *part = op_attribute(op, ATTR_PART);
+    if (part && !strchr(arguments, part->integer <= PART_ODD ? 'p' : 'q'))
+        return error_at(ctx, part->location, "a conversion from %s to %s takes %s",
+                        dtype_name(from), dtype_name(to),
+                        strchr(arguments, 'p')   ? "the part EVEN or ODD"
+                        : strchr(arguments, 'q') ? "a part from P0 to P3"
+                                                 : "no part");
+    return true;
+}
+
+static bool check_selector(Context *ctx, const Op *op)
+{
+    const Use *use = op_use(op, ROLE_ARGUMENT);
+    int64_t half;
+    if (constant_integer(use->value, &half) && (half == 0 || half == 1))
+        return true;
+    return error_at(ctx, use->location, "%s takes its half as the constant 0 or 1", op_name(op));
+}
+
+static bool check_step(Context *ctx, const Op *op)
+{
+    bool returns_pointer = op->results[op->result_count - 1]->type->kind == TYPE_POINTER;
+    if (returns_pointer == (op_get(op, ROLE_OFFSET) != NULL))
+        return true;
+    return error_at(ctx, op->location, "%s takes a step exactly if it returns its pointer",
+                    op_name(op));
+}
+
+static bool check_operand_load(Context *ctx, const Op *op)
+{
+    size_t count = op_uses(op, ROLE_VALUES).count;
+    if (count == 2 || count == 4 || count == 6)
+        return true;
+    return error_at(ctx, op->location,
+                    "%s takes two extents, perhaps with a start, or six fields; it has %zu numbers",
+                    op_name(op), count);
+}
+
+static bool check_fill(Context *ctx, const Op *op)
+{
+    int64_t bits = op_integer(op, ATTR_FILL_BITS);
+    return bits == 16 || bits == 32 ||
+           error_at(ctx, op->location, "%s fills words of 16 or 32 bits", op_name(op));
+}
+
+static bool check_payload(Context *ctx, const Op *op, Role role, AttributeKey key, bool wants_table)
+{
+    const Use *use = op_use(op, role);
+    bool is_table = use && use->value->type->space == SPACE_SCALING;
+    if (use && (wants_table ? is_table : use->value->type->kind == TYPE_SCALAR))
+        return true;
+    return error_at(ctx, use ? use->location : op->location, "the mode %s takes %s",
+                    enum_spelling(key, op_integer(op, key)),
+                    wants_table ? "a pointer into scaling memory" : "a scalar");
+}
+
+static bool check_result_move(Context *ctx, const Op *op)
+{
+    const char *quant = enum_spelling(ATTR_FIX_QUANT, op_integer(op, ATTR_FIX_QUANT));
+    int64_t relu = op_integer(op, ATTR_FIX_RELU);
+    if (op_get(op, ROLE_SCALE) &&
+        !check_payload(ctx, op, ROLE_SCALE, ATTR_FIX_QUANT, strstr(quant, "_vec") != NULL))
+        return false;
+    if (relu == RELU_PIECEWISE)
+        return unsupported_at(ctx, op->location, "a piecewise ReLU");
+    return (relu != RELU_SCALAR && relu != RELU_VECTOR) ||
+           check_payload(ctx, op, ROLE_SCALAR, ATTR_FIX_RELU, relu == RELU_VECTOR);
+}
+
+static bool check_own_rule(Context *ctx, const Op *op)
+{
+    static bool (*const rules[OP_COUNT])(Context *, const Op *) = {
+        [OP_VCVT] = check_conversion,
+        [OP_VSUNPACK] = check_selector,
+        [OP_VZUNPACK] = check_selector,
+        [OP_CHISTV2] = check_selector,
+        [OP_DHISTV2] = check_selector,
+        [OP_VLDUS] = check_step,
+        [OP_MTE_L1_L0A] = check_operand_load,
+        [OP_MTE_L1_L0B] = check_operand_load,
+        [OP_MTE_L1_L0A_MX] = check_operand_load,
+        [OP_MTE_L1_L0B_MX] = check_operand_load,
+        [OP_CREATE_CBUF_MATRIX] = check_fill,
+        [OP_RAW_FILL_L1] = check_fill,
+        [OP_MTE_L0C_GM] = check_result_move,
+        [OP_MTE_L0C_L1] = check_result_move,
+        [OP_MTE_L0C_UB] = check_result_move,
+    };
+    return !rules[op->kind] || rules[op->kind](ctx, op);
+}
+
+bool verify_machine_op(Context *ctx, const Op *op)
+{
+    if (op->kind == OP_FUNC)
+        return check_signature(ctx, op);
+    if (!op_has(op, TRAIT_MACHINE))
+        return check_place(ctx, op) && check_register_results(ctx, op);
+    if (ctx->target->arch != ARCH_C310)
+        return error_at(ctx, op->location, "%s is an instruction of C310, but the target is %s",
+                        op_name(op), ctx->target->name);
+    return check_place(ctx, op) && (!op_info(op)->yields || check_results(ctx, op)) &&
+           check_register_results(ctx, op) && check_lanes(ctx, op) && check_own_rule(ctx, op);
+}
