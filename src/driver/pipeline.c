@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "driver/selection.h"
+#include "emit/c310/c310.h"
 #include "emit/embedded.h"
 #include "emit/emit.h"
+#include "lower/lower.h"
 #include "passes/passes.h"
 #include "syntax/parser.h"
 #include "syntax/printer.h"
@@ -90,18 +92,12 @@ typedef struct {
 } Stage;
 
 static const Stage stages[] = {
-    {"parse", .step = parse},
-    {"inline", .pass = inline_calls},
-    {"infer", .pass = infer_types},
-    {"verify", .step = verify},
-    {"bufferize", .pass = bufferize},
-    {"handles", .step = resolve},
-    {"simplify", .pass = simplify},
-    {"legalize", .pass = legalize},
-    {"fuse", .step = fuse},
-    {"double-buffer", .step = add_slots},
-    {"plan", .pass = plan_memory},
-    {"sync", .step = synchronise},
+    {"parse", .step = parse},         {"inline", .pass = inline_calls},
+    {"infer", .pass = infer_types},   {"verify", .step = verify},
+    {"bufferize", .pass = bufferize}, {"handles", .step = resolve},
+    {"simplify", .pass = simplify},   {"legalize", .pass = legalize},
+    {"fuse", .step = fuse},           {"double-buffer", .step = add_slots},
+    {"plan", .pass = plan_memory},    {"sync", .step = synchronise},
 };
 
 const char *pass_name(int index)
@@ -130,12 +126,27 @@ static bool write_reference(Compilation *job, Harness *harness, Text *out)
 }
 #endif
 
+static bool write_c310(Compilation *job, Harness *harness, Text *out)
+{
+    return emit_c310(job->ctx, job->kernels.items, job->kernels.count, harness, out);
+}
+
+static bool write_launcher(Compilation *job, Harness *harness, Text *out)
+{
+    (void)harness;
+    return emit_launcher(job->ctx, job->kernels.items, job->kernels.count, out);
+}
+
 static const struct {
     bool (*write)(Compilation *job, Harness *harness, Text *out);
     bool (*prepare)(Context *ctx, Op *module);
     bool needs_c310;
 } outputs[EMIT_COUNT] = {
-    [EMIT_PTO] = {.write = print_custom}, [EMIT_MLIR] = {.write = print_generic},
+    [EMIT_C310] = {.write = write_c310, .prepare = lower_module, .needs_c310 = true},
+    [EMIT_MACHINE] = {.write = print_custom, .prepare = lower_module, .needs_c310 = true},
+    [EMIT_LAUNCHER] = {.write = write_launcher, .needs_c310 = true},
+    [EMIT_PTO] = {.write = print_custom},
+    [EMIT_MLIR] = {.write = print_generic},
     // [EMIT_C] = {.write = write_reference},
 };
 

@@ -1,0 +1,190 @@
+/* What cores share through global memory: barriers, signals, and the scalar cache.
+ *
+ * That cache is a core's own, and writes back whole lines. So scalars go past it, except for loads
+ * from a buffer that nothing writes while the kernel runs. */
+#include "lower/parts.h"
+
+/* The signals that the vendor's library keeps for barriers. */
+enum { ALL_CUBES = 11, VECTOR_ARRIVED = 12, VECTOR_RELEASED = 13, ALL_VECTORS = 14 };
+enum { AMONG_ONE_KIND = 0 };
+
+static void meet_own_kind(Builder *at, Pipe pipe, int64_t id)
+{
+    Op *arrival = build_signal(at, OP_SET_CROSS_BLOCK, pipe, id);
+    op_set_integer(at->ctx, arrival, ATTR_FFTS_MODE, AMONG_ONE_KIND);
+    build_signal(at, OP_WAIT_CROSS_BLOCK, PIPE_S, id);
+}
+
+/* In a mixed barrier, each cube core speaks for its vector cores. */
+bool lower_syncall(Lowering *l, Builder *at, const Op *op)
+{
+    Cores named = (Cores)op_integer(op, ATTR_CORE_TYPE);
+    bool is_mixed = named == CORE_BOTH && l->kernel->cube && l->kernel->vector;
+    Builder cube = *at;
+    Builder vector = *at;
+    if (named & CORE_CUBE && enter_core(l, &cube, CORE_CUBE)) {
+        build_barrier(&cube, PIPE_ALL);
+        for (int core = 0; is_mixed && core < SUBBLOCK_COUNT; core++)
+            build_signal(&cube, OP_WAIT_INTRA_BLOCK, PIPE_S, VECTOR_ARRIVED + core * SECOND_CORE);
+        meet_own_kind(&cube, PIPE_FIX, ALL_CUBES);
+        for (int core = 0; is_mixed && core < SUBBLOCK_COUNT; core++)
+            build_signal(&cube, OP_SET_INTRA_BLOCK, PIPE_S, VECTOR_RELEASED + core * SECOND_CORE);
+    }
+    if (named & CORE_VECTOR && enter_core(l, &vector, CORE_VECTOR)) {
+        build_barrier(&vector, PIPE_ALL);
+        if (is_mixed) {
+            build_signal(&vector, OP_SET_INTRA_BLOCK, PIPE_MTE3, VECTOR_ARRIVED);
+            build_signal(&vector, OP_WAIT_INTRA_BLOCK, PIPE_S, VECTOR_RELEASED);
+        } else {
+            meet_own_kind(&vector, PIPE_MTE3, ALL_VECTORS);
+        }
+    }
+    return true;
+}
+
+static void build_dsb(Builder *at)
+{
+    op_set_integer(at->ctx, build_op(at, OP_DSB, NULL, NULL, 0), ATTR_DSB_MEMORY, DSB_DDR);
+}
+
+static void build_dcci(Builder *at, Value *pointer, CacheExtent extent)
+{
+    op_set_integer(at->ctx, MACHINE(at, OP_DCCI, NULL, pointer), ATTR_CACHE_EXTENT, extent);
+}
+
+bool lower_cache_op(Lowering *l, Builder *at, const Op *op)
+{
+    Value *line = op_get(op, ROLE_A);
+    if (op->kind == OP_FENCE) {
+        build_barrier(at, PIPE_ALL);
+        build_dsb(at);
+    } else if (line) {
+        build_dcci(at, type_is_view(line->type) ? lowered_view(l, line)->pointer : line,
+                   CACHE_LINE);
+    } else {
+        build_dcci(at, build_pointer(at, build_word(at, 0), DTYPE_UI8, SPACE_GM), CACHE_ENTIRE);
+    }
+    return true;
+}
+
+bool lower_notify(Lowering *l, Builder *at, const Op *op)
+{
+    Value *signal = build_retyped(at, lowered_view(l, op_get(op, ROLE_DST))->pointer, DTYPE_I32);
+    Value *amount = build_cast(at, op_get(op, ROLE_SCALAR), DTYPE_I32);
+    build_dsb(at);
+    if (op_integer(op, ATTR_NOTIFY) == NOTIFY_SET) {
+        MACHINE(at, OP_ST_DEV, NULL, amount, signal, build_index(at, 0));
+    } else {
+        build_op(at, OP_SET_ST_ATOMIC_CFG, NULL, NULL, 0);
+        build_dcci(at, signal, CACHE_LINE);
+        MACHINE(at, OP_ST_ATOMIC, NULL, amount, signal);
+        build_dcci(at, signal, CACHE_LINE);
+    }
+    build_dsb(at);
+    return true;
+}
+
+/* Whether every signal from this dimension of the view on compares true. */
+static Value *build_test(Builder *at, const Op *op, const View *view, int dimension, Value *offset)
+{
+    static const IntegerPredicate predicates[] = {
+        [CMP_EQ] = CMPI_EQ,  [CMP_NE] = CMPI_NE,  [CMP_LT] = CMPI_SLT,
+        [CMP_LE] = CMPI_SLE, [CMP_GT] = CMPI_SGT, [CMP_GE] = CMPI_SGE};
+    Context *ctx = at->ctx;
+    while (dimension < view->rank && is_constant(view->sizes[dimension], 1))
+        dimension++;
+    if (dimension == view->rank) {
+        Value *signals = build_retyped(at, view->pointer, DTYPE_I32);
+        Op *load = MACHINE(at, OP_LD_DEV, type_scalar(ctx, DTYPE_I32), signals, offset);
+        return build_compare(at, predicates[op_integer(op, ATTR_WAIT_COMPARISON)], load->results[0],
+                             build_cast(at, op_get(op, ROLE_SCALAR), DTYPE_I32));
+    }
+    const Type *truth = type_scalar(ctx, DTYPE_I1);
+    Op *loop = build_for(at, build_index(at, 0), view->sizes[dimension], build_index(at, 1));
+    op_add_operand(ctx, loop, ROLE_VALUES, build_integer(at, DTYPE_I1, true));
+    Value *so_far = region_add_argument(ctx, loop->regions, truth);
+    Builder inside = builder_at_end(ctx, loop->regions);
+    Value *step =
+        build_binary(&inside, OP_MULI, loop->regions->arguments[0], view->strides[dimension]);
+    Value *holds =
+        build_test(&inside, op, view, dimension + 1, build_binary(&inside, OP_ADDI, offset, step));
+    op_add_operand(ctx, loop->regions->last, ROLE_VALUES,
+                   build_binary(&inside, OP_ANDI, so_far, holds));
+    return op_add_result(ctx, loop, truth);
+}
+
+bool lower_signal_test(Lowering *l, Builder *at, const Op *op)
+{
+    const View *view = lowered_view(l, op_get(op, ROLE_A));
+    if (op->result_count) {
+        value_replace_uses(op->results[0], build_test(at, op, view, 0, build_index(at, 0)));
+        return true;
+    }
+    Op *loop = build_op(at, OP_WHILE, NULL, NULL, 0);
+    Builder test = builder_at_start(l->ctx, &loop->regions[0]);
+    Builder body = builder_at_start(l->ctx, &loop->regions[1]);
+    Value *holds = build_test(&test, op, view, 0, build_index(at, 0));
+    MACHINE(&test, OP_CONDITION, NULL, build_with(&test, OP_XORI, holds, true));
+    build_op(&body, OP_YIELD, NULL, NULL, 0);
+    return true;
+}
+
+static bool loads_global_scalars(const Op *function)
+{
+    if (function)
+        WALK_OPS (op, function)
+            if (op->kind == OP_LOAD_SCALAR && op_get(op, ROLE_POINTER)->type->space == SPACE_GM)
+                return true;
+    return false;
+}
+
+/* A kernel that waits for others may be reading what they write. */
+void survey_buffers(Lowering *l)
+{
+    const Kernel *kernel = l->kernel;
+    bool is_asked = loads_global_scalars(kernel->cube) || loads_global_scalars(kernel->vector);
+    l->parameters = is_asked && !kernel->blocks_synchronise
+                        ? parameter_uses(l->ctx, &l->ctx->scratch, kernel, NULL, DYNAMIC)
+                        : NULL;
+}
+
+bool bypasses_cache(Lowering *l, const Op *access)
+{
+    const Value *pointer = op_get(access, ROLE_POINTER);
+    if (l->is_as_written || pointer->type->space != SPACE_GM)
+        return false;
+    if (access->kind == OP_STORE_SCALAR || !l->parameters)
+        return true;
+    Places places = places_of(&l->placements, pointer);
+    for (size_t i = 0; i < places.count; i++) {
+        const Value *root = places.items[i].root;
+        if (!root || root->definer || l->parameters[root->index].access != ACCESS_READ)
+            return true;
+    }
+    return places.unknown;
+}
+
+static Value *build_recast(Builder *at, Value *value, DType dtype)
+{
+    if (dtype_is_integer(dtype) && dtype_is_integer(value->type->dtype))
+        return build_cast(at, value, dtype);
+    return MACHINE(at, OP_SCALAR_BITCAST, type_scalar(at->ctx, dtype), value)->results[0];
+}
+
+bool lower_uncached_access(Lowering *l, Builder *at, const Op *op)
+{
+    DType dtype = op_get(op, ROLE_POINTER)->type->dtype;
+    DType word = dtype_integer((int)dtype_bytes(dtype) * 8, false);
+    Value *pointer = build_retyped(at, op_get(op, ROLE_POINTER), word);
+    Value *offset = op_get(op, ROLE_OFFSET);
+    if (op->kind == OP_STORE_SCALAR) {
+        Value *scalar = build_cast(at, op_get(op, ROLE_SCALAR), dtype);
+        MACHINE(at, OP_ST_DEV, NULL, build_recast(at, scalar, word), pointer, offset);
+        return true;
+    }
+    Value *bits = MACHINE(at, OP_LD_DEV, type_scalar(l->ctx, word), pointer, offset)->results[0];
+    Value *loaded = build_recast(at, bits, op->results[0]->type->dtype);
+    loaded->name = op->results[0]->name;
+    value_replace_uses(op->results[0], loaded);
+    return true;
+}

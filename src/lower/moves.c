@@ -1,0 +1,350 @@
+/* `tmov`, `textract`, `tinsert` and fills outside the vector pipe. */
+#include "base/integer.h"
+#include "lower/pieces.h"
+
+enum { SCALING_UNIT = 64, SCALE_PAIR = 2 };
+
+bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what)
+{
+    Range range = range_of(&l->ranges, value);
+    if (range.modulus % unit != 0 || range.remainder % unit == 0)
+        return true;
+    return error_at(l->ctx, op->location, "on C310, %s needs %s to be a multiple of %lld",
+                    op_name(op), what, (long long)unit);
+}
+
+uint64_t pad_bits(DType dtype, Pad pad)
+{
+    static const uint64_t highest_floats[DTYPE_COUNT] = {
+        [DTYPE_F16] = 0x7C00,  [DTYPE_BF16] = 0x7F80, [DTYPE_F32] = 0x7F800000,
+        [DTYPE_E4M3] = 0x7E,   [DTYPE_E5M2] = 0x7C,   [DTYPE_HIF8] = 0x6F,
+        [DTYPE_E2M1X2] = 0x77, [DTYPE_E1M2X2] = 0x77,
+    };
+    uint64_t sign = UINT64_C(1) << (dtype_bits(dtype) - 1);
+    if (pad != PAD_MAX && pad != PAD_MIN)
+        return 0;
+    if (dtype_is_unsigned(dtype) || dtype == DTYPE_E8M0)
+        return pad == PAD_MAX ? sign | (sign - 1) : 0;
+    if (dtype_is_integer(dtype))
+        return pad == PAD_MAX ? sign - 1 : sign;
+    uint64_t signs = dtype_in(dtype, DT_FLOAT4) ? 0x88 : sign;
+    return highest_floats[dtype] | (pad == PAD_MIN ? signs : 0);
+}
+
+static bool refuse_layouts(Lowering *l, const Op *op, const Move *move)
+{
+    const Type *from = move->from->type;
+    const Type *to = move->to->type;
+    return unsupported_at(l->ctx, op->location, "%s from %s in %s memory to %s in %s memory",
+                          op_name(op), layout_name(from->layout), space_name(from->space),
+                          layout_name(to->layout), space_name(to->space));
+}
+
+static Value *source_of(Builder *at, const Move *move)
+{
+    return build_element(at, move->from, move->from_start[AXIS_ROW], move->from_start[AXIS_COL]);
+}
+
+static bool enter_if_moving(Lowering *l, Builder *at, const Move *move)
+{
+    return enter_if_positive(l, at, move->extent[AXIS_ROW]) &&
+           enter_if_positive(l, at, move->extent[AXIS_COL]);
+}
+
+static bool is_fractal(const Type *tile)
+{
+    return tile->layout == LAYOUT_NZ || tile->layout == LAYOUT_ZN;
+}
+
+/* In blocks: from one line of a tile to the next, and from one block of a line to the next. */
+typedef struct {
+    Value *line, *block;
+} BlockSteps;
+
+static BlockSteps block_steps(Builder *at, const Tile *tile)
+{
+    Value *one = build_index(at, 1);
+    if (is_fractal(tile->type))
+        return (BlockSteps){one, tile->pitch};
+    int64_t per_block = BLOCK_BYTES / dtype_bytes(tile->type->dtype);
+    return (BlockSteps){build_divide_up(at, tile->pitch, per_block), one};
+}
+
+static bool has_plain_blocks(const Type *tile)
+{
+    return !layout_is_boxed(tile->layout) || (is_fractal(tile) && tile->fractal == DEFAULT_FRACTAL);
+}
+
+static void build_blocks(Builder *at, const Move *move, Value *from, Value *to, Value *const *shape)
+{
+    OpKind copy = move->to->type->space == SPACE_MAT ? OP_COPY_UBUF_TO_CBUF : OP_COPY_CBUF_TO_UBUF;
+    Value *length = shape[1];
+    INSTRUCTION(at, copy, from, to, build_word(at, 0), shape[0], length,
+                build_binary(at, OP_SUBI, shape[2], length),
+                build_binary(at, OP_SUBI, shape[3], length));
+}
+
+/* Between vec and mat memory, whole blocks move. So lines may become fractals, but not columns. */
+bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move)
+{
+    const Type *from = move->from->type;
+    const Type *to = move->to->type;
+    Axis inner = inner_axis(to);
+    if (inner != inner_axis(from) || !has_plain_blocks(from) || !has_plain_blocks(to) ||
+        from->space == to->space)
+        return refuse_layouts(l, op, move);
+    int64_t per_block = BLOCK_BYTES / dtype_bytes(to->dtype);
+    if (!expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
+        !expect_multiple(l, op, move->to_start[inner], per_block, "the start of a line") ||
+        (move->keeps_the_rest &&
+         !expect_multiple(l, op, move->extent[inner], per_block, "the length of a line")))
+        return false;
+    if (!enter_if_moving(l, at, move))
+        return true;
+    Value *source = source_of(at, move);
+    Value *target = build_element(at, move->to, move->to_start[AXIS_ROW], move->to_start[AXIS_COL]);
+    Value *lines = move->extent[other_axis(inner)];
+    Value *blocks = build_divide_up(at, move->extent[inner], per_block);
+    BlockSteps a = block_steps(at, move->from);
+    BlockSteps b = block_steps(at, move->to);
+    if (is_fractal(from) && is_fractal(to)) {
+        build_blocks(at, move, source, target, (Value *[]){blocks, lines, a.block, b.block});
+    } else if (!is_fractal(from) && !is_fractal(to)) {
+        build_blocks(at, move, source, target, (Value *[]){lines, blocks, a.line, b.line});
+    } else {
+        Run run = enter_runs(l, at, blocks, build_index(at, 1));
+        Value *place = build_with(at, OP_MULI, run.start, per_block);
+        source = build_advanced(at, source, build_binary(at, OP_MULI, place, a.block));
+        target = build_advanced(at, target, build_binary(at, OP_MULI, place, b.block));
+        build_blocks(at, move, source, target,
+                     (Value *[]){lines, build_index(at, 1), a.line, b.line});
+    }
+    return true;
+}
+
+static bool is_one_line(const Type *tile, Axis along)
+{
+    return inner_axis(tile) == along &&
+           (!layout_is_boxed(tile->layout) || tile->dims[other_axis(along)] == 1);
+}
+
+static Value *bytes_of_row(Builder *at, const Move *move, int64_t unit)
+{
+    int64_t bytes = dtype_bytes(move->from->type->dtype);
+    return build_divide_up(at, build_with(at, OP_MULI, move->extent[AXIS_COL], bytes), unit);
+}
+
+/* A left operand of one row lies there as it is, and is loaded as if it were fractals. */
+static bool build_row_load(Lowering *l, Builder *at, const Op *op, const Move *move)
+{
+    if (!is_one_line(move->from->type, AXIS_COL))
+        return unsupported_at(l->ctx, op->location,
+                              "taking a left tile of one row out of fractals");
+    Value *zero = build_word(at, 0);
+    Value *one = build_word(at, 1);
+    Value *source = source_of(at, move);
+    INSTRUCTION(at, OP_LOAD_LEFT, source, move->to->pointer, zero, zero, one,
+                bytes_of_row(at, move, FRACTAL_BYTES), one, one);
+    return true;
+}
+
+/* A transposition works on squares, which are two fractals unless an element has 16 bits. */
+static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Move *move)
+{
+    const Type *from = move->from->type;
+    const Type *to = move->to->type;
+    if (dtype_in(to->dtype, DT_FLOAT4))
+        return unsupported_at(l->ctx, op->location, "%s of 4-bit floats to %s memory", op_name(op),
+                              space_name(to->space));
+    if (to->space == SPACE_LEFT && to->dims[AXIS_ROW] == 1)
+        return build_row_load(l, at, op, move);
+    if (!is_fractal(from) || to->layout != (to->space == SPACE_LEFT ? LAYOUT_NZ : LAYOUT_ZN))
+        return refuse_layouts(l, op, move);
+    Axis inner = inner_axis(from);
+    bool transposes = inner != inner_axis(to);
+    int64_t per_block = BLOCK_BYTES / dtype_bytes(to->dtype);
+    int64_t square = max_of(per_block, FRACTAL_LINES);
+    if (transposes && (to->dims[AXIS_ROW] % square || to->dims[AXIS_COL] % square))
+        return error_at(
+            l->ctx, op->location,
+            "%s transposes squares of %d by %d elements, so the %s tile must consist of those",
+            op_name(op), (int)square, (int)square, space_name(to->space));
+    if (!expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
+        !expect_multiple(l, op, move->from->pitch, FRACTAL_LINES, "the lines of its mat tile"))
+        return false;
+    Value *lines = move->extent[other_axis(inner)];
+    Value *length = move->extent[inner];
+    if (transposes) {
+        lines = build_round_up(at, lines, square);
+        length = build_round_up(at, length, square);
+    }
+    Value *zero = build_word(at, 0);
+    Value *source = source_of(at, move);
+    Value *shape[] = {build_divide_up(at, lines, FRACTAL_LINES),
+                      build_divide_up(at, length, per_block),
+                      build_divide_up(at, move->from->pitch, FRACTAL_LINES),
+                      build_divide_up(at, move->to->pitch, FRACTAL_LINES)};
+    Op *load = INSTRUCTION(at, to->space == SPACE_LEFT ? OP_LOAD_LEFT : OP_LOAD_RIGHT, source,
+                           move->to->pointer, zero, zero, shape[0], shape[1], shape[2], shape[3]);
+    if (transposes)
+        op_set_integer(l->ctx, load, ATTR_TRANSPOSE, true);
+    return true;
+}
+
+/* Scales lie in boxes of 16 lines of two; those of a single row simply follow one another. */
+static bool build_scale_load(Lowering *l, Builder *at, const Op *op, const Move *move)
+{
+    const Type *to = move->to->type;
+    bool is_left = to->layout != LAYOUT_NN;
+    Axis depth = is_left ? AXIS_COL : AXIS_ROW;
+    bool is_row = is_left && to->dims[AXIS_ROW] == 1;
+    if (is_row ? !is_one_line(move->from->type, depth) : move->from->type->layout != to->layout)
+        return refuse_layouts(l, op, move);
+    Value *zero = build_word(at, 0);
+    Value *source = source_of(at, move);
+    Value *target =
+        build_pointer(at, move->to->address, to->dtype, is_left ? SPACE_LEFT : SPACE_RIGHT);
+    Value *across = build_divide_up(at, move->extent[other_axis(depth)], FRACTAL_LINES);
+    Value *along = build_divide_up(at, move->extent[depth], is_row ? BLOCK_BYTES : SCALE_PAIR);
+    Value *from_stride = is_row ? along : build_divide_up(at, move->from->pitch, SCALE_PAIR);
+    Value *to_stride = is_row ? along : build_divide_up(at, move->to->pitch, SCALE_PAIR);
+    INSTRUCTION(at, is_left ? OP_LOAD_LEFT_MX : OP_LOAD_RIGHT_MX, source, target, zero, zero,
+                across, along, from_stride, to_stride);
+    return true;
+}
+
+/* The bias table and the fixpipe's scales take a tile's bytes as they lie. */
+static bool build_table_load(Lowering *l, Builder *at, const Op *op, const Move *move)
+{
+    const Type *from = move->from->type;
+    Value *zero = build_word(at, 0);
+    Value *one = build_word(at, 1);
+    Value *source = source_of(at, move);
+    if (move->to->type->space == SPACE_SCALING) {
+        Value *units = from->dims[AXIS_ROW] == 1
+                           ? bytes_of_row(at, move, SCALING_UNIT)
+                           : build_word(at, divide_up(tile_bytes(move->to->type), SCALING_UNIT));
+        INSTRUCTION(at, OP_COPY_CBUF_TO_FBUF, source, move->to->pointer, one, units, zero, zero);
+        return true;
+    }
+    if (!is_one_line(from, AXIS_COL))
+        return refuse_layouts(l, op, move);
+    Value *widens =
+        build_integer(at, DTYPE_I1, dtype_bytes(from->dtype) < dtype_bytes(move->to->type->dtype));
+    INSTRUCTION(at, OP_COPY_CBUF_TO_BT, source, move->to->pointer, widens, one,
+                bytes_of_row(at, move, BLOCK_BYTES), zero, zero);
+    return true;
+}
+
+static Move move_of(const Lowering *l, Builder *at, const Op *op)
+{
+    Shape shape = op_info(op)->shape;
+    Move move = {.from = lowered_tile(l, op_get(op, ROLE_A)),
+                 .to = lowered_tile(l, op_get(op, ROLE_DST)),
+                 .keeps_the_rest = shape == SHAPE_INSERT};
+    for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++) {
+        Value *zero = build_index(at, 0);
+        Value *start = op_get(op, axis == AXIS_ROW ? ROLE_ROW : ROLE_COL);
+        start = start ? build_cast(at, start, DTYPE_INDEX) : zero;
+        move.from_start[axis] = shape == SHAPE_EXTRACT ? start : zero;
+        move.to_start[axis] = shape == SHAPE_INSERT ? start : zero;
+        move.extent[axis] = (shape == SHAPE_EXTRACT ? move.to : move.from)->valid[axis];
+        if (shape == SHAPE_MOVE && move.from->type->space != SPACE_ACC &&
+            move.to->type->dims[axis] < move.from->type->dims[axis])
+            move.extent[axis] =
+                build_with(at, OP_MINSI, move.extent[axis], move.to->type->dims[axis]);
+    }
+    return move;
+}
+
+bool lower_move(Lowering *l, Builder *at, const Op *op)
+{
+    Move move = move_of(l, at, op);
+    const Type *to = move.to->type;
+    if (move.from->type->space == SPACE_ACC) {
+        Epilogue epilogue = epilogue_of(l, op);
+        return build_result_move(l, at, op, &move, &epilogue);
+    }
+    if (to->space == SPACE_VEC || to->space == SPACE_MAT)
+        return build_block_move(l, at, op, &move);
+    if (!enter_if_moving(l, at, &move))
+        return true;
+    if (to->space == SPACE_LEFT || to->space == SPACE_RIGHT)
+        return build_operand_load(l, at, op, &move);
+    if (to->space == SPACE_SCALING && to->dtype == DTYPE_E8M0)
+        return build_scale_load(l, at, op, &move);
+    return build_table_load(l, at, op, &move);
+}
+
+/* `repeats` runs of `blocks` blocks, which start `pitch` blocks apart. */
+static void build_fill(Lowering *l, Builder at, Value *start, Value *bits, Value *const *shape)
+{
+    if (!enter_if_positive(l, &at, shape[0]) || !enter_if_positive(l, &at, shape[1]))
+        return;
+    Value *gap = build_binary(&at, OP_SUBI, shape[2], shape[1]);
+    Op *fill = INSTRUCTION(&at, OP_CREATE_CBUF_MATRIX, start, bits, shape[0], shape[1], gap);
+    use_set(&fill->operands[1], bits);
+    op_set_integer(l->ctx, fill, ATTR_FILL_BITS, 32);
+}
+
+/* An element, repeated to fill 32 bits. */
+static Value *build_filler(Builder *at, Value *scalar, DType dtype)
+{
+    int64_t mask = (int64_t)zero_extend(-1, dtype_bits(dtype));
+    Value *bits =
+        build_with(at, OP_ANDI, build_payload(at, build_cast(at, scalar, dtype), dtype), mask);
+    return build_cast(at, build_with(at, OP_MULI, bits, UINT32_MAX / mask), DTYPE_I32);
+}
+
+/* Padding takes the lines past the valid ones, then the blocks past the valid ones. It cannot
+ * reach into a block, whose tail a load has filled with zeros. */
+static bool pad_mat_tile(Lowering *l, Builder *at, const Op *op, const Tile *tile)
+{
+    const Tile *source = lowered_tile(l, op_get(op, ROLE_A));
+    const Type *type = tile->type;
+    Pad pad = op_attribute(op, ATTR_PAD_VALUE) ? (Pad)op_integer(op, ATTR_PAD_VALUE) : type->pad;
+    if (source->address != tile->address || source->pitch != tile->pitch || !is_fractal(type) ||
+        pad == PAD_MAX || pad == PAD_MIN)
+        return unsupported_at(l->ctx, op->location,
+                              "in mat memory, %s other than of fractals, in place and with zeros",
+                              op_name(op));
+    Axis inner = inner_axis(type);
+    Axis outer = other_axis(inner);
+    int64_t per_block = tile_box(type, inner);
+    Value *zero = build_index(at, 0);
+    Value *bits = build_integer(at, DTYPE_I32, 0);
+    Value *lines = build_index(at, type->dims[outer]);
+    Value *used = build_divide_up(at, source->valid[inner], per_block);
+    Value *place[AXIS_COUNT];
+    place[inner] = zero;
+    place[outer] = source->valid[outer];
+    Value *spare_lines = build_binary(at, OP_SUBI, lines, source->valid[outer]);
+    Value *start = build_element(at, tile, place[AXIS_ROW], place[AXIS_COL]);
+    build_fill(l, *at, start, bits, (Value *[]){used, spare_lines, tile->pitch});
+    place[inner] = build_with(at, OP_MULI, used, per_block);
+    place[outer] = zero;
+    Value *spare = build_binary(at, OP_SUBI, build_index(at, type->dims[inner] / per_block), used);
+    start = build_element(at, tile, place[AXIS_ROW], place[AXIS_COL]);
+    build_fill(l, *at, start, bits, (Value *[]){spare, lines, tile->pitch});
+    return true;
+}
+
+bool lower_mat_fill(Lowering *l, Builder *at, const Op *op)
+{
+    const Tile *tile = lowered_tile(l, op_get(op, ROLE_DST));
+    const Type *type = tile->type;
+    if (op_info(op)->shape == SHAPE_FILL_PAD)
+        return pad_mat_tile(l, at, op, tile);
+    if (!has_plain_blocks(type) || dtype_bits(type->dtype) > 32)
+        return unsupported_at(l->ctx, op->location, "%s of such a tile in mat memory", op_name(op));
+    Axis inner = inner_axis(type);
+    Value *bits = build_filler(at, op_get(op, ROLE_SCALAR), type->dtype);
+    Value *lines = tile->valid[other_axis(inner)];
+    Value *blocks = build_divide_up(at, tile->valid[inner], BLOCK_BYTES / dtype_bytes(type->dtype));
+    BlockSteps steps = block_steps(at, tile);
+    if (is_fractal(type))
+        build_fill(l, *at, tile->pointer, bits, (Value *[]){blocks, lines, steps.block});
+    else
+        build_fill(l, *at, tile->pointer, bits, (Value *[]){lines, blocks, steps.line});
+    return true;
+}

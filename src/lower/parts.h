@@ -1,0 +1,150 @@
+/* The state of lowering, and the parts that the walk calls. Each part builds the code of one op in
+ * front of `at`, and returns false after reporting an error. */
+#ifndef PTOCC_LOWER_PARTS_H
+#define PTOCC_LOWER_PARTS_H
+
+#include "analysis/placement.h"
+#include "analysis/rings.h"
+#include "lower/lowering.h"
+
+/* The cube core adds this to the id of a signal for the second vector core. */
+enum { SECOND_CORE = 16 };
+
+/* A fractal has this many lines, each of one block. */
+enum { FRACTAL_LINES = 16, FRACTAL_BYTES = FRACTAL_LINES * BLOCK_BYTES };
+
+struct Lowering {
+    Context *ctx;
+    Ranges ranges;
+    Placements placements;
+    Map handles; /* from a handle to its Tile or View */
+
+    const Kernel *kernel;
+    RingArray rings;
+    Map traffic;                    /* from a ring to what rings.c knows of it */
+    const ParameterUse *parameters; /* NULL unless scalars are loaded from global memory */
+
+    Op *function;
+    Cores cores;
+    bool is_as_written; /* it is machine code throughout, and so has seen to its own state */
+};
+
+/* handles.c: replaces every handle of the function by scalars, and later removes the handles. */
+bool lower_handles(Lowering *l);
+void remove_handles(Lowering *l);
+bool is_handle(const Type *type);
+Tile tile_at(Builder *at, const Type *type, Value *address, Value *rows, Value *cols);
+void bind_tile(Lowering *l, const Value *handle, Tile tile);
+void bind_view(Lowering *l, const Value *handle, const View *view);
+
+/* A pointer to one element of a tile. */
+Value *build_element(Builder *at, const Tile *tile, Value *row, Value *col);
+
+/* flow.c: control flow around machine code. */
+
+/* Moves `at` into a branch that runs if the count is above 0. False if it never is. */
+bool enter_if_positive(Lowering *l, Builder *at, Value *count);
+
+/* Moves `at` to where only this kind of core runs. False if the function has no such core. */
+bool enter_core(const Lowering *l, Builder *at, Cores core);
+
+/* Moves `at` into a loop over 0 to total - 1 in runs of `length`, if there may be several. */
+typedef struct {
+    Value *start, *count;
+} Run;
+Run enter_runs(Lowering *l, Builder *at, Value *total, Value *length);
+
+bool is_constant(const Value *value, int64_t number);
+Value *build_word(Builder *at, int64_t number);
+
+/* A configuration word from fields of these widths, lowest first. */
+typedef struct {
+    Value *value;
+    int bits;
+} Field;
+Value *build_fields(Builder *at, const Field *fields, size_t count);
+#define FIELDS(at, ...)                            \
+    build_fields(at, (const Field[]){__VA_ARGS__}, \
+                 sizeof((const Field[]){__VA_ARGS__}) / sizeof(Field))
+
+/* An instruction whose operands are pointers and integers; the integers become i64, but for i1. */
+Op *build_instruction(Builder *at, OpKind kind, Value *const *operands, size_t count);
+#define INSTRUCTION(at, kind, ...)                             \
+    build_instruction(at, kind, (Value *const[]){__VA_ARGS__}, \
+                      sizeof((Value *const[]){__VA_ARGS__}) / sizeof(Value *))
+
+Value *build_address(Builder *at, Value *pointer);
+
+/* A scalar as the low bits of a word: a float after rounding to `dtype`, an integer as it is. */
+Value *build_payload(Builder *at, Value *scalar, DType dtype);
+
+void build_barrier(Builder *at, Pipe pipe);
+
+/* transfer.c: between global memory and vec or mat tiles. */
+bool lower_load(Lowering *l, Builder *at, const Op *op);
+bool lower_store(Lowering *l, Builder *at, const Op *op);
+
+/* Loop mode on one path: up to two loops around the copies that follow, innermost first. */
+typedef struct {
+    Value *count, *source_bytes, *destination_bytes;
+} DmaLoop;
+void build_loop_mode(Builder *at, OpKind copy, const DmaLoop *loops, size_t count);
+
+/* moves.c: between on-chip tiles, but for those of the vector pipe. */
+typedef struct {
+    const Tile *from, *to;
+    Value *from_start[AXIS_COUNT], *to_start[AXIS_COUNT], *extent[AXIS_COUNT];
+    bool keeps_the_rest; /* so a last partial block must not be written whole */
+} Move;
+bool lower_move(Lowering *l, Builder *at, const Op *op);
+bool lower_mat_fill(Lowering *l, Builder *at, const Op *op);
+bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move);
+
+/* Reports an error unless the value may be a multiple of the unit. */
+bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what);
+
+/* The bits of an element that a tile's `pad` stands for. */
+uint64_t pad_bits(DType dtype, Pad pad);
+
+/* matmul.c */
+bool lower_product(Lowering *l, Builder *at, const Op *op);
+
+/* fixpipe.c: out of acc. */
+typedef struct {
+    Value *scale;  /* a float, or the word of the fixpipe; or NULL */
+    Value *scales; /* a pointer into scaling memory; or NULL */
+    ReluMode relu;
+    AccToVecMode cores;
+} Epilogue;
+Epilogue epilogue_of(const Lowering *l, const Op *op);
+bool build_result_move(Lowering *l, Builder *at, const Op *op, const Move *move,
+                       const Epilogue *epilogue);
+bool build_result_store(Lowering *l, Builder *at, const Op *op);
+bool lower_result_wrapper(Lowering *l, Builder *at, const Op *op);
+
+/* rings.c. A survey looks at the whole kernel before any of it is lowered. */
+void survey_rings(Lowering *l);
+bool open_rings(Lowering *l);
+bool lower_ring_handle(Lowering *l, Builder *at, const Op *op);
+bool lower_push(Lowering *l, Builder *at, const Op *op);
+bool lower_free(Lowering *l, Builder *at, const Op *op);
+bool lower_ring_scale(Lowering *l, Builder *at, const Op *op);
+Op *build_signal(Builder *at, OpKind kind, Pipe pipe, int64_t id);
+
+/* cores.c: barriers over cores, signals in global memory, and the scalar cache. */
+void survey_buffers(Lowering *l);
+bool lower_syncall(Lowering *l, Builder *at, const Op *op);
+bool lower_cache_op(Lowering *l, Builder *at, const Op *op);
+bool lower_notify(Lowering *l, Builder *at, const Op *op);
+bool lower_signal_test(Lowering *l, Builder *at, const Op *op);
+bool bypasses_cache(Lowering *l, const Op *access);
+bool lower_uncached_access(Lowering *l, Builder *at, const Op *op);
+
+/* wrappers.c: machine ops that stand for several instructions. */
+bool is_wrapper(const Op *op);
+bool lower_wrapper(Lowering *l, Builder *at, const Op *op);
+
+/* state.c: sets the control state that the lowered function depends on. */
+void establish_state(Lowering *l);
+
+#endif

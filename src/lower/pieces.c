@@ -1,0 +1,183 @@
+#include "lower/pieces.h"
+
+/* A view of fractals says so, or has a last dimension as wide as the tile's boxes. */
+static ViewLayout layout_of(const Op *op, const Tile *tile, const View *view)
+{
+    if (op_attribute(op, ATTR_LAYOUT))
+        return (ViewLayout)op_integer(op, ATTR_LAYOUT);
+    if (view->states_layout || view->rank <= AXIS_COUNT)
+        return view->layout;
+    int last = view->rank - 1;
+    if (view->rank == MAX_RANK && tile->type->layout == LAYOUT_NZ &&
+        is_constant(view->sizes[last], tile_box(tile->type, AXIS_COL)) &&
+        tile->type->dims[AXIS_COL] > tile_box(tile->type, AXIS_COL))
+        return VIEW_NZ;
+    bool is_by_columns =
+        inner_axis(tile->type) == AXIS_ROW && is_constant(view->strides[last - 1], 1);
+    return is_by_columns ? VIEW_DN : VIEW_ND;
+}
+
+static Axis axis_of_dimension(ViewLayout layout, int rank, int dimension)
+{
+    static const char axes[][MAX_RANK + 1] = {
+        [VIEW_ND] = "rrrrc",      [VIEW_DN] = "cccrc",      [VIEW_NZ] = "ccrrc",
+        [VIEW_MX_A_ZZ] = "rrcrc", [VIEW_MX_B_NN] = "ccrcr",
+    };
+    if (rank <= AXIS_COUNT)
+        layout = VIEW_ND;
+    return axes[layout][MAX_RANK - rank + dimension] == 'r' ? AXIS_ROW : AXIS_COL;
+}
+
+static void add_level(Builder *at, Levels *levels, Value *size, Value *stride)
+{
+    int64_t inner_size;
+    int64_t inner_stride;
+    int last = levels->count - 1;
+    if (is_constant(size, 1) && last >= 0)
+        return;
+    if (last >= 0 && is_constant(levels->sizes[last], 1)) {
+        levels->count--;
+    } else if (last >= 0 && constant_integer(levels->sizes[last], &inner_size) &&
+               constant_integer(levels->strides[last], &inner_stride) &&
+               is_constant(stride, (int64_t)((uint64_t)inner_size * (uint64_t)inner_stride))) {
+        levels->sizes[last] = build_with(at, OP_MULI, size, inner_size);
+        return;
+    }
+    levels->sizes[levels->count] = size;
+    levels->strides[levels->count++] = stride;
+}
+
+static Value *extent_of(Builder *at, const Levels *levels)
+{
+    Value *extent = levels->sizes[0];
+    for (int i = 1; i < levels->count; i++)
+        extent = build_binary(at, OP_MULI, extent, levels->sizes[i]);
+    return extent;
+}
+
+static Value *least_of(Lowering *l, Builder *at, Value *a, Value *b)
+{
+    if (range_of(&l->ranges, a).high <= range_of(&l->ranges, b).low)
+        return a;
+    return build_binary(at, OP_MINSI, a, b);
+}
+
+Piece whole_piece(Lowering *l, const Builder *at, const Op *op, const Tile *tile, const View *view)
+{
+    Piece piece = {.at = *at, .op = op, .tile = tile, .base = view->pointer};
+    Builder *here = &piece.at;
+    Levels *levels = piece.levels;
+    Value *zero = build_index(here, 0);
+    ViewLayout layout = layout_of(op, tile, view);
+    for (int i = view->rank; i-- > 0;)
+        add_level(here, &levels[axis_of_dimension(layout, view->rank, i)], view->sizes[i],
+                  view->strides[i]);
+    if (!levels[AXIS_ROW].count)
+        add_level(here, &levels[AXIS_ROW], build_index(here, 1), zero);
+    /* A view of one row serves a tile of one column. */
+    if (is_constant(extent_of(here, &levels[AXIS_ROW]), 1) &&
+        is_constant(tile->valid[AXIS_COL], 1)) {
+        Levels single = levels[AXIS_ROW];
+        levels[AXIS_ROW] = levels[AXIS_COL];
+        levels[AXIS_COL] = single;
+    }
+    for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++) {
+        piece.start[axis] = zero;
+        piece.count[axis] = least_of(l, here, tile->valid[axis], extent_of(here, &levels[axis]));
+        if (range_of(&l->ranges, levels[axis].sizes[0]).low >=
+            range_of(&l->ranges, piece.count[axis]).high)
+            levels[axis].count = 1;
+    }
+    return piece;
+}
+
+static void narrow_to(Lowering *l, Piece *piece, Axis axis, Value *length)
+{
+    Run run = enter_runs(l, &piece->at, piece->count[axis], length);
+    piece->start[axis] = build_binary(&piece->at, OP_ADDI, piece->start[axis], run.start);
+    piece->count[axis] = run.count;
+}
+
+bool cut_axis(Lowering *l, Piece *piece, Axis axis, int64_t most)
+{
+    const Type *tile = piece->tile->type;
+    const Levels *levels = &piece->levels[axis];
+    bool may_exceed = most && most < tile->dims[axis];
+    if (levels->count > 1) {
+        Range run = range_of(&l->ranges, levels->sizes[0]);
+        int64_t box = tile_box(tile, axis);
+        bool crosses_boxes =
+            axis == inner_axis(tile) || tile->layout == LAYOUT_ZZ || tile->layout == LAYOUT_NN;
+        if (crosses_boxes && !range_is_multiple(run, box))
+            return unsupported_at(
+                l->ctx, piece->op->location,
+                "%s with a view whose dimensions cut through the boxes of the tile",
+                op_name(piece->op));
+        narrow_to(l, piece, axis, levels->sizes[0]);
+    }
+    if (may_exceed)
+        narrow_to(l, piece, axis, build_index(&piece->at, most));
+    return true;
+}
+
+Value *piece_stride(const Piece *piece, Axis axis)
+{
+    return piece->levels[axis].strides[0];
+}
+
+Value *fit_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits)
+{
+    Builder *at = &piece->at;
+    Value *stride = piece_stride(piece, axis);
+    Range range = range_of(&l->ranges, stride);
+    int64_t limit = (INT64_C(1) << bits) / unit;
+    if (range.low >= 0 && range.high < limit)
+        return build_with(at, OP_MULI, stride, unit);
+    Value *zero = build_index(at, 0);
+    if (range_of(&l->ranges, piece->count[axis]).high <= 1)
+        return zero;
+    Value *fits = build_compare(at, CMPI_ULT, stride, build_index(at, limit));
+    Value *fitting = build_with(at, OP_MULI, build_select(at, fits, stride, zero), unit);
+    Value *all = build_index(at, piece->tile->type->dims[axis]);
+    narrow_to(l, piece, axis, build_select(at, fits, all, build_index(at, 1)));
+    return fitting;
+}
+
+bool is_dense(const Piece *piece, Axis axis)
+{
+    return is_constant(piece_stride(piece, axis), 1) || is_constant(piece->count[axis], 1) ||
+           piece->tile->type->dims[axis] == 1;
+}
+
+bool enter_if_filled(Lowering *l, Piece *piece)
+{
+    return enter_if_positive(l, &piece->at, piece->count[AXIS_ROW]) &&
+           enter_if_positive(l, &piece->at, piece->count[AXIS_COL]);
+}
+
+static Value *offset_along(Builder *at, const Levels *levels, Value *index)
+{
+    Value *offset = build_index(at, 0);
+    for (int i = 0; i < levels->count && !is_constant(index, 0); i++) {
+        bool is_last = i == levels->count - 1;
+        Value *place = is_last ? index : build_binary(at, OP_REMSI, index, levels->sizes[i]);
+        offset =
+            build_binary(at, OP_ADDI, offset, build_binary(at, OP_MULI, place, levels->strides[i]));
+        if (!is_last)
+            index = build_binary(at, OP_DIVSI, index, levels->sizes[i]);
+    }
+    return offset;
+}
+
+Value *piece_global(Piece *piece)
+{
+    Builder *at = &piece->at;
+    Value *rows = offset_along(at, &piece->levels[AXIS_ROW], piece->start[AXIS_ROW]);
+    Value *cols = offset_along(at, &piece->levels[AXIS_COL], piece->start[AXIS_COL]);
+    return build_advanced(at, piece->base, build_binary(at, OP_ADDI, rows, cols));
+}
+
+Value *piece_local(Piece *piece)
+{
+    return build_element(&piece->at, piece->tile, piece->start[AXIS_ROW], piece->start[AXIS_COL]);
+}

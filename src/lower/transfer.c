@@ -1,0 +1,374 @@
+/* `tload` and `tstore` of vec and mat tiles, as DMA.
+ *
+ * A line is what lies along the tile's inner axis, within one box. Lines that are dense in global
+ * memory are bursts. Others are loaded by the ND DMA, and stored as bursts of one element. */
+#include "base/integer.h"
+#include "lower/pieces.h"
+
+enum {
+    MOST_BURSTS = 4095,
+    GLOBAL_STRIDE_BITS = 40,
+    LOOP_COUNT_BITS = 21,
+    ND_LOCAL_STRIDE_BITS = 20,
+    WIDEST_ELEMENT = 4, /* in bytes; a wider one moves as two */
+};
+
+typedef struct {
+    OpKind copy;
+    Axis inner, outer;
+    int64_t bytes;    /* of an element */
+    Value *pitch;     /* from one line to the next in the tile, in elements */
+    bool pads;        /* with a constant, up to the end of each line's last block */
+    Value *pad_value; /* its bits */
+} Transfer;
+
+void build_loop_mode(Builder *at, OpKind copy, const DmaLoop *loops, size_t count)
+{
+    OpKind size = copy == OP_COPY_GM_TO_UBUF   ? OP_SET_LOOP_SIZE_OUTTOUB
+                  : copy == OP_COPY_UBUF_TO_GM ? OP_SET_LOOP_SIZE_UBTOOUT
+                                               : OP_SET_LOOP_SIZE_OUTTOL1;
+    bool is_packed = size == OP_SET_LOOP_SIZE_OUTTOL1;
+    Value *counts[] = {build_word(at, 1), build_word(at, 1)};
+    for (size_t i = 0; i < count; i++) {
+        OpKind stride = (OpKind)(size + 1 + i); /* as the rows follow one another */
+        counts[i] = loops[i].count;
+        if (is_packed)
+            INSTRUCTION(at, stride,
+                        FIELDS(at, {loops[i].source_bytes, GLOBAL_STRIDE_BITS},
+                               {loops[i].destination_bytes, 0}));
+        else
+            INSTRUCTION(at, stride, loops[i].source_bytes, loops[i].destination_bytes);
+    }
+    if (is_packed)
+        INSTRUCTION(at, size, FIELDS(at, {counts[0], LOOP_COUNT_BITS}, {counts[1], 0}));
+    else
+        INSTRUCTION(at, size, counts[1], counts[0]);
+}
+
+static Transfer transfer_for(Builder *at, const Tile *tile, OpKind copy)
+{
+    Axis inner = inner_axis(tile->type);
+    bool is_boxed = layout_is_boxed(tile->type->layout);
+    return (Transfer){
+        .copy = copy,
+        .inner = inner,
+        .outer = other_axis(inner),
+        .bytes = dtype_bytes(tile->type->dtype),
+        .pitch = is_boxed ? build_index(at, tile_box(tile->type, inner)) : tile->pitch,
+    };
+}
+
+/* The elements from the end of a line to the end of its block, as a DMA counts them. */
+static Value *padding_after(Builder *at, const Transfer *t, Value *count)
+{
+    if (!t->pads)
+        return build_word(at, 0);
+    Value *rest = build_with(at, OP_ANDI, build_binary(at, OP_SUBI, build_index(at, 0), count),
+                             BLOCK_BYTES / t->bytes - 1);
+    return build_with(at, OP_MULI, rest, divide_up(t->bytes, WIDEST_ELEMENT));
+}
+
+typedef struct {
+    Value *count, *length, *global_stride, *local_stride; /* all but the first in bytes */
+    Value *padding;
+} Bursts;
+
+static void build_copy(Piece *piece, const Transfer *t, Bursts b)
+{
+    Builder *at = &piece->at;
+    Value *zero = build_word(at, 0);
+    Value *global = piece_global(piece);
+    Value *local = piece_local(piece);
+    if (t->copy == OP_COPY_GM_TO_UBUF)
+        INSTRUCTION(at, t->copy, global, local, zero, b.count, b.length, zero, b.padding,
+                    build_integer(at, DTYPE_I1, t->pads), zero, b.global_stride, b.local_stride);
+    else if (t->copy == OP_COPY_UBUF_TO_GM)
+        INSTRUCTION(at, t->copy, local, global, zero, b.count, b.length, zero, b.global_stride,
+                    b.local_stride);
+    else
+        INSTRUCTION(at, t->copy, global, local, b.count, b.length, b.global_stride, b.local_stride);
+}
+
+static bool lines_adjoin(const Piece *piece, const Transfer *t)
+{
+    int64_t length;
+    return constant_integer(piece->count[t->inner], &length) && is_constant(t->pitch, length) &&
+           is_constant(piece_stride(piece, t->outer), length);
+}
+
+static void build_bursts(Lowering *l, Piece *piece, const Transfer *t)
+{
+    Builder *at = &piece->at;
+    Value *length = build_with(at, OP_MULI, piece->count[t->inner], t->bytes);
+    if (lines_adjoin(piece, t)) {
+        length = build_binary(at, OP_MULI, length, piece->count[t->outer]);
+        if (enter_if_filled(l, piece))
+            build_copy(piece, t,
+                       (Bursts){build_word(at, 1), length, length, length, build_word(at, 0)});
+        return;
+    }
+    Value *stride = fit_stride(l, piece, t->outer, t->bytes, GLOBAL_STRIDE_BITS);
+    Value *pitch = build_with(at, OP_MULI, t->pitch, t->bytes);
+    if (piece->tile->type->dims[t->outer] == 1)
+        pitch = build_round_up(at, pitch, BLOCK_BYTES);
+    if (enter_if_filled(l, piece))
+        build_copy(piece, t,
+                   (Bursts){piece->count[t->outer], length, stride, pitch,
+                            padding_after(at, t, piece->count[t->inner])});
+}
+
+/* Bursts whose stride is their length lie packed in the tile. Each run of them starts a block. */
+static bool build_single_elements(Lowering *l, Piece *piece, const Transfer *t)
+{
+    Builder *at = &piece->at;
+    int64_t stride;
+    if (!constant_integer(piece_stride(piece, t->inner), &stride))
+        stride = 0;
+    if (stride < 0 || stride >= (INT64_C(1) << GLOBAL_STRIDE_BITS) / t->bytes)
+        return unsupported_at(l->ctx, piece->op->location, "%s with a stride of %lld along the %s",
+                              op_name(piece->op), (long long)stride,
+                              t->inner == AXIS_COL ? "rows" : "columns");
+    if (!cut_axis(l, piece, t->outer, 1) ||
+        !cut_axis(l, piece, t->inner, MOST_BURSTS / BLOCK_BYTES * BLOCK_BYTES))
+        return false;
+    Value *size = build_word(at, t->bytes);
+    Value *step = build_with(at, OP_MULI, piece_stride(piece, t->inner), t->bytes);
+    if (enter_if_filled(l, piece))
+        build_copy(piece, t, (Bursts){piece->count[t->inner], size, step, size, build_word(at, 0)});
+    return true;
+}
+
+static void build_nd_load(Lowering *l, Piece *piece, const Transfer *t)
+{
+    Builder *at = &piece->at;
+    int64_t halves = divide_up(t->bytes, WIDEST_ELEMENT);
+    Value *outer_stride = fit_stride(l, piece, t->outer, halves, GLOBAL_STRIDE_BITS);
+    if (!enter_if_filled(l, piece))
+        return;
+    Value *zero = build_word(at, 0);
+    Value *one = build_word(at, 1);
+    Value *inner_stride = build_with(at, OP_MULI, piece_stride(piece, t->inner), halves);
+    Value *along = FIELDS(at, {build_word(at, halves), ND_LOCAL_STRIDE_BITS}, {inner_stride, 0});
+    Value *across = FIELDS(at, {build_with(at, OP_MULI, t->pitch, halves), ND_LOCAL_STRIDE_BITS},
+                           {outer_stride, 0});
+    Value *global = piece_global(piece);
+    Value *local = piece_local(piece);
+    Value *length = piece->count[t->inner];
+    Value *lines = piece->count[t->outer];
+    if (t->pads)
+        INSTRUCTION(at, OP_SET_PAD_VAL_NDDMA, t->pad_value);
+    INSTRUCTION(at, OP_SET_PAD_CNT_NDDMA, zero);
+    build_op(at, OP_ND_DMA_DCI, NULL, NULL, 0);
+    if (halves == 1) {
+        INSTRUCTION(at, OP_SET_NDDMA_STRIDES, along, across, zero, zero, zero);
+        INSTRUCTION(at, OP_NDDMA_OUT_TO_UB, global, local, length, lines, one, one, one,
+                    padding_after(at, t, length));
+        return;
+    }
+    Value *within = FIELDS(at, {one, ND_LOCAL_STRIDE_BITS}, {one, 0});
+    INSTRUCTION(at, OP_SET_NDDMA_STRIDES, within, along, across, zero, zero);
+    INSTRUCTION(at, OP_NDDMA_OUT_TO_UB, global, local, build_word(at, halves), length, lines, one,
+                one, zero);
+}
+
+static bool build_strided(Lowering *l, Piece *piece, const Transfer *t)
+{
+    if (t->copy == OP_COPY_GM_TO_CBUF)
+        return unsupported_at(l->ctx, piece->op->location,
+                              "a load into mat memory that is strided along the lines of the tile");
+    if (t->copy == OP_COPY_UBUF_TO_GM ||
+        range_of(&l->ranges, piece_stride(piece, t->inner)).high < 0)
+        return build_single_elements(l, piece, t);
+    build_nd_load(l, piece, t);
+    return true;
+}
+
+static bool build_lines(Lowering *l, Piece *piece, const Transfer *t)
+{
+    Value *stride = piece_stride(piece, t->inner);
+    Range strides = range_of(&l->ranges, stride);
+    if (is_dense(piece, t->inner)) {
+        build_bursts(l, piece, t);
+        return true;
+    }
+    if (strides.low > 1 || strides.high < 1)
+        return build_strided(l, piece, t);
+    Builder *at = &piece->at;
+    Op *branch = build_if(at, build_compare(at, CMPI_EQ, stride, build_index(at, 1)));
+    Piece other = *piece;
+    piece->at = builder_at_end(l->ctx, &branch->regions[0]);
+    other.at = builder_at_end(l->ctx, &branch->regions[1]);
+    build_bursts(l, piece, t);
+    return build_strided(l, &other, t);
+}
+
+/* Two or three levels of lines, all of them whole and known, go in one copy. */
+static bool build_in_loop_mode(Lowering *l, Piece *piece, const Transfer *t)
+{
+    Levels *levels = &piece->levels[t->outer];
+    int64_t pitch;
+    if (levels->count < 2 || levels->count > 3 || piece->levels[t->inner].count > 1 ||
+        layout_is_boxed(piece->tile->type->layout) || !is_dense(piece, t->inner) ||
+        !constant_integer(t->pitch, &pitch) || pitch * t->bytes % BLOCK_BYTES)
+        return false;
+    Builder *at = &piece->at;
+    DmaLoop loops[3];
+    int64_t lines = 1;
+    for (int i = 0; i < levels->count; i++) {
+        int64_t size;
+        int64_t stride;
+        if (!constant_integer(levels->sizes[i], &size) || size < 1 || size > MOST_BURSTS ||
+            !constant_integer(levels->strides[i], &stride) || stride < 0 ||
+            stride >= (INT64_C(1) << GLOBAL_STRIDE_BITS) / t->bytes)
+            return false;
+        Value *global = build_word(at, stride * t->bytes);
+        Value *local = build_word(at, lines * pitch * t->bytes);
+        bool stores = t->copy == OP_COPY_UBUF_TO_GM;
+        loops[i] = (DmaLoop){levels->sizes[i], stores ? local : global, stores ? global : local};
+        lines *= size;
+    }
+    if (!is_constant(piece->count[t->outer], lines))
+        return false;
+    Builder outside = *at;
+    build_loop_mode(at, t->copy, loops + 1, (size_t)levels->count - 1);
+    piece->count[t->outer] = levels->sizes[0];
+    build_bursts(l, piece, t);
+    build_loop_mode(&outside, t->copy, NULL, 0);
+    return true;
+}
+
+static bool build_transfer(Lowering *l, Piece *piece, const Transfer *t)
+{
+    const Type *type = piece->tile->type;
+    if (!expect_multiple(l, piece->op, piece->tile->address, BLOCK_BYTES,
+                         "the address of its tile"))
+        return false;
+    if (build_in_loop_mode(l, piece, t))
+        return true;
+    bool is_boxed = layout_is_boxed(type->layout);
+    bool lines_span_boxes = !is_boxed || type->layout == LAYOUT_NZ || type->layout == LAYOUT_ZN;
+    int64_t most_lines =
+        lines_span_boxes ? MOST_BURSTS / FRACTAL_LINES * FRACTAL_LINES : tile_box(type, t->outer);
+    return cut_axis(l, piece, t->inner, is_boxed ? tile_box(type, t->inner) : 0) &&
+           cut_axis(l, piece, t->outer, most_lines) && build_lines(l, piece, t);
+}
+
+/* Loads a piece that is dense along `along` in global memory, into fractals whose
+ * blocks lie along `inner`. */
+static bool build_fractal_load(Lowering *l, Piece *piece, Axis inner, Axis along)
+{
+    Builder *at = &piece->at;
+    int64_t bytes = dtype_bytes(piece->tile->type->dtype);
+    if (bytes > WIDEST_ELEMENT)
+        return unsupported_at(l->ctx, piece->op->location, "a load of 64-bit fractals");
+    Value *stride = fit_stride(l, piece, other_axis(along), bytes, GLOBAL_STRIDE_BITS);
+    if (!enter_if_filled(l, piece))
+        return true;
+    Value *zero = build_word(at, 0);
+    Value *one = build_word(at, 1);
+    INSTRUCTION(at, OP_SET_MTE2_NZ_PARA,
+                FIELDS(at, {one, 16}, {one, 16}, {piece->tile->pitch, 16}));
+    Value *global = piece_global(piece);
+    Value *local = piece_local(piece);
+    INSTRUCTION(at, along == inner ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, global, local, zero,
+                stride, zero, piece->count[other_axis(inner)], piece->count[inner], zero,
+                build_integer(at, DTYPE_I1, false));
+    return true;
+}
+
+static bool load_fractals(Lowering *l, Piece *piece)
+{
+    Axis inner = inner_axis(piece->tile->type);
+    if (!cut_axis(l, piece, inner, 0) || !cut_axis(l, piece, other_axis(inner), 0))
+        return false;
+    if (is_dense(piece, inner))
+        return build_fractal_load(l, piece, inner, inner);
+    if (is_dense(piece, other_axis(inner)))
+        return build_fractal_load(l, piece, inner, other_axis(inner));
+    return unsupported_at(l->ctx, piece->op->location,
+                          "a load into mat memory from a view with no stride known to be 1");
+}
+
+static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
+{
+    Builder *at = &piece->at;
+    const Op *op = piece->op;
+    const Tile *tile = piece->tile;
+    Value *given = op_get(op, ROLE_PAD_VALUE);
+    DType dtype = tile->type->dtype;
+    Range length = range_of(&l->ranges, piece->count[t->inner]);
+    if ((!given && tile->type->pad == PAD_NONE) ||
+        range_is_multiple(length, BLOCK_BYTES / t->bytes))
+        return true;
+    uint64_t bits = pad_bits(dtype, tile->type->pad);
+    if (t->bytes > WIDEST_ELEMENT && (given || bits))
+        return unsupported_at(l->ctx, op->location, "padding 64-bit elements with other than 0");
+    t->pads = true;
+    t->pad_value = build_word(at, (int64_t)bits);
+    if (given)
+        t->pad_value =
+            build_with(at, OP_ANDI, build_payload(at, build_cast(at, given, dtype), dtype),
+                       (int64_t)zero_extend(-1, dtype_bits(dtype)));
+    INSTRUCTION(at, t->copy == OP_COPY_GM_TO_UBUF ? OP_SET_MOV_PAD_VAL : OP_SET_PAD_VAL_OUTTOL1,
+                t->pad_value);
+    return true;
+}
+
+static bool is_absent_or_zero(const Value *value)
+{
+    return !value || is_constant(value, 0);
+}
+
+bool lower_load(Lowering *l, Builder *at, const Op *op)
+{
+    const Tile *tile = lowered_tile(l, op_get(op, ROLE_DST));
+    const View *view = lowered_view(l, op_get(op, ROLE_A));
+    Layout layout = tile->type->layout;
+    if (!is_absent_or_zero(op_get(op, ROLE_PAD_LEFT)) ||
+        !is_absent_or_zero(op_get(op, ROLE_PAD_RIGHT)))
+        return unsupported_at(l->ctx, op->location, "%s with counted padding", op_name(op));
+    bool to_mat = tile->type->space == SPACE_MAT;
+    Piece piece = whole_piece(l, at, op, tile, view);
+    if (to_mat && (layout == LAYOUT_NZ || layout == LAYOUT_ZN))
+        return load_fractals(l, &piece);
+    Transfer transfer = transfer_for(at, tile, to_mat ? OP_COPY_GM_TO_CBUF : OP_COPY_GM_TO_UBUF);
+    return choose_padding(l, &piece, &transfer) && build_transfer(l, &piece, &transfer);
+}
+
+static bool begin_atomic(Lowering *l, Builder *at, const Op *op)
+{
+    static const OpKind setters[DTYPE_COUNT] = {
+        [DTYPE_F32] = OP_SET_ATOMIC_F32,  [DTYPE_F16] = OP_SET_ATOMIC_F16,
+        [DTYPE_I16] = OP_SET_ATOMIC_S16,  [DTYPE_I32] = OP_SET_ATOMIC_S32,
+        [DTYPE_I8] = OP_SET_ATOMIC_S8,    [DTYPE_BF16] = OP_SET_ATOMIC_BF16,
+        [DTYPE_UI16] = OP_SET_ATOMIC_S16, [DTYPE_UI32] = OP_SET_ATOMIC_S32,
+        [DTYPE_UI8] = OP_SET_ATOMIC_S8,
+    };
+    DType dtype = op_get(op, ROLE_DST)->type->dtype;
+    if (!setters[dtype_canonical(dtype)])
+        return error_at(l->ctx, op->location, "C310 has no atomic store of %s", dtype_name(dtype));
+    build_op(at, setters[dtype_canonical(dtype)], NULL, NULL, 0);
+    build_op(at, OP_SET_ATOMIC_ADD, NULL, NULL, 0);
+    return true;
+}
+
+bool lower_store(Lowering *l, Builder *at, const Op *op)
+{
+    const Tile *tile = lowered_tile(l, op_get(op, ROLE_A));
+    bool is_atomic = op_integer(op, ATTR_ATOMIC) != ATOMIC_NONE;
+    if (tile->type->space == SPACE_MAT)
+        return error_at(l->ctx, op->location, "C310 has no path from mat memory to global memory");
+    if (is_atomic && !begin_atomic(l, at, op))
+        return false;
+    bool ok;
+    if (tile->type->space == SPACE_ACC) {
+        ok = build_result_store(l, at, op);
+    } else {
+        Transfer transfer = transfer_for(at, tile, OP_COPY_UBUF_TO_GM);
+        Piece piece = whole_piece(l, at, op, tile, lowered_view(l, op_get(op, ROLE_DST)));
+        ok = build_transfer(l, &piece, &transfer);
+    }
+    if (is_atomic)
+        build_op(at, OP_SET_ATOMIC_NONE, NULL, NULL, 0);
+    return ok;
+}

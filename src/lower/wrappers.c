@@ -1,0 +1,319 @@
+/* Machine ops that stand for several instructions, or for one in other units. */
+#include "base/integer.h"
+#include "lower/parts.h"
+
+enum { HARDWARE_LOOPS = 2, SCALE_GROUP = 32 };
+
+typedef bool Expansion(Lowering *l, Builder *at, const Op *op);
+
+static Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes)
+{
+    if (is_constant(bytes, 0))
+        return pointer;
+    Value *moved = build_advanced(at, build_retyped(at, pointer, DTYPE_UI8), bytes);
+    return build_retyped(at, moved, pointer->type->dtype);
+}
+
+/* The two ends of a copy, inside its loops. */
+typedef struct {
+    Builder at;
+    Value *source, *target;
+    DmaLoop hardware[HARDWARE_LOOPS];
+    size_t hardware_count;
+} Looped;
+
+/* The first loops that take more than one trip go to the hardware, if the path has any. */
+static Looped enter_loops(Lowering *l, Builder *at, const Op *op, int first_slot, OpKind copy)
+{
+    Looped looped = {.at = *at, .source = op_get(op, ROLE_A), .target = op_get(op, ROLE_DST)};
+    const Use *counts = op->operands + first_slot;
+    size_t count = 0;
+    while (counts + count < op->operands + op->operand_count && counts[count].slot == first_slot)
+        count++;
+    size_t most = copy == OP_COPY_CBUF_TO_UBUF ? 0 : HARDWARE_LOOPS;
+    for (size_t i = 0; i < count; i++) {
+        DmaLoop loop = {counts[i].value, counts[count + i].value, counts[2 * count + i].value};
+        if (is_constant(loop.count, 1))
+            continue;
+        if (looped.hardware_count < most) {
+            looped.hardware[looped.hardware_count++] = loop;
+            continue;
+        }
+        Builder *inside = &looped.at;
+        Value *trips = build_cast(inside, loop.count, DTYPE_INDEX);
+        Value *trip = enter_runs(l, inside, trips, build_index(inside, 1)).start;
+        enter_if_positive(l, inside, trips);
+        trip = build_cast(inside, trip, loop.source_bytes->type->dtype);
+        looped.source = moved_by_bytes(inside, looped.source,
+                                       build_binary(inside, OP_MULI, trip, loop.source_bytes));
+        trip = build_cast(inside, trip, loop.destination_bytes->type->dtype);
+        looped.target = moved_by_bytes(inside, looped.target,
+                                       build_binary(inside, OP_MULI, trip, loop.destination_bytes));
+    }
+    if (looped.hardware_count)
+        build_loop_mode(&looped.at, copy, looped.hardware, looped.hardware_count);
+    return looped;
+}
+
+static bool leave_loops(Looped *looped, OpKind copy)
+{
+    if (looped->hardware_count)
+        build_loop_mode(&looped->at, copy, NULL, 0);
+    return true;
+}
+
+static Value *or_zero(Builder *at, Value *value)
+{
+    return value ? value : build_word(at, 0);
+}
+
+static bool expand_gm_ub(Lowering *l, Builder *at, const Op *op)
+{
+    Value *pad = op_get(op, ROLE_PAD_VALUE);
+    if (pad)
+        MACHINE(at, OP_SET_MOV_PAD_VAL, NULL, pad);
+    Looped in = enter_loops(l, at, op, 7, OP_COPY_GM_TO_UBUF);
+    INSTRUCTION(&in.at, OP_COPY_GM_TO_UBUF, in.source, in.target, build_word(at, 0), op_slot(op, 4),
+                op_slot(op, 3), or_zero(at, op_get(op, ROLE_PAD_LEFT)),
+                or_zero(at, op_get(op, ROLE_PAD_RIGHT)), build_integer(at, DTYPE_I1, pad != NULL),
+                op_slot(op, 2), op_slot(op, 5), op_slot(op, 6));
+    return leave_loops(&in, OP_COPY_GM_TO_UBUF);
+}
+
+static bool expand_ub_gm(Lowering *l, Builder *at, const Op *op)
+{
+    Looped in = enter_loops(l, at, op, 6, OP_COPY_UBUF_TO_GM);
+    INSTRUCTION(&in.at, OP_COPY_UBUF_TO_GM, in.source, in.target, build_word(at, 0), op_slot(op, 3),
+                op_slot(op, 2), or_zero(at, op_slot(op, 9)), op_slot(op, 5), op_slot(op, 4));
+    return leave_loops(&in, OP_COPY_UBUF_TO_GM);
+}
+
+/* These have a length, then a count and two strides or gaps; some have a field in front. */
+static bool expand_bursts(Lowering *l, Builder *at, const Op *op)
+{
+    static const OpKind copies[OP_COUNT] = {
+        [OP_MTE_GM_L1] = OP_COPY_GM_TO_CBUF,   [OP_MTE_L1_UB] = OP_COPY_CBUF_TO_UBUF,
+        [OP_MTE_UB_UB] = OP_COPY_UBUF_TO_UBUF, [OP_MTE_UB_L1] = OP_COPY_UBUF_TO_CBUF,
+        [OP_MTE_L1_BT] = OP_COPY_CBUF_TO_BT,   [OP_MTE_L1_FB] = OP_COPY_CBUF_TO_FBUF,
+    };
+    OpKind copy = copies[op->kind];
+    Looped in = enter_loops(l, at, op, 6, copy);
+    Value *first = build_word(at, 0);
+    if (copy == OP_COPY_CBUF_TO_BT)
+        first = build_integer(at, DTYPE_I1, in.source->type->dtype == DTYPE_F16);
+    if (copy == OP_COPY_GM_TO_CBUF || copy == OP_COPY_CBUF_TO_FBUF)
+        INSTRUCTION(&in.at, copy, in.source, in.target, op_slot(op, 3), op_slot(op, 2),
+                    op_slot(op, 4), op_slot(op, 5));
+    else
+        INSTRUCTION(&in.at, copy, in.source, in.target, first, op_slot(op, 3), op_slot(op, 2),
+                    op_slot(op, 4), op_slot(op, 5));
+    return leave_loops(&in, copy);
+}
+
+static bool expand_fractal_load(Lowering *l, Builder *at, const Op *op)
+{
+    (void)l;
+    bool is_by_rows = op_integer(op, ATTR_FRACTAL_SOURCE) == FROM_ND;
+    INSTRUCTION(at, OP_SET_MTE2_NZ_PARA,
+                FIELDS(at, {op_slot(op, 5), 16}, {op_slot(op, 6), 16}, {op_slot(op, 7), 16},
+                       {op_slot(op, 8), 16}));
+    INSTRUCTION(at, is_by_rows ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, op_slot(op, 0),
+                op_slot(op, 1), build_word(at, 0), op_slot(op, 4), op_slot(op, 9), op_slot(op, 2),
+                op_slot(op, 3), or_zero(at, op_slot(op, 11)), op_slot(op, 10));
+    return true;
+}
+
+static bool expand_fill(Lowering *l, Builder *at, const Op *op)
+{
+    Value *start = moved_by_bytes(at, op_slot(op, 0), op_slot(op, 1));
+    Op *fill = MACHINE(at, OP_CREATE_CBUF_MATRIX, NULL, start, op_slot(op, 2), op_slot(op, 3),
+                       op_slot(op, 4), op_slot(op, 5));
+    op_set_integer(l->ctx, fill, ATTR_FILL_BITS, op_integer(op, ATTR_FILL_BITS));
+    return true;
+}
+
+/* The six fields of a load into left or right memory. */
+typedef struct {
+    Value *start[2], *steps[2], *strides[2];
+} LoadFields;
+
+/* Returns whether the op states them all. If not, it has `lines` of `depth` elements of K. */
+static bool read_fields(Builder *at, const Op *op, LoadFields *f, Value **lines, Value **depth)
+{
+    UseSpan given = op_uses(op, ROLE_VALUES);
+    Value *v[6] = {0};
+    for (size_t i = 0; i < given.count; i++)
+        v[i] = build_cast(at, given.items[i].value, DTYPE_I64);
+    if (given.count == COUNT_OF(v)) {
+        *f = (LoadFields){{v[0], v[1]}, {v[2], v[3]}, {v[4], v[5]}};
+        return true;
+    }
+    bool is_left = op_get(op, ROLE_DST)->type->space == SPACE_LEFT;
+    *f = (LoadFields){.start = {or_zero(at, v[2]), or_zero(at, v[3])}};
+    *lines = v[!is_left];
+    *depth = v[is_left];
+    return false;
+}
+
+/* The extents of 4-bit floats count single ones. */
+static void derive_fields(Builder *at, const Op *op, LoadFields *f, Value *lines, Value *depth)
+{
+    DType dtype = op_get(op, ROLE_A)->type->dtype;
+    int64_t per_byte = dtype_in(dtype, DT_FLOAT4) ? 2 : 1;
+    int64_t per_block = BLOCK_BYTES * per_byte / dtype_bytes(dtype);
+    f->start[1] = build_with(at, OP_DIVSI, f->start[1], per_byte);
+    if (!op_integer(op, ATTR_TRANSPOSE)) {
+        f->steps[0] = f->strides[0] = f->strides[1] = build_divide_up(at, lines, FRACTAL_LINES);
+        f->steps[1] = build_divide_up(at, depth, per_block);
+        return;
+    }
+    int64_t square = max_of(per_block, FRACTAL_LINES);
+    lines = build_round_up(at, lines, square);
+    depth = build_round_up(at, depth, square);
+    f->steps[0] = f->strides[0] = build_divide_up(at, depth, FRACTAL_LINES);
+    f->steps[1] = build_divide_up(at, lines, per_block);
+    f->strides[1] = build_divide_up(at, lines, FRACTAL_LINES);
+}
+
+static bool expand_operand_load(Lowering *l, Builder *at, const Op *op)
+{
+    LoadFields f;
+    Value *lines;
+    Value *depth;
+    if (!read_fields(at, op, &f, &lines, &depth))
+        derive_fields(at, op, &f, lines, depth);
+    bool is_left = op->kind == OP_MTE_L1_L0A;
+    bool is_packed = dtype_in(op_get(op, ROLE_A)->type->dtype, DT_FLOAT4);
+    int64_t transposes = op_integer(op, ATTR_TRANSPOSE);
+    OpKind plain = is_left ? OP_LOAD_LEFT : OP_LOAD_RIGHT;
+    OpKind packed = is_left ? OP_LOAD_LEFT_S4 : OP_LOAD_RIGHT_S4;
+    Op *load = INSTRUCTION(at, is_packed ? packed : plain, op_get(op, ROLE_A), op_get(op, ROLE_DST),
+                           f.start[0], f.start[1], f.steps[0], f.steps[1], f.strides[0],
+                           f.strides[1], is_packed ? build_word(at, transposes) : NULL);
+    if (transposes && !is_packed)
+        op_set_integer(l->ctx, load, ATTR_TRANSPOSE, true);
+    return true;
+}
+
+static bool expand_scale_load(Lowering *l, Builder *at, const Op *op)
+{
+    (void)l;
+    LoadFields f;
+    Value *lines;
+    Value *depth;
+    if (!read_fields(at, op, &f, &lines, &depth)) {
+        f.steps[0] = build_divide_up(at, lines, FRACTAL_LINES);
+        f.steps[1] = f.strides[0] = f.strides[1] = build_divide_up(at, depth, 2 * SCALE_GROUP);
+    }
+    const Type *type = op_get(op, ROLE_DST)->type;
+    Value *address = build_address(at, op_get(op, ROLE_DST));
+    address = build_with(at, OP_SHRUI, address, SCALE_ADDRESS_SHIFT);
+    Value *target = build_pointer(at, address, type->dtype, type->space);
+    INSTRUCTION(at, type->space == SPACE_LEFT ? OP_LOAD_LEFT_MX : OP_LOAD_RIGHT_MX,
+                op_get(op, ROLE_A), target, f.start[0], f.start[1], f.steps[0], f.steps[1],
+                f.strides[0], f.strides[1]);
+    return true;
+}
+
+static Op *copy_of(Builder *at, const Op *op)
+{
+    Map values = {.arena = &at->ctx->scratch};
+    Op *copy = op_clone(at->ctx, op, &values);
+    copy->origin = at->origin;
+    op_insert(copy, at->region, at->before);
+    for (uint32_t i = 0; i < op->result_count; i++)
+        value_replace_uses(op->results[i], copy->results[i]);
+    return copy;
+}
+
+static bool has_product_modes(const Op *op)
+{
+    return op_attribute(op, ATTR_MAD_SATURATION) || op_attribute(op, ATTR_TF32) ||
+           op_attribute(op, ATTR_N_FIRST);
+}
+
+static bool expand_product_modes(Lowering *l, Builder *at, const Op *op)
+{
+    (void)l;
+    uint64_t mask = op_attribute(op, ATTR_N_FIRST) ? CONTROL_N_FIRST : 0;
+    uint64_t bits = mask;
+    if (op_attribute(op, ATTR_TF32)) {
+        mask |= CONTROL_HF32 | CONTROL_HF32_AWAY;
+        bits |= CONTROL_HF32 | (op_integer(op, ATTR_TF32) == TF32_AWAY ? CONTROL_HF32_AWAY : 0);
+    }
+    if (op_attribute(op, ATTR_MAD_SATURATION)) {
+        mask |= CONTROL_KEEP_INFINITY;
+        bits |= op_integer(op, ATTR_MAD_SATURATION) == CUBE_NOSAT ? CONTROL_KEEP_INFINITY : 0;
+    }
+    Value *earlier = build_control(at, mask, bits);
+    Op *bare = copy_of(at, op);
+    op_remove_attribute(bare, ATTR_MAD_SATURATION);
+    op_remove_attribute(bare, ATTR_TF32);
+    op_remove_attribute(bare, ATTR_N_FIRST);
+    INSTRUCTION(at, OP_SET_CTRL, earlier);
+    return true;
+}
+
+/* The forms with an immediate offset have no intrinsic of their own. */
+static bool expand_mask_access(Lowering *l, Builder *at, const Op *op)
+{
+    (void)l;
+    bool is_short = op->kind == OP_PLDI ? op_integer(op, ATTR_MASK_LOAD) == MASK_LOAD_US
+                                        : op_integer(op, ATTR_MASK_STORE) == MASK_STORE_PK;
+    Value *bytes = build_with(at, OP_MULI, op_get(op, ROLE_OFFSET), BLOCK_BYTES >> is_short);
+    Op *access = copy_of(at, op);
+    access->kind = op->kind == OP_PLDI ? OP_PLDS : OP_PSTS;
+    use_set(op_use(access, ROLE_OFFSET), bytes);
+    return true;
+}
+
+/* Nor has the store of a special register that advances its pointer. */
+static bool expand_special_store(Lowering *l, Builder *at, const Op *op)
+{
+    Value *pointer = op_get(op, ROLE_POINTER);
+    Value *bytes = build_with(at, OP_MULI, op_get(op, ROLE_OFFSET), op->kind == OP_SPRSTI ? 4 : 1);
+    Value *offset = op->result_count ? build_integer(at, DTYPE_I32, 0) : bytes;
+    op_set_integer(l->ctx, MACHINE(at, OP_SPRSTS, NULL, pointer, offset), ATTR_SPECIAL, SPECIAL_AR);
+    if (op->result_count)
+        value_replace_uses(op->results[0], moved_by_bytes(at, pointer, bytes));
+    return true;
+}
+
+static Expansion *expansion_of(const Op *op)
+{
+    static Expansion *const expansions[OP_COUNT] = {
+        [OP_MTE_GM_UB] = expand_gm_ub,
+        [OP_MTE_UB_GM] = expand_ub_gm,
+        [OP_MTE_GM_L1] = expand_bursts,
+        [OP_MTE_L1_UB] = expand_bursts,
+        [OP_MTE_UB_UB] = expand_bursts,
+        [OP_MTE_UB_L1] = expand_bursts,
+        [OP_MTE_L1_BT] = expand_bursts,
+        [OP_MTE_L1_FB] = expand_bursts,
+        [OP_MTE_GM_L1_FRAC] = expand_fractal_load,
+        [OP_RAW_FILL_L1] = expand_fill,
+        [OP_MTE_L1_L0A] = expand_operand_load,
+        [OP_MTE_L1_L0B] = expand_operand_load,
+        [OP_MTE_L1_L0A_MX] = expand_scale_load,
+        [OP_MTE_L1_L0B_MX] = expand_scale_load,
+        [OP_MTE_L0C_GM] = lower_result_wrapper,
+        [OP_MTE_L0C_L1] = lower_result_wrapper,
+        [OP_MTE_L0C_UB] = lower_result_wrapper,
+        [OP_PLDI] = expand_mask_access,
+        [OP_PSTI] = expand_mask_access,
+        [OP_SPRSTI] = expand_special_store,
+    };
+    if (op->kind == OP_SPRSTS && op->result_count)
+        return expand_special_store;
+    return has_product_modes(op) ? expand_product_modes : expansions[op->kind];
+}
+
+bool is_wrapper(const Op *op)
+{
+    return op_has(op, TRAIT_MACHINE) && expansion_of(op);
+}
+
+bool lower_wrapper(Lowering *l, Builder *at, const Op *op)
+{
+    return expansion_of(op)(l, at, op);
+}
