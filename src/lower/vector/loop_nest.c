@@ -1,0 +1,232 @@
+/* The skeleton that all steps share: loops, loads, stores and the barriers between those. A single
+ * op is a nest of one step, so fused and unfused code come from the same recipes. */
+#include "base/integer.h"
+#include "lower/vector/ops.h"
+
+/* A value along the part of a row that is in registers. */
+typedef struct {
+    int count; /* 1 also for a value that is the same along the row; 0 until it is there */
+    Lanes parts[MAX_ROW_REGISTERS];
+} Strip;
+
+typedef struct {
+    Scope *s;
+    const Nest *nest;
+    bool is_flat, holds_rows;
+    Count rows, cols;
+    int part_count;
+    bool has_unordered_loads; /* since the last barrier */
+    Strip *outputs, *loads;
+} Skeleton;
+
+static Window window_for(const Skeleton *k, const Port *port)
+{
+    Window window = window_of_port(k->s, port);
+    return k->is_flat ? window_with(k->s, window, window.dtype, window.strides[AXIS_ROW].step, 1)
+                      : window;
+}
+
+static bool varies_along(const Skeleton *k, const Port *port, Axis axis)
+{
+    if (axis == AXIS_COL)
+        return k->is_flat || port->strides[AXIS_COL] != 0;
+    return port->strides[AXIS_ROW] != 0;
+}
+
+static void move_to_part(const Skeleton *k, int part)
+{
+    if (k->holds_rows)
+        move_to_chunk(k->s, k->cols, part);
+}
+
+static Lanes load_at_position(Skeleton *k, const Port *port, const Window *window)
+{
+    Scope *s = k->s;
+    k->has_unordered_loads = true;
+    if (port->kind == PORT_BITS)
+        return lanes_in(window_load_bits(s, window));
+    int64_t chunk;
+    bool is_invariant = !varies_along(k, port, AXIS_ROW) && constant_integer(s->chunk, &chunk) &&
+                        window_is_direct(s, window);
+    Builder here = s->at;
+    if (is_invariant && s->outermost_loop)
+        hoist(s, &s->spare_vectors);
+    Lanes value = window_load(s, window);
+    s->at = here;
+    return value;
+}
+
+/* Loads are made when they are first needed, to keep few registers in use. */
+static Lanes input_at(Skeleton *k, const Port *port, int part)
+{
+    if (port->kind == PORT_TABLE) {
+        k->has_unordered_loads = true;
+        return (Lanes){0};
+    }
+    Strip *strip = port->source == FROM_MEMORY ? &k->loads[port->load] : &k->outputs[port->source];
+    if (port->source == FROM_MEMORY &&
+        strip->count <= (varies_along(k, port, AXIS_COL) ? part : 0)) {
+        Window window = window_for(k, port);
+        Lanes value = load_at_position(k, port, &window);
+        if (!value.reg->name)
+            value.reg->name = port->use->value->name;
+        strip->parts[strip->count++] = value;
+    }
+    Lanes value = strip->parts[min_of(part, strip->count - 1)];
+    return lanes_as(k->s, value, port->dtype);
+}
+
+static void store_output(Skeleton *k, int index)
+{
+    Scope *s = k->s;
+    const Step *step = &k->nest->steps[index];
+    const Strip *strip = &k->outputs[index];
+    for (int part = 0; part < strip->count; part++) {
+        Value *reg = strip->parts[part].reg;
+        if (reg && reg->definer && !reg->name)
+            reg->name = step->output.use->value->name;
+    }
+    if (!step->stored)
+        return;
+    if (k->has_unordered_loads && store_order(k->nest, index) != ORDER_IMPLIED) {
+        build_barrier(s, BAR_VLD_VST);
+        k->has_unordered_loads = false;
+    }
+    Window window = window_for(k, &step->output);
+    for (int part = 0; part < strip->count; part++) {
+        move_to_part(k, part);
+        if (step->output.kind == PORT_BITS)
+            window_store_bits(s, &window, strip->parts[part].reg);
+        else
+            window_store(s, &window, strip->parts[part]);
+    }
+}
+
+static void finish_fold(Skeleton *k, int index, const Fold *fold)
+{
+    const Step *step = &k->nest->steps[index];
+    scope_attribute(k->s, step->op);
+    k->outputs[index].count = 1;
+    k->outputs[index].parts[0] = fold_across(k->s, fold, step->output.dtype, k->holds_rows);
+    store_output(k, index);
+}
+
+static void run_step(Skeleton *k, int index, Fold *fold)
+{
+    const Step *step = &k->nest->steps[index];
+    Strip *output = &k->outputs[index];
+    scope_attribute(k->s, step->op);
+    output->count = step->per_row ? 1 : k->part_count;
+    for (int part = 0; part < output->count; part++) {
+        Lanes inputs[MAX_INPUTS] = {{0}};
+        move_to_part(k, part);
+        for (int i = 0; i < step->input_count; i++)
+            inputs[i] = input_at(k, &step->inputs[i], part);
+        if (step->reduces)
+            fold_along_row(k->s, fold, inputs[0]);
+        else
+            output->parts[part] = step_value(k->s, step, inputs);
+    }
+    if (!step->reduces)
+        store_output(k, index);
+}
+
+static void hold_row(Skeleton *k)
+{
+    for (int i = 0; i < k->nest->count; i++) {
+        const Step *step = &k->nest->steps[i];
+        Fold fold = step->reduces ? row_fold(k->s, step->op) : (Fold){0};
+        run_step(k, i, &fold);
+        if (step->reduces)
+            finish_fold(k, i, &fold);
+    }
+}
+
+static void load_row_values(Skeleton *k)
+{
+    move_to_chunk(k->s, k->cols, 0);
+    for (const Step *step = k->nest->steps; step < k->nest->steps + k->nest->count; step++) {
+        scope_attribute(k->s, step->op);
+        for (const Port *port = step->inputs; port < step->inputs + step->input_count; port++)
+            if (port->source == FROM_MEMORY && !varies_along(k, port, AXIS_COL))
+                input_at(k, port, 0);
+    }
+}
+
+static void stream_row(Skeleton *k)
+{
+    Scope *s = k->s;
+    const Step *steps = k->nest->steps;
+    Fold folds[MAX_NEST_STEPS];
+    load_row_values(k);
+    for (int i = 0; i < k->nest->count; i++) {
+        folds[i] = steps[i].reduces ? row_fold(s, steps[i].op) : (Fold){0};
+        if (steps[i].reduces && k->cols.bound > lane_count(s))
+            fold_prepare(s, &folds[i]);
+    }
+    Loop chunks;
+    chunks_begin(s, &chunks, k->cols);
+    for (int i = 0; i < k->nest->count; i++)
+        fold_carry(s, &chunks, &folds[i]);
+    for (int i = 0; i < k->nest->count; i++)
+        run_step(k, i, &folds[i]);
+    loop_end(s, &chunks);
+    move_to_chunk(s, k->cols, 0);
+    k->has_unordered_loads = true;
+    for (int i = 0; i < k->nest->count; i++)
+        if (steps[i].reduces)
+            finish_fold(k, i, &folds[i]);
+}
+
+static void allot_registers(Scope *s, const Nest *nest)
+{
+    enum { MASKS_INSIDE = 5 }; /* all lanes, the tail, and three for a recipe */
+    Pressure pressure = nest_pressure(nest);
+    int inside = 0;
+    for (int i = 0; i < nest->count; i++)
+        inside = (int)max_of(inside, recipe_registers(nest->steps[i].op));
+    s->spare_vectors = s->ctx->target->vector_registers - pressure.vectors - inside;
+    s->spare_masks = s->ctx->target->mask_registers - pressure.masks - MASKS_INSIDE;
+}
+
+static void build_nest(Scope *s, const void *subject)
+{
+    const Nest *nest = subject;
+    Strip outputs[MAX_NEST_STEPS];
+    Strip loads[MAX_NEST_LOADS];
+    Skeleton k = {.s = s,
+                  .nest = nest,
+                  .is_flat = nest_is_flat(nest),
+                  .holds_rows = nest_holds_rows(nest),
+                  .rows = count_of(s, nest->lengths[AXIS_ROW]),
+                  .cols = count_of(s, nest->lengths[AXIS_COL]),
+                  .part_count = 1,
+                  .outputs = outputs,
+                  .loads = loads};
+    if (k.is_flat) {
+        k.cols = (Count){build_with(&s->outside, OP_MULI, k.rows.value, k.cols.bound),
+                         k.rows.bound * k.cols.bound};
+        k.rows = count_exactly(s, 1);
+    }
+    if (k.rows.bound == 0 || k.cols.bound == 0)
+        return;
+    if (k.holds_rows)
+        k.part_count = (int)divide_up(k.cols.bound, REDUCTION_LANES);
+    for (int i = 0; i < nest->load_count; i++)
+        loads[i].count = 0;
+    allot_registers(s, nest);
+
+    Loop rows;
+    rows_begin(s, &rows, k.rows);
+    if (k.holds_rows)
+        hold_row(&k);
+    else
+        stream_row(&k);
+    loop_end(s, &rows);
+}
+
+void lower_nest(Scope *s, const Nest *nest)
+{
+    scope_attribute(s, nest->steps[0].op);
+    scope_build(s, nest_lane_bits(nest), build_nest, nest);
+}

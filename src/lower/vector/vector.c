@@ -1,0 +1,205 @@
+/* Lowers a vector op, or a fusion region of them, to one `pto.vecscope`.
+ *
+ * Needs planned memory, and in a region the marks of `fuse`. A scope does not order its accesses to
+ * memory, so a `mem_bar` stands between two loops that touch the same bytes. */
+#include "base/integer.h"
+#include "lower/vector/ops.h"
+
+enum { MAX_PENDING = 48 };
+
+/* Accesses of earlier loops that no barrier has ordered against some kind of later one. */
+typedef struct {
+    int count; /* above MAX_PENDING: too many to list */
+    Spot spots[MAX_PENDING];
+} Pending;
+
+typedef struct {
+    Pending loads, unread_stores, unreplaced_stores;
+} Hazards;
+
+static OpBuilder *builder_for(const Op *op)
+{
+    static const struct {
+        OpKind kind;
+        OpBuilder *build;
+    } builders[] = {
+        {OP_TFILLPAD, build_fill_pad},
+        {OP_TCONCAT, build_concat},
+        {OP_TCONCATIDX, build_ragged_concat},
+        {OP_TGATHER_PATTERN, build_pattern_gather},
+        {OP_TGATHER_COMPARE, build_match_gather},
+        {OP_TGATHERB, build_block_gather},
+        {OP_TSCATTER, build_scatter},
+        {OP_THISTOGRAM, build_histogram},
+        {OP_TRANDOM, build_random},
+        {OP_TQUANT_MX, build_mx_quantise},
+        {OP_TMOV_SCALES, build_mx_boxes},
+        {OP_TSORT32, build_sort_runs},
+        {OP_TMRGSORT, build_merge_blocks},
+        {OP_TMRGSORT_LISTS, build_merge_lists},
+    };
+    for (size_t i = 0; i < COUNT_OF(builders); i++)
+        if (builders[i].kind == op->kind)
+            return builders[i].build;
+    if (op_info(op)->shape == SHAPE_PARTIAL)
+        return build_partial;
+    return op_info(op)->shape == SHAPE_COL_REDUCE ? build_column_reduction : NULL;
+}
+
+static void build_alone(Scope *s, const void *subject)
+{
+    OpBuilder *build = builder_for(subject);
+    if (build)
+        build(s, subject);
+    else
+        scope_refuse(s, "in this form");
+}
+
+static void lower_alone(Scope *s, const Op *op)
+{
+    int bits = 8;
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++)
+        if (use_access(s->ctx->target, use) != ACCESS_NONE)
+            bits = (int)max_of(bits, dtype_bits(use->value->type->dtype));
+    scope_attribute(s, op);
+    scope_build(s, bits, build_alone, op);
+}
+
+static bool meets(const Pending *pending, const Spot *spot)
+{
+    for (int i = 0; i < pending->count; i++)
+        if (pending->count > MAX_PENDING || spots_overlap(&pending->spots[i], spot))
+            return true;
+    return false;
+}
+
+static void add_pending(Pending *pending, const Spot *spot)
+{
+    if (pending->count < MAX_PENDING)
+        pending->spots[pending->count] = *spot;
+    pending->count += pending->count <= MAX_PENDING;
+}
+
+static void order_after(Scope *s, Hazards *hazards, const Pending *loads, const Pending *stores)
+{
+    bool reads_stored = false;
+    bool overwrites_loaded = false;
+    bool overwrites_stored = false;
+    const Spot anywhere = {.anywhere = true};
+    for (int i = 0; i < loads->count; i++)
+        reads_stored |=
+            meets(&hazards->unread_stores, i < MAX_PENDING ? &loads->spots[i] : &anywhere);
+    for (int i = 0; i < stores->count; i++) {
+        overwrites_loaded |= meets(&hazards->loads, &stores->spots[i]);
+        overwrites_stored |= meets(&hazards->unreplaced_stores, &stores->spots[i]);
+    }
+    if (reads_stored + overwrites_loaded + overwrites_stored > 1) {
+        build_barrier(s, BAR_VV_ALL);
+        hazards->loads.count = hazards->unread_stores.count = hazards->unreplaced_stores.count = 0;
+    } else if (reads_stored) {
+        build_barrier(s, BAR_VST_VLD);
+        hazards->unread_stores.count = 0;
+    } else if (overwrites_loaded || overwrites_stored) {
+        build_barrier(s, overwrites_loaded ? BAR_VLD_VST : BAR_VST_VST);
+        (overwrites_loaded ? &hazards->loads : &hazards->unreplaced_stores)->count = 0;
+    }
+    for (int i = 0; i < loads->count; i++)
+        add_pending(&hazards->loads, i < MAX_PENDING ? &loads->spots[i] : &anywhere);
+    for (int i = 0; i < stores->count; i++) {
+        add_pending(&hazards->unread_stores, &stores->spots[i]);
+        add_pending(&hazards->unreplaced_stores, &stores->spots[i]);
+    }
+}
+
+static void list_nest(const Nest *nest, Pending *loads, Pending *stores)
+{
+    for (const Step *step = nest->steps; step < nest->steps + nest->count; step++) {
+        for (const Port *port = step->inputs; port < step->inputs + step->input_count; port++)
+            if (port->source == FROM_MEMORY)
+                add_pending(loads, &port->spot);
+        if (step->stored)
+            add_pending(stores, &step->output.spot);
+    }
+}
+
+static void list_operands(Scope *s, const Op *op, Pending *loads, Pending *stores)
+{
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        Access access = use_access(s->ctx->target, use);
+        if (access == ACCESS_NONE)
+            continue;
+        Spot spot = tile_spot(s->placements, use->value);
+        add_pending(access == ACCESS_READ ? loads : stores, &spot);
+        if (access == ACCESS_UPDATE || use_info(use)->role == ROLE_DST_EXPONENT)
+            add_pending(loads, &spot);
+    }
+}
+
+bool overwrites_input(Scope *s, const Op *op)
+{
+    Pending loads = {0};
+    Pending stores = {0};
+    list_operands(s, op, &loads, &stores);
+    for (int i = 0; i < stores.count; i++)
+        if (meets(&loads, &stores.spots[i]))
+            return true;
+    return false;
+}
+
+/* Reads the steps of one loop from their marks, and returns the op after them. */
+static Op *read_nest(Scope *s, Op *op, Nest *nest)
+{
+    nest->count = 0;
+    for (Step step; op && (nest->count == 0 || op_attribute(op, ATTR_SHARES_LOOP)) &&
+                    describe_step(s->placements, op, &step);
+         op = op->next) {
+        Step *added = nest_append(nest, &step, (LoopSharing)op_integer(op, ATTR_SHARES_LOOP));
+        added->stored = use_register(added->output.use) == 0;
+        for (Port *port = added->inputs; port < added->inputs + added->input_count; port++)
+            if (use_register(port->use) != 0)
+                port->source = nest->count - 1 - (int)use_register(port->use);
+        nest_link(nest);
+    }
+    return op;
+}
+
+static void lower_loops(Scope *s, Op *first, const Op *end)
+{
+    Nest nest;
+    Hazards hazards;
+    hazards.loads.count = hazards.unread_stores.count = hazards.unreplaced_stores.count = 0;
+    for (Op *op = first, *next; op != end; op = next) {
+        Pending loads;
+        Pending stores;
+        loads.count = stores.count = 0;
+        next = read_nest(s, op, &nest);
+        if (nest.count > 0)
+            list_nest(&nest, &loads, &stores);
+        else
+            list_operands(s, op, &loads, &stores);
+        scope_attribute(s, op);
+        order_after(s, &hazards, &loads, &stores);
+        if (nest.count > 0) {
+            lower_nest(s, &nest);
+        } else {
+            lower_alone(s, op);
+            next = op->next;
+        }
+    }
+}
+
+bool lower_vector_op(Context *ctx, Lowering *lowering, Op *op)
+{
+    Scope s;
+    scope_init(&s, ctx, lowering, op);
+    if (op->kind == OP_FUSION_REGION) {
+        scope_open(&s);
+        lower_loops(&s, op->regions->first, region_terminator(op->regions));
+    } else if (op_fits_scope(op)) {
+        scope_open(&s);
+        lower_loops(&s, op, op->next);
+    } else {
+        build_alone(&s, op);
+    }
+    return !s.failed;
+}

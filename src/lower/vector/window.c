@@ -1,0 +1,547 @@
+#include "lower/vector/window.h"
+
+#include "base/integer.h"
+
+static bool is_constant(const Value *value, int64_t wanted)
+{
+    int64_t number;
+    return constant_integer(value, &number) && number == wanted;
+}
+
+/* Whether this many elements are whole blocks. */
+static bool is_whole_blocks(Scope *s, Value *elements, DType dtype)
+{
+    return range_is_multiple(range_of(s->placements->ranges, elements),
+                             BLOCK_BYTES / dtype_bytes(dtype));
+}
+
+static bool starts_aligned(Scope *s, const Value *tile, const Value *address)
+{
+    Places places = places_of(s->placements, tile);
+    bool is_aligned = !places.unknown;
+    for (size_t i = 0; i < places.count; i++)
+        is_aligned = is_aligned && range_is_multiple(places.items[i].offset, BLOCK_BYTES);
+    return is_aligned || range_is_multiple(range_of(s->placements->ranges, address), BLOCK_BYTES);
+}
+
+static Stride boxed_stride(Scope *s, const Type *type, int64_t pitch, Axis axis)
+{
+    int64_t box = tile_box(type, axis);
+    int64_t step = tile_offset(type, pitch, axis == AXIS_ROW, axis == AXIS_COL);
+    int64_t box_step =
+        tile_offset(type, pitch, axis == AXIS_ROW ? box : 0, axis == AXIS_COL ? box : 0);
+    Stride stride = {.step = build_index(&s->outside, step)};
+    if (box_step == box * step)
+        return stride;
+    return (Stride){stride.step, box, box_step, build_index(&s->outside, 0)};
+}
+
+Window window_of(Scope *s, const Value *tile)
+{
+    const Tile *lowered = lowered_tile(s->lowering, tile);
+    const Type *type = tile->type;
+    int64_t pitch = range_of(s->placements->ranges, lowered->pitch).high;
+    pitch = min_of(pitch, s->ctx->target->memories[SPACE_VEC].size);
+    Window window = {.dtype = dtype_canonical(type->dtype),
+                     .address = lowered->address,
+                     .is_aligned = starts_aligned(s, tile, lowered->address),
+                     .span = tile_span(type, pitch)};
+    if (layout_is_boxed(type->layout) && !is_constant(lowered->pitch, pitch))
+        scope_refuse(s, "on boxed tiles whose pitch is chosen at run time");
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        if (layout_is_boxed(type->layout))
+            window.strides[axis] = boxed_stride(s, type, pitch, axis);
+        else
+            window.strides[axis].step =
+                axis == contiguous_axis(type) ? build_index(&s->outside, 1) : lowered->pitch;
+    }
+    return window;
+}
+
+Window window_by_rows(Scope *s, const Value *tile, DType dtype)
+{
+    Window window = window_of(s, tile);
+    if (tile->type->layout != LAYOUT_ND)
+        scope_refuse(s, arena_format(&s->ctx->scratch, "on a tile of layout %s",
+                                     layout_name(tile->type->layout)));
+    Value *pitch =
+        build_with(&s->outside, OP_MULI, window.strides[AXIS_ROW].step, dtype_bytes(window.dtype));
+    return window_with(s, window, dtype,
+                       build_with(&s->outside, OP_DIVSI, pitch, dtype_bytes(dtype)), 1);
+}
+
+Window window_thinned(Scope *s, Window window, Axis axis, int64_t first, int64_t period)
+{
+    Value *start = build_index(&s->outside, first);
+    window =
+        window_from(s, window, axis == AXIS_ROW ? start : NULL, axis == AXIS_COL ? start : NULL);
+    window.strides[axis].step = build_with(&s->outside, OP_MULI, window.strides[axis].step, period);
+    return window;
+}
+
+Window window_in_runs(Scope *s, Window window, int64_t run)
+{
+    Value *zero = build_index(&s->outside, 0);
+    window.strides[AXIS_COL] = (Stride){zero, run, 1, zero};
+    return window;
+}
+
+Window window_with(Scope *s, Window window, DType dtype, Value *row_step, int64_t col_step)
+{
+    window.dtype = dtype_canonical(dtype);
+    window.strides[AXIS_ROW] = (Stride){.step = row_step};
+    window.strides[AXIS_COL] = (Stride){.step = build_index(&s->outside, col_step)};
+    return window;
+}
+
+Window window_from(Scope *s, Window window, Value *row, Value *col)
+{
+    Builder *at = &s->outside;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        Stride *stride = &window.strides[axis];
+        Value *start = axis == AXIS_ROW ? row : col;
+        if (!start)
+            continue;
+        start = build_cast(at, start, DTYPE_INDEX);
+        Value *elements = build_binary(at, OP_MULI, start, stride->step);
+        if (stride->box) {
+            start = build_binary(at, OP_ADDI, start, stride->origin);
+            stride->origin = build_with(at, OP_REMSI, start, stride->box);
+            elements = build_with(at, OP_MULI, build_with(at, OP_DIVSI, start, stride->box),
+                                  stride->box_step);
+        }
+        window.is_aligned = window.is_aligned && is_whole_blocks(s, elements, window.dtype);
+        window.address = build_binary(at, OP_ADDI, window.address,
+                                      build_with(at, OP_MULI, elements, dtype_bytes(window.dtype)));
+    }
+    return window;
+}
+
+Window window_transposed(Window window)
+{
+    Stride rows = window.strides[AXIS_ROW];
+    window.strides[AXIS_ROW] = window.strides[AXIS_COL];
+    window.strides[AXIS_COL] = rows;
+    return window;
+}
+
+Window window_repeating(Scope *s, Window window, Axis axis)
+{
+    window.strides[axis] = (Stride){.step = build_index(&s->outside, 0)};
+    return window;
+}
+
+Window window_of_port(Scope *s, const Port *port)
+{
+    const Value *tile = port->use->value;
+    const Op *op = port->use->user;
+    Window window = window_of(s, tile);
+    if (port->shifted)
+        window = window_from(s, window, op_get(op, ROLE_ROW), op_get(op, ROLE_COL));
+    if (port->transposed)
+        window = window_transposed(window);
+    window.dtype = dtype_canonical(port->dtype);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        Value *step = lowered_tile(s->lowering, tile)->pitch;
+        if (port->strides[axis] != DYNAMIC)
+            step = build_index(&s->outside, port->strides[axis]);
+        else
+            step =
+                build_with(&s->outside, OP_DIVSI,
+                           build_with(&s->outside, OP_MULI, step, dtype_bytes(tile->type->dtype)),
+                           dtype_bytes(port->dtype));
+        if (!layout_is_boxed(tile->type->layout) || port->strides[axis] == 0)
+            window.strides[axis] = (Stride){.step = step};
+    }
+    return window;
+}
+
+Value *window_pointer(Scope *s, const Window *window, DType dtype)
+{
+    const Type *type = type_pointer(s->ctx, dtype, SPACE_VEC);
+    Value *known = memo_find(s, OP_CASTPTR, window->address, type);
+    if (known)
+        return known;
+    Value *pointer = build_pointer(&s->outside, window->address, dtype, SPACE_VEC);
+    return memo_keep(s, (Memo){OP_CASTPTR, window->address, type, pointer, 0});
+}
+
+/* row * row_step + chunk * chunk_step, which the vendor's compiler turns into an address register.
+ */
+static Value *position_offset(Scope *s, Value *row_step, Value *chunk_step)
+{
+    Value *offset = int32_constant(s, 0);
+    if (!is_constant(s->row, 0) && !is_constant(row_step, 0))
+        offset = int32_multiply(s, s->row, int32_of(s, row_step));
+    if (!is_constant(s->chunk, 0) && !is_constant(chunk_step, 0))
+        offset = int32_add(s, offset, int32_multiply(s, s->chunk, int32_of(s, chunk_step)));
+    return offset;
+}
+
+/* Of the first lane, in a window without boxes. */
+static Value *element_offset(Scope *s, const Window *window)
+{
+    Value *chunk_step =
+        build_with(&s->outside, OP_MULI, window->strides[AXIS_COL].step, lane_count(s));
+    return position_offset(s, window->strides[AXIS_ROW].step, chunk_step);
+}
+
+static bool rows_are_aligned(Scope *s, const Window *window)
+{
+    const Stride *rows = &window->strides[AXIS_ROW];
+    return window->is_aligned && !rows->box &&
+           (is_constant(s->row, 0) || is_whole_blocks(s, rows->step, window->dtype));
+}
+
+typedef enum { BY_ELEMENT, BY_REGISTER, BY_STREAM, BY_BLOCKS, BY_INDEX } Method;
+
+static Method access_method(Scope *s, const Window *window)
+{
+    const Stride *cols = &window->strides[AXIS_COL];
+    if (window->strides[AXIS_ROW].box)
+        return BY_INDEX;
+    if (!cols->box && is_constant(cols->step, 0))
+        return BY_ELEMENT;
+    if (!is_constant(cols->step, 1))
+        return BY_INDEX;
+    if (!cols->box)
+        return rows_are_aligned(s, window) ? BY_REGISTER : BY_STREAM;
+    int bits = dtype_bits(window->dtype);
+    bool boxes_are_blocks = cols->box * bits == (int64_t)BLOCK_BYTES * 8 &&
+                            is_constant(cols->origin, 0) && rows_are_aligned(s, window) &&
+                            is_whole_blocks(s, s->cols.value, window->dtype);
+    return boxes_are_blocks && bits == s->lane_bits ? BY_BLOCKS : BY_INDEX;
+}
+
+bool window_is_direct(Scope *s, const Window *window)
+{
+    return access_method(s, window) <= BY_REGISTER && dtype_bits(window->dtype) < 64;
+}
+
+static Value *boxed_offsets(Scope *s, const Stride *stride, Value *positions)
+{
+    int shift = 0;
+    while (INT64_C(1) << shift < stride->box)
+        shift++;
+    positions = reg_binary(s, OP_VADDS, positions, int32_of(s, stride->origin));
+    Value *boxes =
+        reg_with(s, OP_VMULS, reg_with(s, OP_VSHRS, positions, shift), (double)stride->box_step);
+    Value *inside = reg_with(s, OP_VAND, positions, (double)stride->box - 1);
+    return reg_binary(s, OP_VADD, boxes,
+                      reg_binary(s, OP_VMULS, inside, int32_of(s, stride->step)));
+}
+
+Lanes offsets_in_row(Scope *s, const Window *window, Value *columns)
+{
+    Value *start = position_offset(s, window->strides[AXIS_ROW].step, build_index(&s->outside, 0));
+    return lanes_in(is_constant(start, 0) ? columns : reg_binary(s, OP_VADDS, columns, start));
+}
+
+static Lanes lane_offsets(Scope *s, const Window *window)
+{
+    const Stride *rows = &window->strides[AXIS_ROW];
+    const Stride *cols = &window->strides[AXIS_COL];
+    Value *offsets = reg_columns(s);
+    if (cols->box)
+        offsets = boxed_offsets(s, cols, offsets);
+    else if (!is_constant(cols->step, 1))
+        offsets = reg_binary(s, OP_VMULS, offsets, int32_of(s, cols->step));
+    if (rows->box) {
+        need_lane_bits(s, 32);
+        Value *row = MACHINE(&s->at, OP_VBR, offsets->type, s->row)->results[0];
+        return lanes_in(reg_binary(s, OP_VADD, offsets, boxed_offsets(s, rows, row)));
+    }
+    return offsets_in_row(s, window, offsets);
+}
+
+/* Of a window of 64-bit integers: their lower or their upper halves. */
+static Window half_window(Scope *s, Window window, int half)
+{
+    window.dtype = half && window.dtype == DTYPE_I64 ? DTYPE_I32 : DTYPE_UI32;
+    window.address = build_with(&s->outside, OP_ADDI, window.address, half ? 4 : 0);
+    window.is_aligned = window.is_aligned && !half;
+    for (Stride *stride = window.strides; stride < window.strides + AXIS_COUNT; stride++) {
+        stride->step = build_with(&s->outside, OP_MULI, stride->step, 2);
+        stride->box_step *= 2;
+    }
+    return window;
+}
+
+/* The aligned pointer and the unsigned indices that a gather or a scatter takes. Below 32 bits an
+ * index has 16, and pairs with a lane of as many. */
+static Pair indexed(Scope *s, const Window *window, Lanes offsets)
+{
+    int64_t bytes = dtype_bytes(window->dtype);
+    DType index_type = bytes == 4 ? DTYPE_UI32 : DTYPE_UI16;
+    Value *indices = convert_plainly(s, offsets, index_type).reg;
+    Window block = *window;
+    need_lane_bits(s, 16);
+    if (!window->is_aligned) {
+        Value *skew = build_with(&s->outside, OP_ANDI, window->address, BLOCK_BYTES - 1);
+        block.address = build_binary(&s->outside, OP_SUBI, window->address, skew);
+        indices = reg_binary(s, OP_VADDS, indices,
+                             int32_of(s, build_with(&s->outside, OP_DIVSI, skew, bytes)));
+    }
+    if (bytes < 4 &&
+        (window->span + (window->is_aligned ? 0 : BLOCK_BYTES)) / bytes > UINT16_MAX + 1)
+        scope_refuse(s, "by index on more than 65536 elements of 8 or 16 bits");
+    return (Pair){window_pointer(s, &block, carrier_of(window->dtype)), indices};
+}
+
+static Lanes doubled(Scope *s, Lanes offsets)
+{
+    offsets = convert_plainly(s, offsets, DTYPE_UI32);
+    return compute(s, DO_ADD, offsets, offsets);
+}
+
+Lanes window_gather(Scope *s, const Window *window, Lanes offsets, Value *mask)
+{
+    if (dtype_bits(window->dtype) == 64) {
+        Window low = half_window(s, *window, 0);
+        Window high = half_window(s, *window, 1);
+        offsets = doubled(s, offsets);
+        Lanes value = {.dtype = window->dtype, .reg = window_gather(s, &low, offsets, mask).reg};
+        value.high = window_gather(s, &high, offsets, mask).reg;
+        return value;
+    }
+    DType carrier = carrier_of(window->dtype);
+    Pair place = indexed(s, window, offsets);
+    DType lanes =
+        dtype_bits(carrier) == 8 ? dtype_integer(16, dtype_is_unsigned(carrier)) : carrier;
+    Op *op = MACHINE(&s->at, OP_VGATHER2, type_vreg(s->ctx, lanes), place.first, place.second,
+                     mask_of_parts(s, mask, dtype_bits(dtype_of(place.second))));
+    return (Lanes){.dtype = window->dtype, .reg = reg_as(s, op->results[0], carrier)};
+}
+
+void window_scatter(Scope *s, const Window *window, Lanes offsets, Value *mask, Lanes value)
+{
+    value = lanes_held(s, value);
+    if (value.high) {
+        Window low = half_window(s, *window, 0);
+        Window high = half_window(s, *window, 1);
+        offsets = doubled(s, offsets);
+        window_scatter(s, &low, offsets, mask, lanes_in(value.reg));
+        window_scatter(s, &high, offsets, mask, lanes_in(value.high));
+        return;
+    }
+    Pair place = indexed(s, window, offsets);
+    MACHINE(&s->at, OP_VSCATTER, NULL, value.reg, place.first, place.second,
+            mask_of_parts(s, mask, dtype_bits(dtype_of(place.second))));
+}
+
+static Value *build_vlds(Scope *s, const Window *window, int distribution)
+{
+    DType carrier = carrier_of(window->dtype);
+    Op *op = MACHINE(&s->at, OP_VLDS, type_vreg(s->ctx, carrier),
+                     window_pointer(s, window, carrier), element_offset(s, window));
+    if (distribution != LOAD_NORM)
+        op_set_integer(s->ctx, op, ATTR_LOAD_DIST, distribution);
+    return op->results[0];
+}
+
+static Value *load_stream(Scope *s, const Window *window)
+{
+    DType carrier = carrier_of(window->dtype);
+    Value *pointer =
+        build_advanced(&s->at, window_pointer(s, window, carrier), element_offset(s, window));
+    const Type *align = type_opaque(s->ctx, TYPE_ALIGN);
+    Value *state = MACHINE(&s->at, OP_VLDAS, align, pointer)->results[0];
+    Op *load = MACHINE(&s->at, OP_VLDUS, type_vreg(s->ctx, carrier), pointer, state);
+    op_add_result(s->ctx, load, align);
+    Value *reg = load->results[0];
+    for (int bits = dtype_bits(carrier); bits < s->lane_bits; bits *= 2)
+        reg = reg_pair(s, OP_VINTLV, reg, reg).first;
+    return reg;
+}
+
+/* The stride and the offset of `vsldb` and `vsstb`, in blocks. */
+static Pair block_steps(Scope *s, const Window *window)
+{
+    const Stride *cols = &window->strides[AXIS_COL];
+    int64_t stride = cols->box_step / cols->box;
+    Value *row_step = build_with(&s->outside, OP_DIVSI, window->strides[AXIS_ROW].step, cols->box);
+    return (Pair){int32_constant(s, stride),
+                  position_offset(s, row_step, build_index(&s->outside, 8 * stride))};
+}
+
+static Value *load_narrow(Scope *s, const Window *window, Method method)
+{
+    DType carrier = carrier_of(window->dtype);
+    int bits = dtype_bits(carrier);
+    if (method == BY_ELEMENT)
+        return build_vlds(s, window, for_width(LOAD_BRC_B8, bits));
+    if (method == BY_STREAM)
+        return load_stream(s, window);
+    if (method == BY_BLOCKS) {
+        Pair steps = block_steps(s, window);
+        return MACHINE(&s->at, OP_VSLDB, type_vreg(s->ctx, carrier),
+                       window_pointer(s, window, carrier), steps.first, steps.second,
+                       mask_as(s, mask_active(s), bits))
+            ->results[0];
+    }
+    if (bits == s->lane_bits)
+        return build_vlds(s, window, LOAD_NORM);
+    return build_vlds(s, window,
+                      4 * bits == s->lane_bits ? LOAD_UNPK4_B8 : for_width(LOAD_UNPK_B8, bits));
+}
+
+Lanes window_load(Scope *s, const Window *window)
+{
+    Method method = access_method(s, window);
+    bool is_wide = dtype_bits(window->dtype) == 64;
+    if (method == BY_INDEX || (is_wide && method == BY_STREAM)) {
+        Lanes offsets = lane_offsets(s, window);
+        return window_gather(s, window, offsets, mask_active(s));
+    }
+    if (!is_wide)
+        return (Lanes){.dtype = window->dtype, .reg = load_narrow(s, window, method)};
+    Window low = half_window(s, *window, 0);
+    Window high = half_window(s, *window, 1);
+    Lanes value = {.dtype = window->dtype};
+    if (method == BY_ELEMENT) {
+        value.reg = load_narrow(s, &low, method);
+        value.high = load_narrow(s, &high, method);
+        return value;
+    }
+    const Type *type = type_vreg(s->ctx, DTYPE_UI32);
+    Op *op = MACHINE(&s->at, OP_VLDSX2, type, window_pointer(s, &low, DTYPE_UI32),
+                     element_offset(s, &low));
+    op_set_integer(s->ctx, op, ATTR_PAIR_LOAD, PAIR_B32);
+    value.reg = op->results[0];
+    value.high = reg_as(s, op_add_result(s->ctx, op, type), high.dtype);
+    return value;
+}
+
+static void build_vsts(Scope *s, const Window *window, Value *reg, int distribution, Value *mask)
+{
+    Op *op = MACHINE(&s->at, OP_VSTS, NULL, reg, window_pointer(s, window, dtype_of(reg)),
+                     element_offset(s, window), mask);
+    op_set_integer(s->ctx, op, ATTR_STORE_DIST, distribution);
+}
+
+static void store_narrow(Scope *s, const Window *window, Method method, Value *reg)
+{
+    int bits = dtype_bits(dtype_of(reg));
+    if (method == BY_ELEMENT) {
+        build_vsts(s, window, reg, for_width(STORE_ONEPT_B8, bits), mask_as(s, s->all, bits));
+        return;
+    }
+    Value *mask = mask_as(s, mask_active(s), s->lane_bits);
+    if (method == BY_BLOCKS) {
+        Pair steps = block_steps(s, window);
+        MACHINE(&s->at, OP_VSSTB, NULL, reg, window_pointer(s, window, dtype_of(reg)), steps.first,
+                steps.second, mask);
+    } else if (bits == s->lane_bits) {
+        build_vsts(s, window, reg, for_width(STORE_NORM_B8, bits), mask);
+    } else {
+        build_vsts(s, window, reg,
+                   4 * bits == s->lane_bits ? STORE_PK4_B32 : for_width(STORE_PK_B16, bits), mask);
+    }
+}
+
+static void store_wide(Scope *s, const Window *window, Method method, Lanes value)
+{
+    Window first = half_window(s, *window, 0);
+    Window second = half_window(s, *window, 1);
+    if (method == BY_ELEMENT) {
+        store_narrow(s, &first, method, value.reg);
+        store_narrow(s, &second, method, value.high);
+        return;
+    }
+    Pair joined = reg_pair(s, OP_VINTLV, value.reg, reg_unsigned(s, value.high));
+    Value *active = mask_as(s, mask_active(s), 32);
+    Op *masks = MACHINE(&s->at, OP_PINTLV_B32, active->type, active, active);
+    second.address = build_with(&s->outside, OP_ADDI, first.address, REGISTER_BITS / 8);
+    build_vsts(s, &first, joined.first, STORE_NORM_B32, masks->results[0]);
+    build_vsts(s, &second, joined.second, STORE_NORM_B32,
+               op_add_result(s->ctx, masks, active->type));
+}
+
+void window_store(Scope *s, const Window *window, Lanes value)
+{
+    Method method = access_method(s, window);
+    value = lanes_held(s, value);
+    if (method == BY_INDEX || method == BY_STREAM) {
+        Lanes offsets = lane_offsets(s, window);
+        window_scatter(s, window, offsets, mask_active(s), value);
+    } else if (value.high) {
+        store_wide(s, window, method, value);
+    } else {
+        store_narrow(s, window, method, value.reg);
+    }
+}
+
+/* In units of `bytes`. */
+static Value *bits_offset(Scope *s, const Window *window, int64_t bytes)
+{
+    if (!rows_are_aligned(s, window) || !is_constant(window->strides[AXIS_COL].step, 1))
+        scope_refuse(s, "with a mask whose rows don't start on 32 bytes");
+    return position_offset(s,
+                           build_with(&s->outside, OP_DIVSI, window->strides[AXIS_ROW].step, bytes),
+                           build_index(&s->outside, lane_count(s) / 8 / bytes));
+}
+
+/* No mask load takes as little as the 8 bytes of 32-bit lanes, so each lane tests its own bit. */
+static Value *load_two_words(Scope *s, const Window *window)
+{
+    Value *words[2];
+    for (int i = 0; i < 2; i++) {
+        Value *offset = int32_add(s, bits_offset(s, window, 4), int32_constant(s, i));
+        words[i] = MACHINE(&s->at, OP_VLDS, type_vreg(s->ctx, DTYPE_UI32),
+                           window_pointer(s, window, DTYPE_UI32), offset)
+                       ->results[0];
+        op_set_integer(s->ctx, words[i]->definer, ATTR_LOAD_DIST, LOAD_BRC_B32);
+    }
+    Value *lanes = reg_lane_numbers(s);
+    Value *word = reg_select(s, reg_compare_with(s, CMP_LT, lanes, 32), words[0], words[1]);
+    word = reg_binary(s, OP_VSHR, word, reg_with(s, OP_VAND, lanes, 31));
+    return reg_compare_with(s, CMP_NE, reg_with(s, OP_VAND, word, 1), 0);
+}
+
+Value *window_load_bits(Scope *s, const Window *window)
+{
+    if (s->lane_bits == 32)
+        return load_two_words(s, window);
+    Op *op = MACHINE(&s->at, OP_PLDS, type_mask(s->ctx, s->lane_bits),
+                     window_pointer(s, window, DTYPE_UI32), bits_offset(s, window, 1));
+    op_set_integer(s->ctx, op, ATTR_MASK_LOAD, s->lane_bits == 8 ? MASK_LOAD_NORM : MASK_LOAD_US);
+    return op->results[0];
+}
+
+void window_store_bits(Scope *s, const Window *window, Value *mask)
+{
+    Value *pointer = window_pointer(s, window, DTYPE_UI32);
+    mask = mask_binary(s, OP_PAND, mask_as(s, mask, s->lane_bits), mask_active(s));
+    if (s->lane_bits < 32) {
+        Op *op = MACHINE(&s->at, OP_PSTS, NULL, mask, pointer, bits_offset(s, window, 1));
+        op_set_integer(s->ctx, op, ATTR_MASK_STORE,
+                       s->lane_bits == 8 ? MASK_STORE_NORM : MASK_STORE_PK);
+        return;
+    }
+    const Type *align = type_opaque(s->ctx, TYPE_ALIGN);
+    pointer = build_advanced(&s->at, pointer, bits_offset(s, window, 4));
+    Op *op = MACHINE(&s->at, OP_PSTU, align,
+                     build_op(&s->at, OP_INIT_ALIGN, align, NULL, 0)->results[0], mask, pointer);
+    MACHINE(&s->at, OP_VSTAS, NULL, op->results[0], op_add_result(s->ctx, op, pointer->type),
+            int32_constant(s, 0));
+}
+
+void copy_window(Scope *s, const Window *to, const Window *from, Count rows, Count cols)
+{
+    if (rows.bound == 0 || cols.bound == 0)
+        return;
+    Sweep sweep;
+    sweep_begin(s, &sweep, rows, cols);
+    window_store(s, to, window_load(s, from));
+    sweep_end(s, &sweep);
+}
+
+void fill_window(Scope *s, const Window *to, Lanes value, Count rows, Count cols)
+{
+    if (rows.bound == 0 || cols.bound == 0)
+        return;
+    Sweep sweep;
+    sweep_begin(s, &sweep, rows, cols);
+    window_store(s, to, value);
+    sweep_end(s, &sweep);
+}

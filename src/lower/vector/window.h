@@ -1,0 +1,70 @@
+/* Loads and stores at the position of a scope. A window says where each row and column of a loop
+ * lies in vec memory; the access that suits it follows from that. */
+#ifndef PTOCC_LOWER_VECTOR_WINDOW_H
+#define PTOCC_LOWER_VECTOR_WINDOW_H
+
+#include "lower/vector/lanes.h"
+
+/* Position p lies at (p + origin) / box * box_step + (p + origin) % box * step elements, or without
+ * a box at p * step. The values are indices from before the scope. */
+typedef struct {
+    Value *step;
+    int64_t box, box_step;
+    Value *origin;
+} Stride;
+
+typedef struct {
+    DType dtype;
+    Value *address;  /* in bytes */
+    bool is_aligned; /* the address, to a block */
+    int64_t span;    /* the bytes that it may reach from there */
+    Stride strides[AXIS_COUNT];
+} Window;
+
+Window window_of(Scope *s, const Value *tile);
+Window window_of_port(Scope *s, const Port *port);
+
+/* A tile that must have the layout ND, as rows of these elements. */
+Window window_by_rows(Scope *s, const Value *tile, DType dtype);
+
+/* Of a window by rows: every `period`th row or column from `first` on; and each element for a run
+ * of columns. */
+Window window_thinned(Scope *s, Window window, Axis axis, int64_t first, int64_t period);
+Window window_in_runs(Scope *s, Window window, int64_t run);
+
+/* The same memory as other elements, with these steps between rows and columns. */
+Window window_with(Scope *s, Window window, DType dtype, Value *row_step, int64_t col_step);
+
+/* The part from this row and column on; either may be NULL. */
+Window window_from(Scope *s, Window window, Value *row, Value *col);
+Window window_transposed(Window window);
+
+/* With the first row or column at every position along that axis. */
+Window window_repeating(Scope *s, Window window, Axis axis);
+
+/* Whether a load is one instruction, which takes no mask. */
+bool window_is_direct(Scope *s, const Window *window);
+
+/* Where a column step is 0, one element goes to all lanes, or comes from the first. */
+Lanes window_load(Scope *s, const Window *window);
+void window_store(Scope *s, const Window *window, Lanes value);
+
+/* A bit for each lane; the window is one of bytes. */
+Value *window_load_bits(Scope *s, const Window *window);
+void window_store_bits(Scope *s, const Window *window, Value *mask);
+
+/* By integers that count elements from the start of the window, in the lanes of the mask. */
+Lanes window_gather(Scope *s, const Window *window, Lanes offsets, Value *mask);
+void window_scatter(Scope *s, const Window *window, Lanes offsets, Value *mask, Lanes value);
+
+/* The offsets of these columns of the current row, in a window by rows. */
+Lanes offsets_in_row(Scope *s, const Window *window, Value *columns);
+
+/* A pointer to the start, as the given type. */
+Value *window_pointer(Scope *s, const Window *window, DType dtype);
+
+/* Loops of their own. */
+void copy_window(Scope *s, const Window *to, const Window *from, Count rows, Count cols);
+void fill_window(Scope *s, const Window *to, Lanes value, Count rows, Count cols);
+
+#endif
