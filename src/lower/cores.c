@@ -23,7 +23,7 @@ bool lower_syncall(Lowering *l, Builder *at, const Op *op)
     Builder cube = *at;
     Builder vector = *at;
     if (named & CORE_CUBE && enter_core(l, &cube, CORE_CUBE)) {
-        build_barrier(&cube, PIPE_ALL);
+        build_pipe_barrier(&cube, PIPE_ALL);
         for (int core = 0; is_mixed && core < SUBBLOCK_COUNT; core++)
             build_signal(&cube, OP_WAIT_INTRA_BLOCK, PIPE_S, VECTOR_ARRIVED + core * SECOND_CORE);
         meet_own_kind(&cube, PIPE_FIX, ALL_CUBES);
@@ -31,7 +31,7 @@ bool lower_syncall(Lowering *l, Builder *at, const Op *op)
             build_signal(&cube, OP_SET_INTRA_BLOCK, PIPE_S, VECTOR_RELEASED + core * SECOND_CORE);
     }
     if (named & CORE_VECTOR && enter_core(l, &vector, CORE_VECTOR)) {
-        build_barrier(&vector, PIPE_ALL);
+        build_pipe_barrier(&vector, PIPE_ALL);
         if (is_mixed) {
             build_signal(&vector, OP_SET_INTRA_BLOCK, PIPE_MTE3, VECTOR_ARRIVED);
             build_signal(&vector, OP_WAIT_INTRA_BLOCK, PIPE_S, VECTOR_RELEASED);
@@ -56,7 +56,7 @@ bool lower_cache_op(Lowering *l, Builder *at, const Op *op)
 {
     Value *line = op_get(op, ROLE_A);
     if (op->kind == OP_FENCE) {
-        build_barrier(at, PIPE_ALL);
+        build_pipe_barrier(at, PIPE_ALL);
         build_dsb(at);
     } else if (line) {
         build_dcci(at, type_is_view(line->type) ? lowered_view(l, line)->pointer : line,

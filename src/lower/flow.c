@@ -77,7 +77,7 @@ Op *build_instruction(Builder *at, OpKind kind, Value *const *operands, size_t c
     return op;
 }
 
-void build_barrier(Builder *at, Pipe pipe)
+void build_pipe_barrier(Builder *at, Pipe pipe)
 {
     op_set_integer(at->ctx, build_op(at, OP_BARRIER, NULL, NULL, 0), ATTR_PIPE, pipe);
 }

@@ -59,7 +59,7 @@ static void build_in_depth(Lowering *l, Builder at, const Product *p, Value *col
         return;
     Run run = enter_runs(l, &at, rest, build_index(&at, step));
     run.start = build_with(&at, OP_ADDI, run.start, step);
-    build_barrier(&at, PIPE_M);
+    build_pipe_barrier(&at, PIPE_M);
     build_mad(&at, p, col, run, true);
 }
 

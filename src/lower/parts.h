@@ -78,7 +78,7 @@ Value *build_address(Builder *at, Value *pointer);
 /* A scalar as the low bits of a word: a float after rounding to `dtype`, an integer as it is. */
 Value *build_payload(Builder *at, Value *scalar, DType dtype);
 
-void build_barrier(Builder *at, Pipe pipe);
+void build_pipe_barrier(Builder *at, Pipe pipe);
 
 /* transfer.c: between global memory and vec or mat tiles. */
 bool lower_load(Lowering *l, Builder *at, const Op *op);
