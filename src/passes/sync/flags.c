@@ -5,6 +5,9 @@
 /* Lanes of one pair of pipes. */
 typedef unsigned LaneSet;
 
+/* Running further ahead than this gains nothing. */
+enum { MOST_TURNS = 4 };
+
 static int lane_count(const Plan *plan, Pipe from, Pipe to)
 {
     int count = 0;
@@ -33,7 +36,7 @@ static Flag *new_flag(Level *level, Pipe from, Pipe to)
     if (lane == lane_count(level->plan, from, to))
         return NULL;
     Flag *flag = NEW(level->plan->arena, Flag);
-    *flag = (Flag){.from = from, .to = to, .lane = lane, .need = {NO_STAMP, NO_STAMP}};
+    *flag = (Flag){.from = from, .to = to, .lane = lane, .need = NO_NEED};
     Flag **last = &level->flags;
     while (*last)
         last = &(*last)->next;
@@ -86,6 +89,7 @@ static void add_wait(Plan *plan, const Node *gap, Flag *flag, Token token)
     while (*link && (token.stamp != INCOMING || (*link)->flag != flag))
         link = &(*link)->next;
     insert(plan, link, (Sync){.kind = SYNC_WAIT, .flag = flag, .stamp = sure_stamp(token)});
+    flag->lowered = (Stamp)max_of(flag->lowered, gap->before.of[flag->to] + 1);
     mark_use(flag, gap);
 }
 
@@ -193,9 +197,10 @@ static Flag *oldest_token(const Level *level, Pipe from, Pipe to, LaneSet taken,
     return best;
 }
 
-/* A flag that is down. Of those whose set could follow `stamp` at once, the last used, which leaves
- * the others for longer events; else a new one; else the first to come free. */
-static Flag *free_flag(Level *level, Pipe from, Pipe to, LaneSet taken, Stamp stamp)
+/* A flag that is down. Best is one whose last wait is known to be over before the set, so that the
+ * set never finds it up; of those the last used, which leaves the others for longer events. Next is
+ * a new one, and then the first to come free. */
+static Flag *free_flag(Level *level, Pipe from, Pipe to, LaneSet taken, Need need)
 {
     Flag *fitting = NULL;
     Flag *oldest = NULL;
@@ -203,7 +208,8 @@ static Flag *free_flag(Level *level, Pipe from, Pipe to, LaneSet taken, Stamp st
         Flag *flag = *lane;
         if (flag->token.is_up || taken >> flag->lane & 1)
             continue;
-        if (gap_at(level, flag->last_use)->before.of[from] <= stamp &&
+        if (flag->lowered <= need.heard &&
+            gap_at(level, flag->last_use)->before.of[from] <= need.nearest &&
             (!fitting || flag->last_use > fitting->last_use))
             fitting = flag;
         if (!oldest || flag->last_use < oldest->last_use)
@@ -235,8 +241,7 @@ static Flag *raised_flag(Level *level, const Node *gap, Pipe from, Pipe to, Lane
     Flag *left = oldest_token(level, from, to, taken, need.stamp);
     if (left && left->token.stamp <= need.nearest)
         return left;
-    Flag *flag =
-        free_flag(level, from, to, taken, need.stamp == NO_STAMP ? NO_STAMP : need.nearest);
+    Flag *flag = free_flag(level, from, to, taken, need.stamp == NO_STAMP ? NO_NEED : need);
     if (!flag && left)
         return left;
     flag = flag ? flag : freed_flag(level, gap, from, to, taken);
@@ -268,10 +273,12 @@ static void adopt_flag(Level *level, const Node *loop, Flag *inner, LaneSet *tak
         /* A token that passes through unchanged is as good if it covered all before the loop. */
         flag->token.may_be_stale &= inner->entry < loop->before.of[from];
     } else {
-        flag = free_flag(level, from, inner->to, *taken, loop->before.of[from]);
+        flag = free_flag(level, from, inner->to, *taken,
+                         (Need){.nearest = loop->before.of[from], .heard = inner->need.heard});
         flag = flag ? flag : freed_flag(level, loop, from, inner->to, *taken);
     }
     inner->outer = flag;
+    flag->lowered = (Stamp)max_of(flag->lowered, inner->lowered);
     *taken |= 1U << flag->lane;
     mark_use(flag, loop);
     mark_use(flag, loop->next);
@@ -447,23 +454,20 @@ Flag *carry_flag(Level *level, const Node *gap, Pipe from, Pipe to, Need need)
     return flag;
 }
 
-/* How many trips back the set of a carried flag stands. A set follows its wait in the body, so one
- * that would cover work before the wait stays a trip further back, if there are flags for that. */
+/* How many trips back the set of a carried flag stands: as many as its need, if there are flags to
+ * take turns. With fewer, the set comes as early in a later trip as it can. */
 static int take_turns(Level *level, Flag *flag)
 {
     Stamp span = level_span(level, flag->from);
     Stamp start = level->body->first->before.of[flag->from];
-    Stamp at_wait = gap_at(level, flag->first_use)->before.of[flag->from];
     int count = 1;
-    while (!flag->is_shared && level->body->owner->op->kind == OP_FOR) {
-        Stamp stamp = flag->need.stamp + count * span;
-        Flag *added = stamp < start || (stamp == start && at_wait > start)
-                          ? new_flag(level, flag->from, flag->to)
-                          : NULL;
+    while (!flag->is_shared && level->body->owner->op->kind == OP_FOR && count < MOST_TURNS &&
+           flag->need.stamp + count * span <= start) {
+        Flag *added = new_flag(level, flag->from, flag->to);
         if (!added)
             break;
         if (!flag->turns) {
-            flag->turns = NEW_ARRAY(level->plan->arena, Flag *, EVENT_COUNT);
+            flag->turns = NEW_ARRAY(level->plan->arena, Flag *, MOST_TURNS);
             flag->turns[0] = flag;
         }
         added->is_carried = true;
@@ -503,7 +507,7 @@ static void close_flag(Level *level, Flag *flag)
         flag->token = set_early(level->plan, end, flag, flag->need.stamp + back, false);
     }
     leave_tokens(level, flag, flag->token);
-    flag->need = (Need){NO_STAMP, NO_STAMP};
+    flag->need = NO_NEED;
 }
 
 void close_level(Level *level)
@@ -515,7 +519,7 @@ void close_level(Level *level)
         Stamp all = end->before.of[from];
         for (Pipe to = PIPE_S; level->at_end[from] >> to; to++)
             if (level->at_end[from] & PIPE_BIT(to))
-                wait_for(level, end, from, to, (Need){all, all});
+                wait_for(level, end, from, to, (Need){all, all, NO_STAMP});
     }
     for (Flag *flag = level->flags; flag; flag = flag->next) {
         if (!level->body->owner)

@@ -42,8 +42,6 @@ typedef struct {
     Lanes entry_lanes;
 } Walk;
 
-static const Need no_need = {NO_STAMP, NO_STAMP};
-
 static Clock knowing_nothing(void)
 {
     Clock clock;
@@ -184,21 +182,24 @@ static Search find_conflict(const Walk *walk, const Node *work, Pipe from)
     return search;
 }
 
-static Need need_of(const Walk *walk, const Search *search)
+static Need need_of(const Walk *walk, const Search *search, Pipe to)
 {
     Pipe from = search->source->pipe;
-    Stamp nearest = work_stamp(search->source);
+    Stamp stamp = work_stamp(search->source);
+    Stamp nearest = stamp;
     for (const Block *block = search->source->block; block != walk->level.body;
          block = block->owner->block)
         if (block->owner->kind == NODE_LOOP)
             nearest = block->owner->next->before.of[from];
-    return (Need){search->latest, search->latest + nearest - work_stamp(search->source)};
+    return (Need){search->latest, search->latest + nearest - stamp,
+                  walk->passed[from][stamp].of[to]};
 }
 
 static void add_need(Need *need, Need more)
 {
     raise_to(&need->stamp, more.stamp);
     raise_to(&need->nearest, more.nearest);
+    raise_to(&need->heard, more.heard);
 }
 
 static void order_within_trip(Walk *walk, const Node *work, Pipe from, Need need)
@@ -246,8 +247,8 @@ static void order_after(Walk *walk, const Node *work, const Search *conflict)
 {
     Pipe from = conflict->source->pipe;
     if (has_flags(walk->plan, from, work->pipe)) {
-        (walk->is_carrying ? order_across_trips : order_within_trip)(walk, work, from,
-                                                                     need_of(walk, conflict));
+        (walk->is_carrying ? order_across_trips : order_within_trip)(
+            walk, work, from, need_of(walk, conflict, work->pipe));
         return;
     }
     const Node *gap = walk->inner ? walk->inner : work;
@@ -355,12 +356,14 @@ static void enter_inner_loop(Walk *walk, const Node *loop)
 {
     walk->inner = loop;
     /* A flag that an earlier loop has left costs nothing to wait for if its work is done. */
-    for (Flag *flag = walk->plan->flags[loop->order]; flag; flag = flag->next)
+    for (Flag *flag = walk->plan->flags[loop->order]; flag; flag = flag->next) {
         flag->need.nearest = walk->state.clocks[flag->to].of[flag->from];
+        flag->need.heard = walk->state.clocks[flag->from].of[flag->to];
+    }
     walk->state.ports = walk->entry_lanes = (Lanes){0};
     for (Pipe to = PIPE_S; to < PIPE_COUNT; to++)
         for (Pipe from = PIPE_S; from < PIPE_COUNT; from++)
-            walk->entry_needs[to][from] = no_need;
+            walk->entry_needs[to][from] = NO_NEED;
 }
 
 static void leave_inner_loop(Walk *walk, const Node *loop)

@@ -15,7 +15,10 @@
 typedef struct {
     Stamp stamp;
     Stamp nearest; /* what a new set would cover: all of a loop, if the work lies in one */
+    Stamp heard;   /* the work of the waiting pipe that is known to be over by then */
 } Need;
+
+#define NO_NEED ((Need){NO_STAMP, NO_STAMP, NO_STAMP})
 
 /* A flag that is up: it was set after all work up to `stamp`, and no wait has taken it yet. */
 typedef struct {
@@ -42,6 +45,7 @@ typedef struct Flag {
     struct Flag **turns;
     int turn_count;
 
+    Stamp lowered;                /* the first work of `to` after its last wait */
     uint32_t first_use, last_use; /* orders of gaps */
     bool is_used, is_shared;      /* at all, and by more than one wait of a path */
 } Flag;
