@@ -54,13 +54,19 @@ Epilogue epilogue_of(const Lowering *l, const Op *op)
                       .cores = (AccToVecMode)op_integer(op, ATTR_ACC_TO_VEC)};
 }
 
+/* Higher bits of an address only tell the tables apart. */
+static Value *table_field(Builder *at, Value *table, int shift)
+{
+    if (!table)
+        return build_word(at, 0);
+    return build_with(at, OP_ANDI, build_with(at, OP_SHRUI, build_address(at, table), shift),
+                      UINT8_MAX);
+}
+
 static void set_tables(Builder *at, Value *scales, Value *slopes)
 {
-    Value *zero = build_word(at, 0);
-    Value *low =
-        slopes ? build_with(at, OP_SHRUI, build_address(at, slopes), SLOPE_TABLE_SHIFT) : zero;
-    Value *high =
-        scales ? build_with(at, OP_SHRUI, build_address(at, scales), SCALE_TABLE_SHIFT) : zero;
+    Value *low = table_field(at, slopes, SLOPE_TABLE_SHIFT);
+    Value *high = table_field(at, scales, SCALE_TABLE_SHIFT);
     INSTRUCTION(at, OP_SET_FPC, FIELDS(at, {low, 8}, {high, 8}));
 }
 

@@ -16,7 +16,8 @@ Builder lowering_builder(const Lowering *lowering, Op *op)
 
 static bool is_vector_op(const Op *op)
 {
-    if (op_info(op)->shape == SHAPE_NONE || op->kind == OP_TPRINT)
+    if (op_info(op)->shape == SHAPE_NONE || op->kind == OP_TPRINT || op->kind == OP_TGETVAL ||
+        op->kind == OP_TSETVAL)
         return false;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const Type *type = op->operands[i].value->type;
@@ -75,6 +76,23 @@ static bool lower_to_nothing(Lowering *l, Builder *at, const Op *op)
     return true;
 }
 
+static bool lower_element_access(Lowering *l, Builder *at, const Op *op)
+{
+    bool reads = op->kind == OP_TGETVAL;
+    const Tile *tile = lowered_tile(l, op_get(op, reads ? ROLE_A : ROLE_DST));
+    Value *offset = build_cast(at, op_get(op, ROLE_OFFSET), DTYPE_INDEX);
+    if (!reads) {
+        Value *scalar = build_cast(at, op_get(op, ROLE_SCALAR), tile->type->dtype);
+        MACHINE(at, OP_STORE_SCALAR, NULL, tile->pointer, offset, scalar);
+        return true;
+    }
+    const Type *element = type_scalar(l->ctx, tile->type->dtype);
+    Value *loaded = MACHINE(at, OP_LOAD_SCALAR, element, tile->pointer, offset)->results[0];
+    loaded->name = op->results[0]->name;
+    value_replace_uses(op->results[0], build_cast(at, loaded, op->results[0]->type->dtype));
+    return true;
+}
+
 static bool refuse(Lowering *l, Builder *at, const Op *op)
 {
     (void)at;
@@ -113,6 +131,8 @@ static Lowerer *part_for(Lowering *l, const Op *op)
         [OP_AIC_INITIALIZE_PIPE] = lower_to_nothing,
         [OP_AIV_INITIALIZE_PIPE] = lower_to_nothing,
         [OP_SET_FFTS] = lower_to_nothing,
+        [OP_TGETVAL] = lower_element_access,
+        [OP_TSETVAL] = lower_element_access,
         [OP_SYNCALL] = lower_syncall,
         [OP_CACHE_INVALIDATE] = lower_cache_op,
         [OP_FENCE] = lower_cache_op,

@@ -178,6 +178,16 @@ static void emit_uncached_access(Emitter *e, const Op *op)
                    c_converted(e, op_get(op, ROLE_SCALAR), word), place);
 }
 
+/* All masks have one C type. The variable of an argument may change, so that one is copied. */
+static void emit_mask_cast(Emitter *e, const Op *op)
+{
+    const Value *mask = op_get(op, ROLE_A);
+    if (mask->definer && !mask->definer->regions)
+        emit_bind(e, op->results[0], c_value(e, mask));
+    else
+        emit_define(e, op->results[0], "%s", c_value(e, mask));
+}
+
 static void emit_merge_counts(Emitter *e, const Op *op)
 {
     const char *counts = name_fresh(&e->names, "counts");
@@ -259,6 +269,7 @@ static bool emit_own_op(Emitter *e, const Op *op)
         [OP_GET_VMS4_SR] = emit_merge_counts,
         [OP_PRINT] = emit_print,
         [OP_VECSCOPE] = emit_scope,
+        [OP_PBITCAST] = emit_mask_cast,
     };
     const C310 *state = e->user;
     if (emitters[op->kind]) {

@@ -15,7 +15,7 @@
 
 #define INTEGERS (DT_INT8 | DT_INT16 | DT_INT32)
 #define ARITHMETIC (INTEGERS | DT_FLOAT | DT(BF16))
-#define STORABLE (ARITHMETIC | DT_INT64 | DT_FLOAT8 | DT_FLOAT4 | DT(E8M0))
+#define STORABLE (ARITHMETIC | DT_INT64 | DT(E4M3) | DT(E5M2) | DT_FLOAT4 | DT(E8M0))
 
 #define UNARY(name) name "(%0, $0, $1, MODE_ZEROING)"
 #define BINARY(name) name "(%0, $0, $1, $2, MODE_ZEROING)"
@@ -47,7 +47,6 @@ static const Call calls[OP_COUNT] = {
     [OP_PNOT] = {"pnot(%0, $0, $1)"},
     [OP_PPACK] = {"ppack(%0, $0, @)"},
     [OP_PUNPACK] = {"punpack(%0, $0, @)"},
-    [OP_PBITCAST] = {"%0 = $0"},
 
     [OP_VLDS] = {"vlds(%0, {pointer}, {elements}, @{post})", STORABLE},
     [OP_VSTS] = {"vsts($0, {pointer}, {elements}, @, $3{post})", STORABLE},

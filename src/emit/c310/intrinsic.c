@@ -57,6 +57,9 @@ static const char *scalar_text(Filler *f, const Value *scalar, char conversion)
     static const DType dtypes[] = {DTYPE_UI16, DTYPE_I16, DTYPE_UI32, DTYPE_UI64};
     if (!conversion)
         return c_value(f->e, scalar);
+    int64_t word;
+    if (conversion == 'w' && constant_integer(scalar, &word))
+        return c_format(f->e, word >> 16 ? "0x%llXULL" : "%lluULL", (unsigned long long)word);
     if (conversion == 'x' || (conversion == 'e' && f->lanes != f->declared))
         return scalar_bits(f->e, scalar);
     DType dtype = conversion == 'e' ? f->lanes : dtypes[strchr(letters, conversion) - letters];
