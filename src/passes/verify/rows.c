@@ -146,9 +146,20 @@ static bool check_range(Verifier *v, const Attribute *attribute)
     return true;
 }
 
+static bool check_fusion_note(Verifier *v, const Op *op, const Attribute *attribute)
+{
+    if (op_parent(op)->kind != OP_FUSION_REGION)
+        return error_at(v->ctx, attribute->location, "%s has a meaning only in a pto.fusion_region",
+                        attribute_info(attribute->key)->name);
+    return attribute->key != ATTR_REGISTERS || attribute->count == op->operand_count ||
+           error_at(v->ctx, attribute->location, "pto.registers needs a number for each operand");
+}
+
 /* An attribute of another op was meant to have an effect. Others are notes of other tools. */
 static bool check_attribute(Verifier *v, const Op *op, const Attribute *attribute)
 {
+    if (attribute->key == ATTR_SHARES_LOOP || attribute->key == ATTR_REGISTERS)
+        return check_fusion_note(v, op, attribute);
     if (takes_attribute(op, attribute->key))
         return attribute->kind != VALUE_INTEGER || check_range(v, attribute);
     bool is_known = attribute->key != ATTR_OTHER;
