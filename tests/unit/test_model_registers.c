@@ -25,6 +25,7 @@ ON_VECTOR_CORE(masks_have_a_flag_for_each_byte)
     PASSES __VEC_SCOPE__ {
         uint32_t left = 66;
         vector_bool x = plt_b32(left, POST_UPDATE), all = pset_b8(PAT_ALL), y, d, e;
+        FLAGS(x, 1, 0, 0, 0, 1);
         assert_int_equal(left, 2);
         x = plt_b16(left, POST_UPDATE); FLAGS(x, 1, 0, 1, 0, 0, 0);
         assert_int_equal(left, 0);

@@ -63,7 +63,7 @@ ON_VECTOR_CORE(only_the_vendors_overloads_exist)
 
 ON_VECTOR_CORE(registers_move_only_at_legal_addresses)
 {
-    float *ub = PTO_UB(float, 0), *end = PTO_UB(float, 248 << 10);
+    float *ub = PTO_UB(float, 0), *end = PTO_UB(float, 256 << 10);
     vector_f32 v = {0};
     vector_u32 index;
     vector_align u = {0};
@@ -73,13 +73,13 @@ ON_VECTOR_CORE(registers_move_only_at_legal_addresses)
         FAILS("vsts: address 16 of UB is no multiple of 32") vsts(v, ub, 4, NORM_B32, all);
         PASSES vlds(v, ub, 1, BRC_B32);
         PASSES vsts(v, ub, 1, ONEPT_B32, all);
-        FAILS("vlds: bytes 253920 to 254175 of UB are out of range") vlds(v, end, -8, NORM);
+        FAILS("vlds: bytes 262112 to 262367 of UB are out of range") vlds(v, end, -8, NORM);
         FAILS("vlds: bytes -32 to 223 of UB are out of range") vlds(v, ub, -8, NORM);
         PASSES vsts(v, end, -8, NORM_B32, first);
         FAILS("vlds: the offset is 4294967296") vlds(v, ub, INT64_C(1) << 32, NORM);
-        vbr(index, 62 << 10);
-        FAILS("vgather2: bytes 253952 to 253955") vgather2(v, ub, index, first);
-        FAILS("vscatter: bytes 253952 to 253955") vscatter(v, ub, index, first);
+        vbr(index, 64 << 10);
+        FAILS("vgather2: bytes 262144 to 262147") vgather2(v, ub, index, first);
+        FAILS("vscatter: bytes 262144 to 262147") vscatter(v, ub, index, first);
         vbr(index, 4);
         FAILS("vgatherb: an offset is 4, which is no multiple of 32") vgatherb(v, ub, index, all);
         FAILS("vldus: no vldas has primed") vldus(v, u, ub + 9);
@@ -87,7 +87,7 @@ ON_VECTOR_CORE(registers_move_only_at_legal_addresses)
         FAILS("no vstas or vstar finishes the unaligned stores that end at byte 12") vstus(u, 3, v, ub);
         FAILS("vstus: more than 4 streams") for (size_t i = 0; i < 5; i++) vstus(u, 3, v, ub + 8 * i);
     }
-    FAILS("scalar load: bytes 253952 to 253955") PTO_STORE(ub, 0, PTO_LOAD(end, 0));
+    FAILS("scalar load: bytes 262144 to 262147") PTO_STORE(ub, 0, PTO_LOAD(end, 0));
 }
 
 ON_VECTOR_CORE(fields_of_a_copy_have_limits)

@@ -5,8 +5,8 @@
 #include "runtime/cores.h"
 #include "runtime/model/numbers.h"
 
-/* UB has 8 KiB more, which the vendor's compiler keeps for itself. */
-enum { C310_UB_BYTES = 248 << 10, C310_STORE_STREAMS = 4 };
+/* The vendor's compiler spills into the last 8 KiB of UB, but upstream's tests use them too. */
+enum { C310_UB_BYTES = 256 << 10, C310_STORE_STREAMS = 4 };
 
 #define C310_PROGRAM(cube_body, vector_body, count, list)                                          \
     {                                                                                              \

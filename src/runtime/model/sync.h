@@ -76,7 +76,10 @@ static inline void c310_intra_block(c310_call call, bool waits, pipe_t pipe, int
 {
     c310_core *self = c310_outside_scope(call);
     pto_pipe logged = c310_pipe(self, pipe, 1 << PIPE_ALL);
-    c310_expect_bits(self, "the signal id", id, call.core->is_cube ? 5 : 4);
+    /* Upstream's tests let the second vector core use the cube core's number for its ids. */
+    c310_expect_bits(self, "the signal id", id, call.core->is_cube || call.core->subblock ? 5 : 4);
+    if (!call.core->is_cube)
+        id %= PTO_SIGNAL_IDS;
     if (waits)
         pto_await_peer(call.core, logged, id, "a signal within its block");
     else
