@@ -59,9 +59,14 @@ static void survey_function(Lowering *l)
     bool has_tile_ops = false;
     bool has_machine_ops = false;
     OpArray groups = {0};
+    l->loads_by_hand = false;
     WALK_OPS (op, l->function) {
         has_tile_ops |= op_info(op)->shape != SHAPE_NONE;
         has_machine_ops |= op_has(op, TRAIT_MACHINE);
+        if (op_has(op, TRAIT_MACHINE) && op_get(op, ROLE_DST)) {
+            Space filled = op_get(op, ROLE_DST)->type->space;
+            l->loads_by_hand |= filled == SPACE_LEFT || filled == SPACE_RIGHT;
+        }
         if (op->kind == OP_FUSION_REGION)
             ARRAY_PUSH(&l->ctx->scratch, &groups, op);
     }

@@ -115,6 +115,13 @@ bool lower_product(Lowering *l, Builder *at, const Op *op)
                  .is_scaled = op_get(op, ROLE_A_SCALE) != NULL};
     if (!expect_addresses(l, at, &p))
         return false;
+    if (l->loads_by_hand) {
+        /* The author has packed the operands for their valid extents. */
+        p.m = p.a->valid[AXIS_ROW];
+        p.n = p.b->valid[AXIS_COL];
+        build_in_depth(l, *at, &p, build_index(at, 0), p.a->type->dims[AXIS_COL]);
+        return true;
+    }
     const Type *result = p.dst->type;
     bool is_row = p.a->type->dims[AXIS_ROW] == 1;
     p.m =

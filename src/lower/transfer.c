@@ -314,6 +314,21 @@ static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
     return true;
 }
 
+/* Boxes of a single line simply follow one another. */
+static Tile flattened(Builder *at, const Tile *tile)
+{
+    Tile flat = *tile;
+    Type type = *tile->type;
+    Axis inner = inner_axis(&type);
+    if (layout_is_boxed(type.layout) && type.dims[other_axis(inner)] == 1 &&
+        is_constant(tile->pitch, tile_pitch(&type))) {
+        type.layout = inner == AXIS_COL ? LAYOUT_ND : LAYOUT_DN;
+        flat.type = type_intern(at->ctx, &type);
+        flat.pitch = build_index(at, type.dims[inner]);
+    }
+    return flat;
+}
+
 static bool is_absent_or_zero(const Value *value)
 {
     return !value || is_constant(value, 0);
@@ -321,7 +336,8 @@ static bool is_absent_or_zero(const Value *value)
 
 bool lower_load(Lowering *l, Builder *at, const Op *op)
 {
-    const Tile *tile = lowered_tile(l, op_get(op, ROLE_DST));
+    const Tile flat = flattened(at, lowered_tile(l, op_get(op, ROLE_DST)));
+    const Tile *tile = &flat;
     const View *view = lowered_view(l, op_get(op, ROLE_A));
     Layout layout = tile->type->layout;
     if (!is_absent_or_zero(op_get(op, ROLE_PAD_LEFT)) ||
@@ -364,8 +380,9 @@ bool lower_store(Lowering *l, Builder *at, const Op *op)
     if (tile->type->space == SPACE_ACC) {
         ok = build_result_store(l, at, op);
     } else {
-        Transfer transfer = transfer_for(at, tile, OP_COPY_UBUF_TO_GM);
-        Piece piece = whole_piece(l, at, op, tile, lowered_view(l, op_get(op, ROLE_DST)));
+        Tile flat = flattened(at, tile);
+        Transfer transfer = transfer_for(at, &flat, OP_COPY_UBUF_TO_GM);
+        Piece piece = whole_piece(l, at, op, &flat, lowered_view(l, op_get(op, ROLE_DST)));
         ok = build_transfer(l, &piece, &transfer);
     }
     if (is_atomic)
