@@ -316,20 +316,6 @@ Value *build_extent(Builder *at, Value *value, Axis axis)
     return rows;
 }
 
-Value *build_whole_view(Builder *at, Value *tile, const Type *type, Value *const *extents)
-{
-    Value *zero = build_index(at, 0);
-    Value *valid[AXIS_COUNT];
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        valid[axis] =
-            type->valid[axis] == DYNAMIC ? extents[axis] : build_index(at, type->valid[axis]);
-    Op *view = BUILD(at, OP_SUBVIEW, type, {ROLE_A, tile}, {ROLE_ROW, zero}, {ROLE_COL, zero},
-                     {ROLE_VALID_ROWS, valid[AXIS_ROW]}, {ROLE_VALID_COLS, valid[AXIS_COL]});
-    if (tile->type->dims[AXIS_ROW] != DYNAMIC && tile->type->dims[AXIS_COL] != DYNAMIC)
-        op_set_integers(at->ctx, view, ATTR_SIZES, tile->type->dims, AXIS_COUNT);
-    return view->results[0];
-}
-
 bool is_whole_view(const Op *op)
 {
     int64_t row;

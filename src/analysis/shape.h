@@ -51,9 +51,8 @@ Role output_role(const Op *op, uint32_t index);
 /* An extent of a tile or view, or a scalar itself, as an index. */
 Value *build_extent(Builder *at, Value *value, Axis axis);
 
-/* A subview of all of a tile's storage, to give it the valid extents of `type`. `extents` may be
- * NULL if they are static. The sizes are left out while the storage is open. */
-Value *build_whole_view(Builder *at, Value *tile, const Type *type, Value *const *extents);
+/* A subview of all of a tile's storage, which only gives it other valid extents. Its sizes are
+ * left out while the storage is open. */
 bool is_whole_view(const Op *op);
 
 #endif

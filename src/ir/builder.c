@@ -258,7 +258,8 @@ Value *build_window(Builder *at, Value *tile, const Type *type, Value *valid_row
     Value *zero = build_index(at, 0);
     Op *window = BUILD(at, OP_SUBVIEW, type, {ROLE_A, tile}, {ROLE_ROW, zero}, {ROLE_COL, zero},
                        {ROLE_VALID_ROWS, valid[AXIS_ROW]}, {ROLE_VALID_COLS, valid[AXIS_COL]});
-    op_set_integers(at->ctx, window, ATTR_SIZES, type->dims, AXIS_COUNT);
+    if (type->dims[AXIS_ROW] != DYNAMIC && type->dims[AXIS_COL] != DYNAMIC)
+        op_set_integers(at->ctx, window, ATTR_SIZES, type->dims, AXIS_COUNT);
     return window->results[0];
 }
 

@@ -240,7 +240,7 @@ static void expand_call(Inliner *inliner, Op *call, Function *callee, OpArray *n
     Map values = {.arena = &ctx->scratch};
     for (uint32_t i = 0; i < body->argument_count; i++)
         map_put(&values, body->arguments[i],
-                ascribe(&at, call->call, &call->operands[i], body->arguments[i]));
+                ascribe(&at, call, &call->operands[i], body->arguments[i]));
     Op *copy = NULL;
     FOR_EACH_OP (op, body) {
         copy = op_clone(ctx, op, &values);
@@ -310,12 +310,8 @@ static bool is_helper(const Function *function)
 }
 
 /* Inlines into a function that stays, and marks its peers as staying too. */
-static bool keep_with_peers(Inliner *inliner, Function *function, int64_t *total)
+static void keep_with_peers(Inliner *inliner, Function *function)
 {
-    *total += function->call_depth ? function->size : 0;
-    if (*total > MAX_INLINED_OPS)
-        return error_at(inliner->ctx, function->op->location,
-                        "inlining makes more than %d ops in this file", MAX_INLINED_OPS);
     function->is_kept = true;
     function->state = EXPANDED;
     if (function->call_depth)
@@ -323,36 +319,38 @@ static bool keep_with_peers(Inliner *inliner, Function *function, int64_t *total
     WALK_OPS (op, function->op)
         if (op->kind == OP_IMPORT_BUFFER)
             settle_peer(inliner, op, function->op);
-    return true;
 }
 
 /* Callers go first, so that every copy is made from a body as it was written. */
-static bool expand_kept_functions(Inliner *inliner)
+static void expand_kept_functions(Inliner *inliner)
 {
-    int64_t total = 0;
     for (bool again = true; again;) {
         again = false;
         for (size_t i = inliner->callees_first.count; i-- > 0;) {
             Function *function = inliner->callees_first.items[i];
             if (function->state != MEASURED || (!function->is_kept && is_helper(function)))
                 continue;
-            if (!keep_with_peers(inliner, function, &total))
-                return false;
+            keep_with_peers(inliner, function);
             again = true;
         }
     }
-    return true;
 }
 
 bool inline_calls(Context *ctx, Op *module)
 {
     Inliner inliner = {.ctx = ctx, .by_name = {.arena = &ctx->scratch}};
     collect_functions(&inliner, module);
-    for (size_t i = 0; i < inliner.functions.count; i++)
-        if (!measure(&inliner, inliner.functions.items[i], 0))
+    int64_t total = 0;
+    for (size_t i = 0; i < inliner.functions.count; i++) {
+        Function *function = inliner.functions.items[i];
+        if (!measure(&inliner, function, 0))
             return false;
-    if (!expand_kept_functions(&inliner))
-        return false;
+        total += function->call_depth && !is_helper(function) ? function->size : 0;
+        if (total > MAX_INLINED_OPS)
+            return error_at(ctx, function->op->location,
+                            "inlining makes more than %d ops in this file", MAX_INLINED_OPS);
+    }
+    expand_kept_functions(&inliner);
     for (size_t i = 0; i < inliner.functions.count; i++)
         if (!inliner.functions.items[i]->is_kept)
             op_erase(inliner.functions.items[i]->op);

@@ -194,18 +194,11 @@ static void place_result(Site *site, Tile *result)
 /* An op that clobbers an input gets one of its own, with the contents if it reads them. */
 static bool protect_input(Site *site, Use *use)
 {
-    Context *ctx = site->bufferizer->ctx;
     const Tile *tile = tile_at(site, use);
     const OperandInfo *operand = use_info(use);
     if (!tile || tile->value->type->kind != TYPE_TILE || operand->access < ACCESS_WRITE ||
         (operand->role == ROLE_DST && op_is_level1(site->op)))
         return true;
-    if (operand->flags & OPERAND_OUT && operand->role != ROLE_SCRATCH) {
-        error_at(ctx, use->location, "%s is a value, which nothing can write",
-                 value_label(ctx, tile->value));
-        note_at(ctx, tile->value->location, "use the op's result, or a tile from pto.alloc_tile");
-        return note_calls(ctx, site->op);
-    }
     Value *extents[AXIS_COUNT];
     Value *input = use->value;
     dynamic_extents(&site->at, input, input->type, extents);

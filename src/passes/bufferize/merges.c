@@ -70,10 +70,13 @@ static void try_new_buffer(Merge *merge, Tile *target, const void *group)
 {
     Value *const none[AXIS_COUNT] = {NULL, NULL};
     const Type *type = target->value->type;
+    const Value *namesake = merge->op->kind == OP_FOR
+                                ? merge->op->regions->arguments[target->value->index + 1]
+                                : target->value;
     if (is_dynamic(type))
         type = storage_type(merge->ctx, type);
     if (!target->buffer)
-        try_buffer(merge, target, allocate(&merge->before, type, none, target->value->name), group);
+        try_buffer(merge, target, allocate(&merge->before, type, none, namesake->name), group);
 }
 
 static void choose_buffers(Merge *merge, Value *const *values, uint32_t count)

@@ -316,7 +316,8 @@ static Value *add_view(Extents *extents, Builder *at, Value *tile, const int64_t
     Type type = *tile->type;
     type.valid[AXIS_ROW] = valid[AXIS_ROW];
     type.valid[AXIS_COL] = valid[AXIS_COL];
-    Value *view = build_whole_view(at, tile, type_intern(extents->ctx, &type), given);
+    Value *view =
+        build_window(at, tile, type_intern(extents->ctx, &type), given[AXIS_ROW], given[AXIS_COL]);
     view->name = tile->name;
     *facts_of(extents->inference, view) = *facts_of(extents->inference, tile);
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)

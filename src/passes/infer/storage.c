@@ -84,18 +84,16 @@ static void relate_tile_op(Storage *storage, const Op *op)
     switch (op_info(op)->shape) {
     case SHAPE_ELEMENTWISE:
     case SHAPE_SELECT:
-    case SHAPE_PARTIAL:
-    case SHAPE_CONVERT:
     case SHAPE_MOVE:
     case SHAPE_FILL_PAD:
-        if (is_packed(a) != is_packed(dst))
-            break;
         for (uint32_t i = 0; i < op->operand_count; i++) {
             Role role = use_info(&op->operands[i])->role;
             if (role != ROLE_MASK && role != ROLE_SCALES && role != ROLE_SCRATCH)
                 share(storage, op->operands[i].value, dst);
         }
-        share(storage, op_output(op, ROLE_DST_INDEX), dst);
+        break;
+    case SHAPE_CONVERT:
+        share_layout(storage, a, dst);
         break;
     case SHAPE_COMPARE:
         share(storage, a, b);
@@ -104,11 +102,7 @@ static void relate_tile_op(Storage *storage, const Op *op)
         share(storage, column_role(op) == ROLE_A ? b : a, dst);
         break;
     case SHAPE_COL_BROADCAST:
-    case SHAPE_ROW_QUANTIZE:
         share(storage, a, dst);
-        break;
-    case SHAPE_GATHER:
-        share(storage, op_get(op, ROLE_INDEX), dst);
         break;
     case SHAPE_TRANSPOSE:
         if (dst->type->space == SPACE_MAT) {
@@ -302,8 +296,7 @@ static void transpose_by_reshape(Context *ctx, Op *op)
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         whole.valid[axis] = whole.dims[axis];
     Value *view = BUILD(&at, OP_TRESHAPE, type_intern(ctx, &whole), {ROLE_A, source})->results[0];
-    if (view->type != result->type)
-        view = build_whole_view(&at, view, result->type, extents);
+    view = build_window(&at, view, result->type, extents[AXIS_ROW], extents[AXIS_COL]);
     view->name = result->name;
     value_replace_uses(result, view);
     op_erase(op);
