@@ -52,13 +52,23 @@ static bool verify(Compilation *job)
     return verify_module(job->ctx, job->module) && choose_kernel(job);
 }
 
-/* The reference runs unfused code, and so checks fusion. */
+/* The reference runs ops as they are written, and so checks what is done to them for C310. */
+static bool prepares_c310(const Compilation *job)
+{
+    return !job->only_checks && job->emit != EMIT_C && job->ctx->target->arch == ARCH_C310;
+}
+
+static bool make_legal(Compilation *job)
+{
+    return legalize(job->ctx, job->module) &&
+           (!prepares_c310(job) || expand_indexed_transfers(job->ctx, job->module));
+}
+
 static bool fuse(Compilation *job)
 {
     const Settings *settings = job->settings;
-    if (job->only_checks || !setting_is_on(settings, SETTING_FUSE) ||
-        settings->choices[SETTING_LEVEL] == LEVEL_1 || job->emit == EMIT_C ||
-        job->ctx->target->arch != ARCH_C310)
+    if (!prepares_c310(job) || !setting_is_on(settings, SETTING_FUSE) ||
+        settings->choices[SETTING_LEVEL] == LEVEL_1)
         return true;
     return fuse_vector_ops(job->ctx, job->module,
                            setting_is_on(settings, SETTING_REPORT) ? &job->fusion_report : NULL);
@@ -95,7 +105,7 @@ static const Stage stages[] = {
     {"parse", .step = parse},         {"inline", .pass = inline_calls},
     {"infer", .pass = infer_types},   {"verify", .step = verify},
     {"bufferize", .pass = bufferize}, {"handles", .step = resolve},
-    {"simplify", .pass = simplify},   {"legalize", .pass = legalize},
+    {"simplify", .pass = simplify},   {"legalize", .step = make_legal},
     {"fuse", .step = fuse},           {"double-buffer", .step = add_slots},
     {"plan", .pass = plan_memory},    {"sync", .step = synchronise},
 };
