@@ -27,7 +27,7 @@ struct Lowering {
     Op *function;
     Cores cores;
     bool loads_by_hand; /* machine ops fill its left or right tiles */
-    bool is_as_written; /* it is machine code throughout, and so has seen to its own state */
+    bool is_as_written; /* it is machine code throughout, and so sees to its own caches */
 };
 
 /* handles.c: replaces every handle of the function by scalars, and later removes the handles. */

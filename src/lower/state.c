@@ -26,6 +26,21 @@ static bool copies_before_setting(const Op *function, OpKind copy, OpKind size)
     return false;
 }
 
+/* Whether infinities saturate, and whether a conversion may say so itself, is in CTRL. An op that
+ * changes some bits for itself and then restores them has not set it. */
+static bool computes_before_setting_control(const Op *function)
+{
+    WALK_OPS (op, function) {
+        Pipe pipe = op_info(op)->pipe;
+        if (op->kind == OP_SET_CTRL && always_runs(op) &&
+            (!op->origin || op->origin->kind == op->kind))
+            return false;
+        if (pipe == PIPE_V || pipe == PIPE_M || pipe == PIPE_FIX)
+            return true;
+    }
+    return false;
+}
+
 static bool stores_scalars(const Op *op)
 {
     return op->kind == OP_ST_DEV && op->origin && op->origin->kind == OP_STORE_SCALAR;
@@ -73,9 +88,10 @@ void establish_state(Lowering *l)
     for (size_t i = 0; i < COUNT_OF(looped_paths); i++)
         if (copies_before_setting(l->function, looped_paths[i].copy, looped_paths[i].size))
             build_loop_mode(&start, looped_paths[i].copy, NULL, 0);
-    if (l->is_as_written)
+    if (!l->is_as_written)
+        complete_scalar_stores(l);
+    else if (!computes_before_setting_control(l->function))
         return;
-    complete_scalar_stores(l);
     const Type *word = type_scalar(l->ctx, DTYPE_I64);
     Value *earlier = build_op(&start, OP_GET_CTRL, word, NULL, 0)->results[0];
     earlier->name = "control";

@@ -217,7 +217,7 @@ static inline void c310_copy_from_ub(c310_call call, pto_space space, void *to, 
 static inline c310_place c310_on_subblock(c310_core *self, c310_place place, int64_t subblock)
 {
     c310_expect_bits(self, "the sub-block", subblock, 1);
-    place.owner += subblock;
+    place.owner += place.owner->is_cube ? 0 : subblock;
     return place;
 }
 

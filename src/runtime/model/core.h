@@ -226,8 +226,11 @@ static inline pto_core *c310_owner(pto_core *core, pto_space space)
     return &core->peers[space == PTO_VEC];
 }
 
+/* A cube kernel may write to UB, though no vector core runs to read it. It gets one of its own. */
 static inline void *c310_pointer_to(pto_core *core, pto_space space, uint64_t address)
 {
+    if (space == PTO_VEC && !c310_owner(core, space)->memory[space])
+        core->memory[space] = pto_allocate(core->run, 1, C310_UB_BYTES);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the memory. */
     return (void *)((uintptr_t)c310_owner(core, space)->memory[space] + (uintptr_t)address);
 }

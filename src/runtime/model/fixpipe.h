@@ -244,7 +244,7 @@ static inline void c310_drain_matrix(c310_core *self, const c310_epilogue *epilo
         piece.source += piece.rows * piece.row_step;
     else
         piece.first_column = piece.columns;
-    piece.place.owner++;
+    piece.place = c310_on_subblock(self, piece.place, 1);
     c310_drain_piece(self, epilogue, drain, &piece);
 }
 
