@@ -125,6 +125,14 @@ static Value *round_for_float8(Scope *s, Value *a, Goal goal)
     return reg_select(s, reg_compare_with(s, CMP_LT, size, INFINITY), rounded, a);
 }
 
+/* hif8 keeps infinity and NaN even as it saturates, which the instruction would not. */
+static Value *clamp_finite(Scope *s, Value *a, double largest)
+{
+    Value *clamped = reg_with(s, OP_VMINS, reg_with(s, OP_VMAXS, a, -largest), largest);
+    return reg_select(s, reg_compare_with(s, CMP_LT, reg_unary(s, OP_VABS, a), INFINITY), clamped,
+                      a);
+}
+
 static Lanes refuse(Scope *s, DType from, DType to)
 {
     scope_refuse(s,
@@ -155,7 +163,9 @@ static Lanes float_to_float(Scope *s, Lanes a, Goal goal)
     if (goal.to == DTYPE_HIF8) {
         if (goal.rounding != RND_A && goal.rounding != RND_R)
             scope_refuse(s, "to !pto.hif8 in a mode other than to nearest");
-        goal.rounding = RND_A;
+        if (goal.saturates)
+            a.reg = clamp_finite(s, a.reg, 32768);
+        goal = (Goal){DTYPE_HIF8, RND_A, false};
     } else if (dtype_in(goal.to, DT_FLOAT8) && goal.rounding != RND_R) {
         a.reg = round_for_float8(s, a.reg, goal);
         goal.rounding = RND_R;

@@ -88,6 +88,17 @@ Lanes padding_of(Scope *s, const Op *fill_pad)
                          is_stated ? (Pad)op_integer(fill_pad, ATTR_PAD_VALUE) : dst->pad);
 }
 
+/* The bits past the end of the row are zero. */
+static Lanes compare_in_row(Scope *s, Comparison comparison, Lanes a, Lanes b)
+{
+    Value *active = mask_as(s, mask_active(s), dtype_bits(carrier_of(a.dtype)));
+    Op *last = lanes_compare(s, comparison, a, b)->definer;
+    if (last->kind != OP_VCMP && last->kind != OP_VCMPS)
+        return lanes_in(mask_binary(s, OP_PAND, last->results[0], active));
+    use_set(op_use(last, ROLE_MASK), active);
+    return lanes_in(last->results[0]);
+}
+
 static Lanes operate(Scope *s, const Step *step, const Lanes *inputs)
 {
     const Op *op = step->op;
@@ -101,7 +112,7 @@ static Lanes operate(Scope *s, const Step *step, const Lanes *inputs)
     case DO_CONVERT:
         return convert(s, x[0], dtype, conversion_rounding(op), conversion_saturates(op));
     case DO_COMPARE:
-        return lanes_in(lanes_compare(s, (Comparison)op_integer(op, ATTR_COMPARISON), x[0], x[1]));
+        return compare_in_row(s, (Comparison)op_integer(op, ATTR_COMPARISON), x[0], x[1]);
     case DO_CHOOSE:
         return lanes_select(s, x[0].reg, x[1], x[2]);
     case DO_ADD_ADD:

@@ -511,7 +511,7 @@ Value *window_load_bits(Scope *s, const Window *window)
 void window_store_bits(Scope *s, const Window *window, Value *mask)
 {
     Value *pointer = window_pointer(s, window, DTYPE_UI32);
-    mask = mask_binary(s, OP_PAND, mask_as(s, mask, s->lane_bits), mask_active(s));
+    mask = mask_as(s, mask, s->lane_bits);
     if (s->lane_bits < 32) {
         Op *op = MACHINE(&s->at, OP_PSTS, NULL, mask, pointer, bits_offset(s, window, 1));
         op_set_integer(s->ctx, op, ATTR_MASK_STORE,
