@@ -246,6 +246,7 @@ void set_flag(pipe_t, pipe_t, event_t), wait_flag(pipe_t, pipe_t, event_t), pipe
 void get_buf(pipe_t, uint8_t, bool), rls_buf(pipe_t, uint8_t, bool);
 void set_intra_block(pipe_t, uint64_t), wait_intra_block(pipe_t, uint64_t);
 void ffts_cross_core_sync(pipe_t, uint64_t), wait_flag_dev(pipe_t, int64_t);
+void dcci(__ubuf__ void *, cache_line_t), dcci(__ubuf__ void *, cache_line_t, dcci_dst_t);
 void dcci(__gm__ void *, cache_line_t), dcci(__gm__ void *, cache_line_t, dcci_dst_t), dsb(mem_dsb_t);
 template <typename T> T ld_dev(__gm__ T *, int16_t);
 OF_T st_dev(Lane<T>, __gm__ T *, int16_t);

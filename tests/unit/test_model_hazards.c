@@ -63,6 +63,10 @@ ON_VECTOR_CORE(only_bytes_that_reach_a_store_count)
         PASSES {}
         PASSES { vsel(b, b, a, row); vcadd(b, b, all, Z); vsts(b, ub, 0, ONEPT_B32, all); }
         FAILS("race on bytes 4128 to 4159") { vcadd(b, b, all, Z); vsts(b, ub, 0, ONEPT_B32, all); }
+        vector_bool m;
+        vcmp_lt(m, b, a, all);
+        PASSES { pand(m, m, row, all); STORE(a, 0, m); }
+        FAILS("race") { por(m, m, row, all); STORE(a, 0, m); }
         PASSES { vdup(b, b, all, POS_LOWEST, Z); STORE(b, 0, all); }
         PASSES { vintlv(b, c, b, b); STORE(b, 0, row); }
         FAILS("race") { vdintlv(b, c, b, b); STORE(c, 0, row); }

@@ -41,6 +41,16 @@ static inline vector_bool c310_plt(c310_call call, unsigned width, uint32_t *lef
 #define plt_b16(...) C310_PLT("plt_b16", 2, __VA_ARGS__)
 #define plt_b32(...) C310_PLT("plt_b32", 4, __VA_ARGS__)
 
+/* The lanes in which flipping one operand, given by its weight, would change the result. */
+static inline c310_span c310_lanes_that_heed(const c310_core *self, unsigned table, unsigned weight,
+                                             const uint8_t *rows)
+{
+    c310_register heeds;
+    for (unsigned i = 0; self->record && i < C310_VECTOR_BYTES; i++)
+        heeds.bytes[i] = (table >> rows[i] ^ table >> (rows[i] ^ weight)) & 1;
+    return c310_active(self, &heeds, 1);
+}
+
 /* Bit 4m + 2x + y of `table` is the result for those three flags. */
 static inline void c310_mask_logic(c310_call call, unsigned table, c310_register *d,
                                    const c310_register *x, const c310_register *y,
@@ -48,12 +58,15 @@ static inline void c310_mask_logic(c310_call call, unsigned table, c310_register
 {
     c310_core *self = c310_instruction(call, PTO_VECTOR_CYCLES, 1);
     c310_register result;
+    uint8_t rows[C310_VECTOR_BYTES];
     c310_start_result(self, &result);
-    for (unsigned i = 0; i < C310_VECTOR_BYTES; i++)
-        result.bytes[i] = table >> ((4 * m->bytes[i] + 2 * x->bytes[i] + y->bytes[i]) & 7) & 1;
-    c310_need_lanes(self, x, 1, c310_whole);
-    c310_need_lanes(self, y, 1, c310_whole);
-    c310_need_lanes(self, m, 1, c310_whole);
+    for (unsigned i = 0; i < C310_VECTOR_BYTES; i++) {
+        rows[i] = (4 * m->bytes[i] + 2 * x->bytes[i] + y->bytes[i]) & 7;
+        result.bytes[i] = table >> rows[i] & 1;
+    }
+    c310_need_lanes(self, m, 1, c310_lanes_that_heed(self, table, 4, rows));
+    c310_need_lanes(self, x, 1, c310_lanes_that_heed(self, table, 2, rows));
+    c310_need_lanes(self, y, 1, c310_lanes_that_heed(self, table, 1, rows));
     *d = result;
 }
 
@@ -62,7 +75,7 @@ static inline void c310_mask_logic(c310_call call, unsigned table, c310_register
 #define pand(d, x, y, m) C310_MASK_LOGIC("pand", 0x80, d, x, y, m)
 #define por(d, x, y, m) C310_MASK_LOGIC("por", 0xE0, d, x, y, m)
 #define pxor(d, x, y, m) C310_MASK_LOGIC("pxor", 0x60, d, x, y, m)
-#define pnot(d, x, m) C310_MASK_LOGIC("pnot", 0x10, d, x, x, m)
+#define pnot(d, x, m) C310_MASK_LOGIC("pnot", 0x30, d, x, x, m)
 #define psel(d, x, y, m) C310_MASK_LOGIC("psel", 0xCA, d, x, y, m)
 
 #endif
