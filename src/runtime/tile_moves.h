@@ -1,0 +1,304 @@
+/* Tile ops that move data. All go by row and column, and so may change the layout. */
+#ifndef PTO_TILE_MOVES_H
+#define PTO_TILE_MOVES_H
+
+#include "runtime/tile_grids.h"
+#include "runtime/tile_operations.h"
+
+/* What happens to data on its way. In a scale, bits 31 to 13 are the upper bits of an f32 factor,
+ * and bits 45 to 37 a signed offset for 8-bit results. */
+typedef struct pto_conversion pto_conversion;
+
+struct pto_conversion {
+    void (*move)(pto_core *core, const pto_conversion *how, pto_grid to, pto_grid from);
+    bool relu, is_scaled;
+    pto_tile scales;     /* a scalar, or one for each column */
+    pto_binary *combine; /* with what is there; or NULL */
+};
+
+/* A constant size lets the compiler make one move of each copy. */
+#define PTO_COPY_ROW(bytes)                    \
+    for (int64_t c = 0; c < to.cols; c += run) \
+    memcpy(pto_host(target + to.col[c]), pto_host(source + from.col[c]), bytes)
+
+/* The grids have the same extents and element size, and do not overlap. */
+static inline void pto_copy_grid(pto_grid to, pto_grid from)
+{
+    if (!pto_runs_along_rows(&to) && !pto_runs_along_rows(&from)) {
+        to = pto_transposed(to);
+        from = pto_transposed(from);
+    }
+    uint64_t bytes = (uint64_t)to.element->bytes;
+    int64_t run =
+        pto_least(pto_run_length(to.col, to.cols, bytes), pto_run_length(from.col, to.cols, bytes));
+    for (int64_t c = run; run > 1 && c < to.cols; c += run)
+        if (pto_run_length(to.col + c, to.cols - c, bytes) < run ||
+            pto_run_length(from.col + c, to.cols - c, bytes) < run)
+            run = 1;
+    size_t length = (size_t)((uint64_t)run * bytes);
+    for (int64_t r = 0; r < to.rows; r++) {
+        uint64_t target = to.base + to.row[r], source = from.base + from.row[r];
+        if (length == 1)
+            PTO_COPY_ROW(1);
+        else if (length == 2)
+            PTO_COPY_ROW(2);
+        else if (length == 32)
+            PTO_COPY_ROW(32);
+        else
+            PTO_COPY_ROW(length);
+    }
+}
+
+static inline pto_bits pto_rescale(const pto_element *to, double value, pto_bits scale)
+{
+    if (to->bytes == 2 && !to->decode) /* To i16, a scale is a shift. */
+        return pto_real_to_integer(to, ldexp(value, -(int)(scale >> 32 & 0xF) - 1), PTO_DOWN, true);
+    value = pto_in_f32(pto_in_f32(value) * pto_f32_from(scale & 0xFFFFE000));
+    if (to->decode)
+        return pto_real_to_real(to, value, PTO_NEAREST_EVEN, to->bits == 8);
+    double offset = (double)((scale >> 37 & 0x1FF) ^ 0x100) - 0x100;
+    return pto_real_to_integer(to, pto_whole(value, PTO_NEAREST_EVEN) + offset, PTO_DOWN, true);
+}
+
+static inline void pto_convert_grid(pto_core *core, const pto_conversion *how, pto_grid to,
+                                    pto_grid from)
+{
+    pto_grid scales = pto_input(core, &how->scales, 1, to.cols);
+    PTO_EACH (r, c, to) {
+        pto_bits bits = pto_get(&from, r, c);
+        if (how->relu && pto_order_of(from.element, bits, 0) & PTO_AT_MOST)
+            bits = 0;
+        if (how->is_scaled)
+            bits = pto_rescale(to.element, pto_number(from.element, bits), pto_get(&scales, 0, c));
+        else if (from.element != to.element)
+            bits = pto_convert_number(to.element, from.element, bits, PTO_NEAREST_EVEN, false);
+        pto_put(&to, r, c,
+                how->combine ? how->combine(to.element, pto_get(&to, r, c), bits) : bits);
+    }
+}
+
+/* A plain copy passes NULL instead. */
+#define PTO_CONVERTED(...) (&(pto_conversion){.move = pto_convert_grid, __VA_ARGS__})
+
+static inline void pto_transfer(pto_core *core, const pto_conversion *how, pto_grid to,
+                                pto_grid from)
+{
+    if (how)
+        how->move(core, how, to, from);
+    else
+        pto_copy_grid(to, from);
+}
+
+/* dst[to_row + r, to_col + c] = a[from_row + r, from_col + c] */
+static inline void pto_move_window(pto_core *core, const pto_tile *dst, int64_t to_row,
+                                   int64_t to_col, const pto_tile *a, int64_t from_row,
+                                   int64_t from_col, int64_t rows, int64_t cols,
+                                   const pto_conversion *how)
+{
+    pto_grid to = pto_open_window(core, PTO_WRITE, dst, to_row, to_col, rows, cols);
+    pto_grid from = pto_open_window(core, PTO_READ, a, from_row, from_col, to.rows, to.cols);
+    if (dst->type->space == a->type->space)
+        from = pto_snapshot(core, from);
+    pto_transfer(core, how, to, from);
+}
+
+static inline void pto_move(pto_core *core, pto_tile dst, pto_tile a, const pto_conversion *how)
+{
+    pto_move_window(core, &dst, 0, 0, &a, 0, 0, pto_least(dst.rows, a.type->rows),
+                    pto_least(dst.cols, a.type->cols), how);
+}
+
+static inline void pto_extract(pto_core *core, pto_tile dst, pto_tile a, int64_t row, int64_t col,
+                               const pto_conversion *how)
+{
+    pto_move_window(core, &dst, 0, 0, &a, row, col, dst.rows, dst.cols, how);
+}
+
+static inline void pto_insert(pto_core *core, pto_tile dst, pto_tile a, int64_t row, int64_t col,
+                              const pto_conversion *how)
+{
+    pto_move_window(core, &dst, row, col, &a, 0, 0, a.rows, a.cols, how);
+}
+
+typedef enum { PTO_UNSPLIT, PTO_BY_ROWS, PTO_BY_COLS } pto_split;
+
+/* Each vector core gets half of valid a, the first one the larger. */
+static inline void pto_move_halves(pto_core *core, pto_tile dst, int64_t row, int64_t col,
+                                   pto_tile a, pto_split split, const pto_conversion *how)
+{
+    int64_t top = split == PTO_BY_ROWS ? a.rows - a.rows / 2 : 0;
+    int64_t left = split == PTO_BY_COLS ? a.cols - a.cols / 2 : 0;
+    pto_move_window(core, &dst, row, col, &a, 0, 0, top ? top : a.rows, left ? left : a.cols, how);
+    dst.subblock = 1;
+    if (split != PTO_UNSPLIT)
+        pto_move_window(core, &dst, row, col, &a, top, left, a.rows - top, a.cols - left, how);
+}
+
+/* Which axes of the view make up the rows of this tile. */
+static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
+{
+    const pto_tile_type *type = tile->type;
+    pto_layout layout = view->layout;
+    if (type->cols == 1 && pto_view_extent(view, PTO_ND_ROW_AXES) == 1)
+        return PTO_ALL_AXES;
+    if (!layout && type->layout == PTO_NZ && view->shape[4] == type->box_cols &&
+        view->shape[4] < tile->cols)
+        layout = PTO_NZ;
+    if (!layout && (type->layout == PTO_DN || type->layout == PTO_ZN) && view->stride[3] == 1)
+        layout = PTO_DN;
+    return layout == PTO_NZ   ? PTO_NZ_ROW_AXES
+           : layout == PTO_DN ? PTO_DN_ROW_AXES
+                              : PTO_ND_ROW_AXES;
+}
+
+/* As much as both the view and the valid region of the tile hold. */
+static inline pto_grid pto_open_for_tile(pto_core *core, pto_event_kind kind, const pto_view *view,
+                                         const pto_tile *tile)
+{
+    int axes = pto_row_axes(view, tile);
+    int64_t rows = pto_least(tile->rows, pto_view_extent(view, axes));
+    int64_t cols = pto_least(tile->cols, pto_view_extent(view, ~axes));
+    if (rows <= 0 || cols <= 0)
+        rows = cols = 0;
+    pto_check_window(core, tile->type, 0, 0, rows, cols);
+    return pto_open_view(core, kind, view, axes, 0, 0, rows, cols);
+}
+
+/* Fills a grid but for its top left. */
+static inline void pto_fill_around(pto_grid grid, int64_t rows, int64_t cols, pto_bits bits)
+{
+    for (int64_t r = 0; r < grid.rows; r++)
+        for (int64_t c = r < rows ? cols : 0; c < grid.cols; c++)
+            pto_put(&grid, r, c, bits);
+}
+
+/* The machine writes whole blocks of 32 bytes. `pad` gives the rest of the last one, or is NULL
+ * where that is unspecified. */
+static inline void pto_load(pto_core *core, pto_tile dst, pto_view view, const int64_t *pad)
+{
+    pto_grid from = pto_open_for_tile(core, PTO_READ, &view, &dst);
+    int64_t block = 32 / from.element->bytes, rows = from.rows, cols = from.cols;
+    if (dst.type->layout == PTO_DN || dst.type->layout == PTO_ZN)
+        rows = pto_least((rows + block - 1) / block * block, dst.type->rows);
+    else
+        cols = pto_least((cols + block - 1) / block * block, dst.type->cols);
+    pto_grid to = pto_open_window(core, PTO_WRITE, &dst, 0, 0, rows, cols);
+    if (pad)
+        pto_fill_around(to, from.rows, from.cols, (pto_bits)*pad);
+    to.rows = from.rows;
+    to.cols = from.cols;
+    pto_copy_grid(to, from);
+}
+
+static inline void pto_store(pto_core *core, pto_view view, pto_tile a, const pto_conversion *how)
+{
+    pto_grid to = pto_open_for_tile(core, how && how->combine ? PTO_ATOMIC : PTO_WRITE, &view, &a);
+    pto_transfer(core, how, to, pto_open_window(core, PTO_READ, &a, 0, 0, to.rows, to.cols));
+}
+
+static inline void pto_fill_pad(pto_core *core, pto_tile dst, pto_tile a, pto_bits pad)
+{
+    pto_grid from = pto_valid_input(core, &a);
+    pto_check_window(core, dst.type, 0, 0, from.rows, from.cols);
+    pto_grid to = pto_open_window(core, PTO_WRITE, &dst, 0, 0, dst.type->rows, dst.type->cols);
+    pto_fill_around(to, from.rows, from.cols, pad);
+    to.rows = from.rows;
+    to.cols = from.cols;
+    pto_copy_grid(to, from);
+}
+
+static inline void pto_transpose(pto_core *core, pto_tile dst, pto_tile a)
+{
+    pto_grid from = pto_transposed(pto_valid_input(core, &a));
+    pto_copy_grid(pto_open_window(core, PTO_WRITE, &dst, 0, 0, from.rows, from.cols), from);
+}
+
+static inline void pto_concatenate(pto_core *core, pto_tile dst, pto_tile a, pto_tile b)
+{
+    pto_grid x = pto_input(core, &a, dst.rows, a.cols), y = pto_input(core, &b, dst.rows, b.cols);
+    pto_copy_grid(pto_open_window(core, PTO_WRITE, &dst, 0, 0, x.rows, x.cols), x);
+    pto_copy_grid(pto_open_window(core, PTO_WRITE, &dst, 0, x.cols, y.rows, y.cols), y);
+}
+
+/* A length counts bytes of the type of the lengths themselves. */
+static inline void pto_concatenate_ragged(pto_core *core, pto_tile dst, pto_tile a, pto_tile b,
+                                          pto_tile a_lengths, pto_tile b_lengths)
+{
+    pto_grid d = pto_output(core, &dst);
+    pto_grid parts[] = {pto_input(core, &a, d.rows, a.cols), pto_input(core, &b, d.rows, b.cols)};
+    pto_grid lengths[] = {pto_input(core, &a_lengths, d.rows, 1),
+                          pto_input(core, &b_lengths, d.rows, 1)};
+    for (int64_t r = 0; r < d.rows; r++) {
+        for (int64_t part = 0, filled = 0; part < 2; part++) {
+            int64_t length = (int64_t)pto_get(&lengths[part], r, 0) / lengths[part].element->bytes;
+            for (int64_t c = 0; c < pto_least(length, parts[part].cols) && filled < d.cols; c++)
+                pto_put(&d, r, filled++, pto_get(&parts[part], r, c));
+        }
+    }
+}
+
+static inline void pto_print_grid(pto_grid grid, int width, int precision)
+{
+    int64_t numbers = grid.cols * pto_lanes(grid.element);
+    for (int64_t r = 0; r < grid.rows; r++) {
+        for (int64_t c = 0; c < numbers; c++) {
+            pto_bits bits = pto_get_lane(&grid, r, c);
+            if (grid.element->decode)
+                printf("%*.*f", width, precision, pto_real(grid.element, bits));
+            else if (grid.element->is_signed)
+                printf("%*lld", width, (long long)pto_extended(grid.element, bits));
+            else
+                printf("%*llu", width, (unsigned long long)bits);
+            putchar(c + 1 < numbers ? ' ' : '\n');
+        }
+    }
+}
+
+static inline void pto_print_tile(pto_core *core, const char *name, pto_tile a, int width,
+                                  int precision)
+{
+    pto_grid x = pto_valid_input(core, &a);
+    printf("%s: %lld by %lld\n", name, (long long)x.rows, (long long)x.cols);
+    pto_print_grid(x, width, precision);
+}
+
+/* A view may be larger than any tile, so it is taken in pieces of a row. */
+enum { PTO_PIECE = 256 };
+
+static inline void pto_print_view(pto_core *core, const char *name, pto_view a, int width,
+                                  int precision)
+{
+    int64_t rows = pto_view_extent(&a, PTO_ND_ROW_AXES), cols = a.shape[PTO_RANK - 1];
+    printf("%s: %lld by %lld\n", name, (long long)rows, (long long)cols);
+    for (int64_t r = 0; r < rows && cols > 0; r++) {
+        for (int64_t c = 0; c < cols; c += PTO_PIECE) {
+            pto_free_scratch(core);
+            pto_print_grid(pto_open_view(core, PTO_READ, &a, PTO_ND_ROW_AXES, r, c, 1,
+                                         pto_least(PTO_PIECE, cols - c)),
+                           width, precision);
+        }
+    }
+}
+
+/* Copies the elements of a view in their order, or combines them with those that are there. */
+static inline void pto_copy_view(pto_core *core, pto_view dst, pto_view a,
+                                 const pto_conversion *how)
+{
+    int64_t count =
+        pto_least(pto_view_extent(&dst, PTO_ALL_AXES), pto_view_extent(&a, PTO_ALL_AXES));
+    for (int64_t first = 0; first < count; first += PTO_PIECE) {
+        int64_t length = pto_least(PTO_PIECE, count - first);
+        pto_free_scratch(core);
+        pto_grid staged = pto_new_grid(core, a.element, 1, length);
+        staged.base = (uintptr_t)pto_scratch(core, length, (size_t)a.element->bytes);
+        for (int64_t c = 0; c < length; c++)
+            staged.col[c] = (uint64_t)(c * a.element->bytes);
+        pto_copy_grid(staged, pto_open_view(core, PTO_READ, &a, 0, 0, first, 1, length));
+        pto_transfer(
+            core, how,
+            pto_open_view(core, how ? PTO_ATOMIC : PTO_WRITE, &dst, 0, 0, first, 1, length),
+            staged);
+    }
+}
+
+#endif
