@@ -80,6 +80,12 @@ void write_close(Writer *out)
     write_line(out, "}");
 }
 
+void write_close_statement(Writer *out)
+{
+    out->depth--;
+    write_line(out, "};");
+}
+
 static bool is_printable(unsigned char c)
 {
     return c >= ' ' && c <= '~';

@@ -24,6 +24,7 @@ void write_open(Writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
 void write_block(Writer *out);
 void write_reopen(Writer *out, const char *header);
 void write_close(Writer *out);
+void write_close_statement(Writer *out); /* `};` */
 
 /* Any bytes as a string literal of C and C++, with its quotes. */
 const char *c_string(Arena *arena, const char *string);

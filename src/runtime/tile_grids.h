@@ -38,6 +38,13 @@ static inline pto_core *pto_at(pto_core *core, uint32_t site, pto_pipe pipe)
     return core;
 }
 
+/* For an op that only orders or waits, and so is no work of a pipe. */
+static inline pto_core *pto_on(pto_core *core, uint32_t site)
+{
+    core->site = site;
+    return core;
+}
+
 static inline int64_t pto_least(int64_t a, int64_t b)
 {
     return a < b ? a : b;
@@ -264,7 +271,7 @@ static inline int64_t pto_storage_count(pto_tile tile)
 }
 
 /* The axes of a view that make up the rows of a tile, as bits; the others make up its columns. */
-enum { PTO_ND_ROW_AXES = 0xF, PTO_DN_ROW_AXES = 0x8, PTO_NZ_ROW_AXES = 0xC, PTO_ALL_AXES = 0x1F };
+enum { PTO_ND_ROW_AXES = 0xF, PTO_ALL_AXES = 0x1F };
 
 static inline int64_t pto_view_extent(const pto_view *view, int axes)
 {

@@ -17,6 +17,12 @@ static inline pto_pointer pto_buffer(void *const *arguments, int parameter)
     return (pto_pointer){(uintptr_t)arguments[parameter], PTO_GM, parameter};
 }
 
+/* A negative argument asks the launch to fill a parameter in. */
+static inline int64_t pto_given_or(int64_t given, int64_t filled)
+{
+    return given < 0 ? filled : given;
+}
+
 static inline pto_pointer pto_pointer_at(pto_space space, uint64_t address)
 {
     return (pto_pointer){address, space, -1};
@@ -62,6 +68,12 @@ static inline pto_view pto_partition(pto_view view, int rank, const int64_t *off
             (uint64_t)offset[i] * (uint64_t)view.stride[axis] * (uint64_t)view.element->bytes;
         view.shape[axis] = size[i];
     }
+    return view;
+}
+
+static inline pto_view pto_with_layout(pto_view view, pto_layout layout)
+{
+    view.layout = layout;
     return view;
 }
 

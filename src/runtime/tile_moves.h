@@ -134,6 +134,16 @@ static inline void pto_move_halves(pto_core *core, pto_tile dst, int64_t row, in
         pto_move_window(core, &dst, row, col, &a, top, left, a.rows - top, a.cols - left, how);
 }
 
+/* The same for the window of a that two of dst cover. */
+static inline void pto_extract_halves(pto_core *core, pto_tile dst, pto_tile a, int64_t row,
+                                      int64_t col, pto_split split, const pto_conversion *how)
+{
+    pto_extract(core, dst, a, row, col, how);
+    if (dst.rows > 0 && dst.cols > 0)
+        pto_extract(core, pto_on_subblock(dst, 1), a, split == PTO_BY_ROWS ? row + dst.rows : row,
+                split == PTO_BY_COLS ? col + dst.cols : col, how);
+}
+
 /* Which axes of the view make up the rows of this tile. */
 static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
 {
@@ -146,9 +156,8 @@ static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
         layout = PTO_NZ;
     if (!layout && (type->layout == PTO_DN || type->layout == PTO_ZN) && view->stride[3] == 1)
         layout = PTO_DN;
-    return layout == PTO_NZ   ? PTO_NZ_ROW_AXES
-           : layout == PTO_DN ? PTO_DN_ROW_AXES
-                              : PTO_ND_ROW_AXES;
+    static const int row_axes[] = {[PTO_ANY_LAYOUT] = PTO_ND_ROW_AXES, [PTO_ND] = PTO_ND_ROW_AXES, [PTO_DN] = 0x8, [PTO_NZ] = 0xC, [PTO_ZZ] = 0xB, [PTO_NN] = 0x14};
+    return row_axes[layout];
 }
 
 /* As much as both the view and the valid region of the tile hold. */
@@ -174,7 +183,7 @@ static inline void pto_fill_around(pto_grid grid, int64_t rows, int64_t cols, pt
 
 /* The machine writes whole blocks of 32 bytes. `pad` gives the rest of the last one, or is NULL
  * where that is unspecified. */
-static inline void pto_load(pto_core *core, pto_tile dst, pto_view view, const int64_t *pad)
+static inline void pto_load(pto_core *core, pto_tile dst, pto_view view, const pto_bits *pad)
 {
     pto_grid from = pto_open_for_tile(core, PTO_READ, &view, &dst);
     int64_t block = 32 / from.element->bytes, rows = from.rows, cols = from.cols;
@@ -184,7 +193,7 @@ static inline void pto_load(pto_core *core, pto_tile dst, pto_view view, const i
         cols = pto_least((cols + block - 1) / block * block, dst.type->cols);
     pto_grid to = pto_open_window(core, PTO_WRITE, &dst, 0, 0, rows, cols);
     if (pad)
-        pto_fill_around(to, from.rows, from.cols, (pto_bits)*pad);
+        pto_fill_around(to, from.rows, from.cols, *pad);
     to.rows = from.rows;
     to.cols = from.cols;
     pto_copy_grid(to, from);

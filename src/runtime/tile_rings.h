@@ -39,10 +39,9 @@ static inline int64_t pto_ring_await(pto_core *core, pto_pipe pipe, pto_ring *ri
 }
 
 /* The move starts only after the wait, so this starts the op itself. */
-static inline void pto_push(pto_core *core, pto_ring *ring, const pto_tile_type *slot_type,
+static inline void pto_push(pto_core *core, pto_pipe pipe, pto_ring *ring, const pto_tile_type *slot_type,
                             pto_tile a, pto_split split, int64_t half, const pto_conversion *how)
 {
-    pto_pipe pipe = core->is_cube ? PTO_PIPE_FIX : PTO_PIPE_MTE3;
     pto_tile slot = pto_alloc(slot_type, ring->base + pto_ring_await(core, pipe, ring, true), 0, 0);
     pto_at(core, core->site, pipe);
     if (core->is_cube)
@@ -70,13 +69,6 @@ static inline pto_view pto_global_slot(pto_core *core, pto_pipe pipe, pto_ring *
         slot.start.address += (uint64_t)slot.shape[axis] * (uint64_t)slot.stride[axis] *
                               (uint64_t)slot.element->bytes;
     return slot;
-}
-
-/* For an op that only orders or waits, and so is no work of a pipe. */
-static inline pto_core *pto_on(pto_core *core, uint32_t site)
-{
-    core->site = site;
-    return core;
 }
 
 static inline pto_pointer pto_signal_word(const pto_view *signals, int64_t index)
