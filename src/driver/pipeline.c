@@ -129,12 +129,10 @@ static bool print_generic(Compilation *job, Harness *harness, Text *out)
     return true;
 }
 
-#if 0 /* reference */
 static bool write_reference(Compilation *job, Harness *harness, Text *out)
 {
     return emit_reference(job->ctx, job->kernels.items, job->kernels.count, harness, out);
 }
-#endif
 
 static bool write_c310(Compilation *job, Harness *harness, Text *out)
 {
@@ -157,7 +155,7 @@ static const struct {
     [EMIT_LAUNCHER] = {.write = write_launcher, .needs_c310 = true},
     [EMIT_PTO] = {.write = print_custom},
     [EMIT_MLIR] = {.write = print_generic},
-    // [EMIT_C] = {.write = write_reference},
+    [EMIT_C] = {.write = write_reference},
 };
 
 static void empty_scratch(Context *ctx)

@@ -102,6 +102,34 @@ const char *layout_name(Layout layout)
     return names[layout];
 }
 
+uint64_t pad_pattern(Pad pad, DType dtype)
+{
+    static const struct {
+        uint64_t highest, sign;
+    } floats[DTYPE_COUNT] = {
+        [DTYPE_F16] = {0x7C00, 0x8000},
+        [DTYPE_BF16] = {0x7F80, 0x8000},
+        [DTYPE_F32] = {0x7F800000, 0x80000000},
+        [DTYPE_F64] = {UINT64_C(0x7FF) << 52, UINT64_C(1) << 63},
+        [DTYPE_E4M3] = {0x7E, 0x80},
+        [DTYPE_E5M2] = {0x7C, 0x80},
+        [DTYPE_HIF8] = {0x6F, 0x80},
+        [DTYPE_E8M0] = {0xFE, 0},
+        [DTYPE_E2M1X2] = {0x77, 0x88},
+        [DTYPE_E1M2X2] = {0x77, 0x88},
+        [DTYPE_HIF8X2] = {0x6F6F, 0x8080},
+        [DTYPE_BF16X2] = {0x7F807F80, 0x80008000},
+    };
+    if (pad != PAD_MAX && pad != PAD_MIN)
+        return 0;
+    uint64_t highest = floats[dtype].highest, sign = floats[dtype].sign;
+    if (!dtype_is_integer(dtype))
+        return pad == PAD_MAX ? highest : sign ? sign | highest : 0;
+    uint64_t all = zero_extend(-1, dtype_bits(dtype));
+    highest = dtype_is_unsigned(dtype) ? all : all >> 1;
+    return pad == PAD_MAX ? highest : all - highest;
+}
+
 static bool box_is_row_major(Layout layout)
 {
     return layout == LAYOUT_NZ || layout == LAYOUT_ZZ;

@@ -90,6 +90,9 @@ bool layout_is_row_major(Layout layout);
 bool layout_is_boxed(Layout layout);
 const char *layout_name(Layout layout); /* `NZ` */
 
+/* The bits of one element of padding. Max and min are infinite where the type can be. */
+uint64_t pad_pattern(Pad pad, DType dtype);
+
 /* The geometry of a complete tile or multi-buffer type. An ND or DN tile has boxes of 1 by 1. */
 int64_t tile_box(const Type *tile, Axis axis);
 

@@ -139,7 +139,7 @@ static inline void pto_report(pto_core *core, pto_grid grid, pto_event access)
                 pto_access_global(core, access.kind, (int)access.id, (uintptr_t)access.address,
                                   access.length, access.count, access.stride);
             else
-                pto_log_data(core, access, NULL);
+                pto_log(core, access);
         }
     }
 }

@@ -141,7 +141,7 @@ static inline void pto_extract_halves(pto_core *core, pto_tile dst, pto_tile a, 
     pto_extract(core, dst, a, row, col, how);
     if (dst.rows > 0 && dst.cols > 0)
         pto_extract(core, pto_on_subblock(dst, 1), a, split == PTO_BY_ROWS ? row + dst.rows : row,
-                split == PTO_BY_COLS ? col + dst.cols : col, how);
+                    split == PTO_BY_COLS ? col + dst.cols : col, how);
 }
 
 /* Which axes of the view make up the rows of this tile. */
@@ -156,7 +156,12 @@ static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
         layout = PTO_NZ;
     if (!layout && (type->layout == PTO_DN || type->layout == PTO_ZN) && view->stride[3] == 1)
         layout = PTO_DN;
-    static const int row_axes[] = {[PTO_ANY_LAYOUT] = PTO_ND_ROW_AXES, [PTO_ND] = PTO_ND_ROW_AXES, [PTO_DN] = 0x8, [PTO_NZ] = 0xC, [PTO_ZZ] = 0xB, [PTO_NN] = 0x14};
+    static const int row_axes[] = {[PTO_ANY_LAYOUT] = PTO_ND_ROW_AXES,
+                                   [PTO_ND] = PTO_ND_ROW_AXES,
+                                   [PTO_DN] = 0x8,
+                                   [PTO_NZ] = 0xC,
+                                   [PTO_ZZ] = 0xB,
+                                   [PTO_NN] = 0x14};
     return row_axes[layout];
 }
 

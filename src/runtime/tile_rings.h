@@ -39,8 +39,9 @@ static inline int64_t pto_ring_await(pto_core *core, pto_pipe pipe, pto_ring *ri
 }
 
 /* The move starts only after the wait, so this starts the op itself. */
-static inline void pto_push(pto_core *core, pto_pipe pipe, pto_ring *ring, const pto_tile_type *slot_type,
-                            pto_tile a, pto_split split, int64_t half, const pto_conversion *how)
+static inline void pto_push(pto_core *core, pto_pipe pipe, pto_ring *ring,
+                            const pto_tile_type *slot_type, pto_tile a, pto_split split,
+                            int64_t half, const pto_conversion *how)
 {
     pto_tile slot = pto_alloc(slot_type, ring->base + pto_ring_await(core, pipe, ring, true), 0, 0);
     pto_at(core, core->site, pipe);

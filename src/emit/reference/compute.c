@@ -43,7 +43,8 @@ static Inputs inputs_of(Reference *r, const Op *op)
     Inputs inputs = {"", 0};
     for (const Use *use = op->operands; use < op->operands + op->operand_count; use++)
         if (!(use_info(use)->flags & OPERAND_OUT) && use_info(use)->role != ROLE_SCRATCH)
-            inputs.text = c_format(&r->e, "%s%s%s", inputs.text, inputs.count++ ? ", " : "", spread(r, op, use));
+            inputs.text = c_format(&r->e, "%s%s%s", inputs.text, inputs.count++ ? ", " : "",
+                                   spread(r, op, use));
     return inputs;
 }
 
@@ -91,7 +92,7 @@ static uint64_t neutral_bits(Operation operation, DType dtype)
 {
     if (operation != DO_MAX && operation != DO_MIN)
         return operation == DO_MUL ? bits_of_one(dtype) : 0;
-    uint64_t limit = pad_bits(operation == DO_MAX ? PAD_MIN : PAD_MAX, dtype);
+    uint64_t limit = pad_pattern(operation == DO_MAX ? PAD_MIN : PAD_MAX, dtype);
     return limit - dtype_is_float(dtype);
 }
 

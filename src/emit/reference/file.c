@@ -33,8 +33,8 @@ static bool ignores(const Emitter *e, const Use *use)
     if (is_clobbered_tile(e, use) || op_has(use->user, TRAIT_SYNC))
         return !logs_events(e->user);
     Role role = use_info(use)->role;
-    return role == ROLE_SCRATCH || role == ROLE_GM_BUFFER || use->value->type->kind == TYPE_VECTOR ||
-           has_no_text(use->user);
+    return role == ROLE_SCRATCH || role == ROLE_GM_BUFFER ||
+           use->value->type->kind == TYPE_VECTOR || has_no_text(use->user);
 }
 
 static bool emit_op(Emitter *e, const Op *op)
@@ -43,7 +43,8 @@ static bool emit_op(Emitter *e, const Op *op)
     if (op_has(op, TRAIT_MACHINE)) {
         if (!e->ctx->error_count)
             error_at(e->ctx, op->location,
-                     "%s is a machine op, which the C reference does not have; use c310", op_name(op));
+                     "%s is a machine op, which the C reference does not have; use c310",
+                     op_name(op));
         return true;
     }
     if (!has_no_text(op) && !emit_compute_op(r, op) && !emit_handle_op(r, op) &&
@@ -70,7 +71,8 @@ static const char *spell_type(Emitter *e, const Type *type)
 static const char *float_from_bits(Emitter *e, DType dtype, uint64_t bits)
 {
     const char *literal = c_format(e, "0x%" PRIX64, bits);
-    return dtype == DTYPE_F32 || dtype == DTYPE_F64 ? c_from_bits(e->user, dtype, literal) : literal;
+    return dtype == DTYPE_F32 || dtype == DTYPE_F64 ? c_from_bits(e->user, dtype, literal)
+                                                    : literal;
 }
 
 static const char *widen(Emitter *e, DType from, const char *value)
@@ -82,7 +84,8 @@ static const char *narrow(Emitter *e, DType to, const char *value)
 {
     if (dtype_class(to) == CLASS_PACKED)
         unsupported_at(e->ctx, e->op->location, "converting a scalar to %s", dtype_name(to));
-    return c_from_bits(e->user, to, c_format(e, "pto_nearest(%s, %s)", c_element(e->user, to), value));
+    return c_from_bits(e->user, to,
+                       c_format(e, "pto_nearest(%s, %s)", c_element(e->user, to), value));
 }
 
 static const char *math_function(Emitter *e, Operation operation, DType dtype)
@@ -175,8 +178,10 @@ static void emit_memories(Reference *r)
                        memories[space].size);
     /* A scale lies at a sixteenth of the address of its operand. */
     if (r->needs.spaces & SPACE_BIT(SPACE_SCALING)) {
-        write_line(&e->out, ".memory_bytes[PTO_LEFT_SCALES] = %" PRId64 ",", memories[SPACE_LEFT].size / 16);
-        write_line(&e->out, ".memory_bytes[PTO_RIGHT_SCALES] = %" PRId64 ",", memories[SPACE_RIGHT].size / 16);
+        write_line(&e->out, ".memory_bytes[PTO_LEFT_SCALES] = %" PRId64 ",",
+                   memories[SPACE_LEFT].size / 16);
+        write_line(&e->out, ".memory_bytes[PTO_RIGHT_SCALES] = %" PRId64 ",",
+                   memories[SPACE_RIGHT].size / 16);
     }
 }
 
@@ -214,7 +219,8 @@ typedef struct {
 
 static Signature signature_of(Reference *r, const Kernel *kernel)
 {
-    static const char taken[][sizeof "parameters"] = {"launch", "parameters", "program", "arguments"};
+    static const char taken[][sizeof "parameters"] = {"launch", "parameters", "program",
+                                                      "arguments"};
     Emitter *e = &r->e;
     Text empty = {.arena = &e->ctx->scratch};
     Signature signature = {empty, empty, empty};
@@ -228,7 +234,8 @@ static Signature signature_of(Reference *r, const Kernel *kernel)
         bool is_pointer = is_buffer(parameter);
         text_format(&signature.declared, "%s %s%s, ", type, is_pointer ? "*" : "", name);
         text_format(&signature.packed, "%s%s, ", is_pointer ? "" : "&", name);
-        text_format(&signature.unpacked, "%s(%s *)arguments[%" PRIu32 "], ", is_pointer ? "" : "*", type, i);
+        text_format(&signature.unpacked, "%s(%s *)arguments[%" PRIu32 "], ", is_pointer ? "" : "*",
+                    type, i);
     }
     return signature;
 }
@@ -280,10 +287,11 @@ bool emit_reference(Context *ctx, const Kernel *kernels, size_t count, Harness *
         write_line(&r.e.out, "typedef pto_launch pto_kernel_none; /* C allows no empty file. */");
     Text *all = &r.type_definitions;
     text_append(all, code.bytes, code.length);
-    text_format(out,
-                "/* Written by ptocc from %s, for target %s. C11 on libc alone: link with -lm, and\n"
-                " * with -pthread if it includes pthread.h. The kernels are at the end. */\n",
-                c_comment_text(&ctx->scratch, ctx->source.name), ctx->target->name);
+    text_format(
+        out,
+        "/* Written by ptocc from %s, for target %s. C11 on libc alone: link with -lm, and\n"
+        " * with -pthread if it includes pthread.h. The kernels are at the end. */\n",
+        c_comment_text(&ctx->scratch, ctx->source.name), ctx->target->name);
     runtime_add_needed(out, &ctx->scratch, "tile.h", text_string(all));
     text_append(out, all->bytes, all->length);
     return !ctx->error_count;

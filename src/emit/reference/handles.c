@@ -187,7 +187,8 @@ static void emit_tile_print(Reference *r, const Op *op)
 static void define_element(Reference *r, const Value *result, DType stored, const char *bits)
 {
     DType dtype = result->type->dtype;
-    if (dtype_bytes(dtype) != dtype_bytes(stored) || dtype_is_float(dtype) != dtype_is_float(stored))
+    if (dtype_bytes(dtype) != dtype_bytes(stored) ||
+        dtype_is_float(dtype) != dtype_is_float(stored))
         bits = c_format(&r->e, "pto_convert_number(%s, %s, %s, PTO_TOWARD_ZERO, false)",
                         c_element(r, dtype), c_element(r, stored), bits);
     emit_define(&r->e, result, "%s", c_from_bits(r, dtype, bits));

@@ -17,8 +17,9 @@ static const char *conversion_of(Reference *r, const Op *op)
         text_format(&fields, ".combine = %s, ", c_operation(r, DO_ADD, to->dtype));
     if (fields.length)
         return c_format(e, "PTO_CONVERTED(%.*s)", (int)fields.length - 2, fields.bytes);
-    bool converts = dtype_bytes(from->dtype) != dtype_bytes(to->dtype) ||
-                    (from->space == SPACE_ACC && dtype_is_float(from->dtype) != dtype_is_float(to->dtype));
+    bool converts =
+        dtype_bytes(from->dtype) != dtype_bytes(to->dtype) ||
+        (from->space == SPACE_ACC && dtype_is_float(from->dtype) != dtype_is_float(to->dtype));
     return converts ? "PTO_CONVERTED(.relu = false)" : "NULL";
 }
 
@@ -50,7 +51,7 @@ static void emit_load(Reference *r, const Op *op)
     if (op_use(op, ROLE_PAD_VALUE))
         pad = c_format(e, "&(pto_bits){%s}", c_bits(r, op_get(op, ROLE_PAD_VALUE), tile->dtype));
     else if (tile->pad != PAD_NONE || tile->space == SPACE_MAT)
-        pad = c_format(e, "&(pto_bits){%#" PRIx64 "}", pad_bits(tile->pad, tile->dtype));
+        pad = c_format(e, "&(pto_bits){%#" PRIx64 "}", pad_pattern(tile->pad, tile->dtype));
     emit_call(r, "pto_load", "$dst, %s, %s", view_of(r, op, ROLE_A), pad);
 }
 
@@ -80,7 +81,7 @@ static void emit_fill_pad(Reference *r, const Op *op)
 {
     const Type *tile = op_get(op, ROLE_DST)->type;
     Pad pad = op_attribute(op, ATTR_PAD_VALUE) ? (Pad)op_integer(op, ATTR_PAD_VALUE) : tile->pad;
-    emit_call(r, "pto_fill_pad", "$dst, $a, %#" PRIx64, pad_bits(pad, tile->dtype));
+    emit_call(r, "pto_fill_pad", "$dst, $a, %#" PRIx64, pad_pattern(pad, tile->dtype));
 }
 
 static void emit_pattern(Reference *r, const Op *op, const char *function)

@@ -26,24 +26,26 @@ static void log_order(Reference *r, const Op *op)
     Writer *out = &r->e.out;
     if (op_attribute(op, ATTR_SOURCE_PIPE)) {
         bool sets = op->kind == OP_SET_FLAG || op->kind == OP_SET_FLAG_DYN;
-        write_line(out, "PTO_LOG(%s, .kind = PTO_%s_FLAG, .pipe = %s, .target = %s, .id = (uint32_t)%s);",
-                   c_site(r), sets ? "SET" : "WAIT", pipe_in(r, op, ATTR_SOURCE_PIPE),
-                   pipe_in(r, op, ATTR_TARGET_PIPE), id_of(r, op, ATTR_EVENT));
+        write_line(
+            out, "PTO_LOG(%s, .kind = PTO_%s_FLAG, .pipe = %s, .target = %s, .id = (uint32_t)%s);",
+            c_site(r), sets ? "SET" : "WAIT", pipe_in(r, op, ATTR_SOURCE_PIPE),
+            pipe_in(r, op, ATTR_TARGET_PIPE), id_of(r, op, ATTR_EVENT));
     } else if (op->kind == OP_BARRIER) {
         write_line(out, "PTO_LOG(%s, .kind = PTO_BARRIER, .pipe = %s);", c_site(r),
                    pipe_in(r, op, ATTR_PIPE));
     } else if (op_attribute(op, ATTR_OP_CLASS)) {
         bool gets = op->kind == OP_GET_BUF || op->kind == OP_GET_BUF_DYN;
-        write_line(out, "PTO_LOG(%s, .kind = PTO_%s_BUFFER, .pipe = %s, .id = (uint32_t)%s, .count = %d);",
-                   c_site(r), gets ? "GET" : "RELEASE", pipe_in(r, op, ATTR_OP_CLASS),
-                   id_of(r, op, ATTR_BUFFER_ID), (int)op_integer(op, ATTR_BUFFER_MODE));
+        write_line(
+            out, "PTO_LOG(%s, .kind = PTO_%s_BUFFER, .pipe = %s, .id = (uint32_t)%s, .count = %d);",
+            c_site(r), gets ? "GET" : "RELEASE", pipe_in(r, op, ATTR_OP_CLASS),
+            id_of(r, op, ATTR_BUFFER_ID), (int)op_integer(op, ATTR_BUFFER_MODE));
     }
 }
 
 static void emit_signal(Reference *r, const Op *op, bool sets, bool within_block)
 {
-    static const char reaches[][sizeof "PTO_AMONG_VECTORS"] = {"PTO_AMONG_KIND", "PTO_AMONG_VECTORS",
-                                                               "PTO_ACROSS_BLOCK"};
+    static const char reaches[][sizeof "PTO_AMONG_VECTORS"] = {
+        "PTO_AMONG_KIND", "PTO_AMONG_VECTORS", "PTO_ACROSS_BLOCK"};
     Emitter *e = &r->e;
     const char *site = c_site(r), *pipe = pipe_in(r, op, ATTR_PIPE);
     const char *id = id_of(r, op, ATTR_SIGNAL_ID);
@@ -99,9 +101,11 @@ static void open_rings(Reference *r, const Op *op)
         const Ring *ring = &r->rings.items[i];
         if (own_end(r, ring) != op)
             continue;
-        const Value *base = op_get(op, ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
+        const Value *base =
+            op_get(op, ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
         if (ring->is_global)
-            write_line(&e->out, "%s->global = %s;", r->ring_names[i], c_operand(e, op, ROLE_GM_TENSOR));
+            write_line(&e->out, "%s->global = %s;", r->ring_names[i],
+                       c_operand(e, op, ROLE_GM_TENSOR));
         else if (base)
             write_line(&e->out, "%s->base = %s;", r->ring_names[i], c_value(e, base));
         else
@@ -122,7 +126,8 @@ static const char *c_split(Reference *r, const Op *op)
     static const char splits[][sizeof "PTO_UNSPLIT"] = {
         [AXIS_ROW] = "PTO_BY_ROWS", [AXIS_COL] = "PTO_BY_COLS", [AXIS_COUNT] = "PTO_UNSPLIT"};
     return c_format(&r->e, "%s, %s", splits[split_axis(op)],
-                    op_use(op, ROLE_SUBBLOCK) ? c_operand(&r->e, op, ROLE_SUBBLOCK) : "core->subblock");
+                    op_use(op, ROLE_SUBBLOCK) ? c_operand(&r->e, op, ROLE_SUBBLOCK)
+                                              : "core->subblock");
 }
 
 /* Only the consumer says whether 8-bit results are signed. */
@@ -204,7 +209,8 @@ static void bind_buffer(Reference *r, const Op *op)
 {
     const Op *reservation = reserved_buffer(op->results[0]);
     if (reservation)
-        emit_bind(&r->e, op->results[0], c_constant(&r->e, DTYPE_I32, op_integer(reservation, ATTR_BASE)));
+        emit_bind(&r->e, op->results[0],
+                  c_constant(&r->e, DTYPE_I32, op_integer(reservation, ATTR_BASE)));
     else
         error_at(r->e.ctx, op->location, "this file has no function that reserves \"%s\"",
                  op_string(op, ATTR_NAME));
@@ -215,7 +221,8 @@ static void emit_signal_word_op(Reference *r, const Op *op)
     const char *value = c_bits(r, op_get(op, ROLE_SCALAR), DTYPE_I32);
     const char *order = c_order((Comparison)op_integer(op, ATTR_WAIT_COMPARISON));
     if (op->kind == OP_COMM_NOTIFY)
-        emit_call(r, "pto_notify", "$dst, %s, %s", value, c_bool(op_integer(op, ATTR_NOTIFY) == NOTIFY_ADD));
+        emit_call(r, "pto_notify", "$dst, %s, %s", value,
+                  c_bool(op_integer(op, ATTR_NOTIFY) == NOTIFY_ADD));
     else if (op->kind == OP_COMM_WAIT)
         emit_call(r, "pto_wait", "$a, %s, %s", order, value);
     else
