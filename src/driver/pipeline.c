@@ -61,7 +61,7 @@ static bool prepares_c310(const Compilation *job)
 static bool make_legal(Compilation *job)
 {
     return legalize(job->ctx, job->module) &&
-           (!prepares_c310(job) || expand_indexed_transfers(job->ctx, job->module));
+           (!prepares_c310(job) || split_for_c310(job->ctx, job->module));
 }
 
 static bool fuse(Compilation *job)
