@@ -291,14 +291,14 @@ static inline void pto_merge_blocks(pto_core *core, pto_tile dst, pto_tile a, in
     }
 }
 
-static inline void pto_merge_lists(pto_core *core, pto_tile dst, const pto_tile *tiles, int count,
-                                   bool until_one_ends)
+static inline void pto_merge_lists(pto_core *core, pto_tile dst, const pto_tile *const *tiles,
+                                   int count, bool until_one_ends)
 {
     pto_grid lists[4];
     int64_t total = 0;
     for (int i = 0; i < count; i++) {
         lists[i] = pto_snapshot(
-            core, pto_open_records(core, PTO_READ, tiles[i], 1, pto_record_count(&tiles[i])));
+            core, pto_open_records(core, PTO_READ, *tiles[i], 1, pto_record_count(tiles[i])));
         total += lists[i].cols;
     }
     pto_merge_into(

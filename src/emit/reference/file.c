@@ -150,7 +150,8 @@ static const char *emit_core(Reference *r, const Kernel *kernel, Cores core)
     emit_begin_function(e, function, core);
     name_fresh(&e->names, "core");
     name_fresh(&e->names, "arguments");
-    write_line(&e->out, "static void %s(pto_core *core, void *const *arguments)", name);
+    write_line(&e->out, "PTO_UNOPTIMISED static void %s(pto_core *core, void *const *arguments)",
+               name);
     write_block(&e->out);
     write_line(&e->out, "(void)core, (void)arguments;");
     if (core == CORE_VECTOR && kernel->cube && !kernel->uses_both_subblocks) {
@@ -292,6 +293,10 @@ bool emit_reference(Context *ctx, const Kernel *kernels, size_t count, Harness *
         "/* Written by ptocc from %s, for target %s. C11 on libc alone: link with -lm, and\n"
         " * with -pthread if it includes pthread.h. The kernels are at the end. */\n",
         c_comment_text(&ctx->scratch, ctx->source.name), ctx->target->name);
+    /* For one run, only a matrix product repays the time that vectorising takes. */
+    if (harness && !(r.needs.spaces & SPACE_BIT(SPACE_ACC)))
+        text_add(out, "#if defined(__GNUC__) && !defined(__clang__)\n"
+                      "#pragma GCC optimize(\"O1\")\n#endif\n");
     runtime_add_needed(out, &ctx->scratch, "tile.h", text_string(all));
     text_append(out, all->bytes, all->length);
     return !ctx->error_count;

@@ -132,8 +132,8 @@ static void emit_merge(Reference *r, const Op *op)
     UseSpan lists = op_uses(op, ROLE_A);
     Text tiles = {.arena = &r->e.ctx->scratch};
     for (size_t i = 0; i < lists.count; i++)
-        text_format(&tiles, "%s%s", i ? ", " : "", c_value(&r->e, lists.items[i].value));
-    emit_call(r, "pto_merge_lists", "$dst, (const pto_tile[]){%s}, %zu, %s", text_string(&tiles),
+        text_format(&tiles, "%s&%s", i ? ", " : "", c_value(&r->e, lists.items[i].value));
+    emit_call(r, "pto_merge_lists", "$dst, (const pto_tile *[]){%s}, %zu, %s", text_string(&tiles),
               lists.count, c_bool(op_integer(op, ATTR_EXHAUSTED)));
 }
 

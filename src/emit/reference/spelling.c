@@ -141,10 +141,12 @@ static const char *tile_space(Reference *r, const Type *tile)
     return layout_is_row_major(tile->layout) ? "PTO_LEFT_SCALES" : "PTO_RIGHT_SCALES";
 }
 
-/* The scales of a single row or column are consecutive. */
+/* A single row or column has no room for whole boxes, and is consecutive. */
 static int64_t box_extent(const Type *tile, Axis axis)
 {
-    return tile->fractal == SCALE_FRACTAL && tile->dims[axis] == 1 ? 1 : tile_box(tile, axis);
+    bool is_line =
+        tile->dims[axis] == 1 && tile->layout == (axis == AXIS_ROW ? LAYOUT_ZZ : LAYOUT_NN);
+    return is_line ? 1 : tile_box(tile, axis);
 }
 
 /* An op keeps tables of offsets and copies of its inputs; a product also pads them, as floats. */
