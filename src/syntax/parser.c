@@ -132,8 +132,8 @@ static bool at_statement(const Parser *p)
     bool is_dotted = memchr(token_text(p, token), '.', token.length) != NULL;
     if (at(p, TOKEN_STRING))
         return is_dotted && peek(p).kind == '(';
-    return at(p, TOKEN_WORD) &&
-           (is_dotted || at_word(p, "return") || at_word(p, "call") || at_word(p, "module"));
+    return at(p, TOKEN_WORD) && (is_dotted || token_is(p, peek(p), "ins") || at_word(p, "return") ||
+                                 at_word(p, "call") || at_word(p, "module"));
 }
 
 /* Skips the statement that starts at `start`, with its regions, at least up to where reading

@@ -85,7 +85,8 @@ static bool bind_arguments(Parser *p, Op *op, size_t first, TypeArray types)
     size_t implied = op->kind == OP_FOR;
     size_t count = p->names.count - first;
     if (count != types.count)
-        return error_at(p->ctx, op->location, "%s has %zu initial values, but %zu types for them",
+        return error_at(p->ctx, op->location,
+                        "%s needs one type for each initial value, so %zu, but has %zu",
                         op_name(op), count - implied, types.count - implied);
     for (size_t i = 0; i < count; i++)
         if (!define_values(p, p->names.items[first + i].token,

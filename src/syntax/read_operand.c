@@ -147,10 +147,13 @@ bool read_results(Parser *p, Statement *s)
     bool is_enclosed = accept(p, '(');
     if (is_enclosed && accept(p, ')'))
         return true;
+    KindSet likely = op_info(s->op)->returns;
+    if (!likely && op_has(s->op, TRAIT_MACHINE))
+        likely = KIND(VREG) | KIND(MASK);
     /* A function's type stands in a dictionary, where a comma starts the next entry. */
     bool may_go_on = is_enclosed || s->op->kind != OP_FUNC;
     do {
-        const Type *type = read_type(p, op_info(s->op)->returns);
+        const Type *type = read_type(p, likely);
         if (!type || (is_enclosed && at(p, '{') && !skip_brackets(p)))
             return false;
         op_add_result(p->ctx, s->op, type);

@@ -103,9 +103,8 @@ static bool check_result_count(Parser *p, const Op *op)
     }
     uint32_t nearest = op->result_count < fewest ? fewest : most;
     return (op->result_count >= fewest && op->result_count <= most) ||
-           error_at(p->ctx, op->location, "%s has %u result%s, but the text gives %u type%s",
-                    row->name, nearest, plural(nearest), op->result_count,
-                    plural(op->result_count));
+           error_at(p->ctx, op->location, "%s has %u result%s, but the text gives %u", row->name,
+                    nearest, plural(nearest), op->result_count);
 }
 
 static bool check_result_kinds(Parser *p, const Op *op)
