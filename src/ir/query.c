@@ -146,6 +146,10 @@ Role narrow_role(const Op *op)
     int64_t a = width_of(op_get(op, ROLE_A)->type);
     int64_t b = width_of(op_get(op, ROLE_B)->type);
     int64_t dst = width_of(op_output(op, ROLE_DST)->type);
+    /* The storage of a narrow b is a whole block, which a short row of a need not fill. */
+    const Type *second = op_get(op, ROLE_B)->type;
+    if (a > 1 && second->valid[AXIS_COL] == DYNAMIC && b * dtype_bytes(second->dtype) <= 32)
+        return ROLE_B;
     return a != DYNAMIC && a < b && a != dst ? ROLE_A : ROLE_B;
 }
 
@@ -238,7 +242,8 @@ Value *defined_value(const Op *op, uint32_t index)
 uint32_t defined_position(const Op *op, const Value *value)
 {
     uint32_t position = value->index;
-    for (int i = 0; op->regions && i < op_info(op)->regions && &op->regions[i] != value->region; i++)
+    for (int i = 0; op->regions && i < op_info(op)->regions && &op->regions[i] != value->region;
+         i++)
         position += op->regions[i].argument_count;
     return position;
 }
