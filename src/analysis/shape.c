@@ -328,3 +328,10 @@ bool is_whole_view(const Op *op)
     return !sizes || (sizes->count == AXIS_COUNT && sizes->integers[AXIS_ROW] == dims[AXIS_ROW] &&
                       sizes->integers[AXIS_COL] == dims[AXIS_COL]);
 }
+
+const Op *sole_view_of(const Value *result)
+{
+    const Use *use = result->uses;
+    bool is_sole = use && !use->next && use->user->parent == result->definer->parent;
+    return is_sole && is_whole_view(use->user) ? use->user : NULL;
+}

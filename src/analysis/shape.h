@@ -55,4 +55,7 @@ Value *build_extent(Builder *at, Value *value, Axis axis);
  * left out while the storage is open. */
 bool is_whole_view(const Op *op);
 
+/* The one user of a result, if that is such a view in the same region; else NULL. */
+const Op *sole_view_of(const Value *result);
+
 #endif

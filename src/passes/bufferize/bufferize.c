@@ -170,6 +170,19 @@ static Value *handle_in(Site *site, const Buffer *buffer, const Type *type, Valu
     return view_as(&site->at, handle, type, extents);
 }
 
+/* No operand gives this extent, so it is that of the view after the op, or else the storage's. */
+static Value *free_extent(Site *site, const Value *result, Axis axis)
+{
+    const Op *view = sole_view_of(result);
+    Value *given = view ? given_extent(view->results[0], axis) : NULL;
+    int64_t constant = result->type->dims[axis];
+    if (!given || constant_integer(given, &constant) ||
+        (given->definer &&
+         op_extent(&site->bufferizer->tiles.order, given->definer).last >= site->position))
+        return build_index(&site->at, constant);
+    return build_extent(&site->at, given, axis);
+}
+
 static void place_result(Site *site, Tile *result)
 {
     const Value *value = result->value;
@@ -177,9 +190,8 @@ static void place_result(Site *site, Tile *result)
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         ExtentRule rule = output_extent(site->op, output_role(site->op, value->index), axis);
         if (value->type->valid[axis] == DYNAMIC)
-            extents[axis] = rule.combine == COMBINE_FREE
-                                ? build_index(&site->at, value->type->dims[axis])
-                                : build_rule(site, &rule);
+            extents[axis] = rule.combine == COMBINE_FREE ? free_extent(site, value, axis)
+                                                         : build_rule(site, &rule);
     }
     Buffer *buffer = choose_buffer(site, result);
     if (buffer) {
@@ -259,6 +271,9 @@ static bool bufferize_plain_op(Bufferizer *bufferizer, Op *op)
         narrow_inputs(&site);
     if (op_is_level1(op))
         return write_results(&site);
+    if (is_whole_view(op) && buffer_of(&site, op->operands) &&
+        tile_at(&site, op->operands)->is_whole)
+        use_set(op->operands, buffer_of(&site, op->operands)->handle);
     for (uint32_t i = 0; i < op->result_count; i++)
         become_handle(bufferizer, op->results[i]);
     return true;

@@ -4,6 +4,7 @@
 #include "passes/infer/infer.h"
 
 #include "base/integer.h"
+#include "syntax/printer.h"
 
 typedef struct {
     DType dtype;
@@ -64,11 +65,11 @@ static void fall_back(Solver *solver, const Value *value, DType dtype)
     }
 }
 
-static void require(Solver *solver, const Op *op, const Value *a, const Value *b, Location location)
+static bool require(Solver *solver, const Op *op, const Value *a, const Value *b, Location location)
 {
     Context *ctx = solver->ctx;
     if (unite(solver, a, b))
-        return;
+        return true;
     const Class *first = class_of(solver, a);
     const Class *second = class_of(solver, b);
     const char *needs = op_has(op, TRAIT_TERMINATOR) || op->regions
@@ -79,7 +80,7 @@ static void require(Solver *solver, const Op *op, const Value *a, const Value *b
     note_at(ctx, first->source, "%s comes from here", dtype_name(first->dtype));
     note_at(ctx, second->source, "%s comes from here%s", dtype_name(second->dtype),
             type_is_tile(b->type) ? "; pto.tcvt converts a tile" : "");
-    note_calls(ctx, op);
+    return note_calls(ctx, op);
 }
 
 static void require_role(Solver *solver, const Op *op, Role first, Role role)
@@ -164,10 +165,18 @@ static void join_passed(Solver *solver, const Op *op)
         const Use *use = &op->operands[i];
         Value *targets[2];
         int count = merge_targets(use, targets);
-        size_t errors = solver->ctx->error_count;
-        for (; count-- > 0 && errors == solver->ctx->error_count;)
-            if (is_inferred(targets[count]) || is_inferred(use->value))
-                require(solver, op, targets[count], use->value, use->location);
+        if (!count || !(is_inferred(targets[0]) || is_inferred(use->value)))
+            continue;
+        const Type *from = use->value->type;
+        const Type *to = targets[0]->type;
+        if (from->kind != to->kind && !(type_is_tile(from) && type_is_tile(to))) {
+            error_at(solver->ctx, use->location, "%s has type %s, but is passed on as %s",
+                     value_label(solver->ctx, use->value), type_text(solver->ctx, from),
+                     type_text(solver->ctx, to));
+            note_calls(solver->ctx, op);
+        } else if (require(solver, op, targets[count - 1], use->value, use->location)) {
+            unite(solver, targets[0], use->value);
+        }
     }
 }
 
@@ -352,9 +361,17 @@ static void commit_value(Solver *solver, Value *value)
 
 static void commit(Solver *solver, const Op *op)
 {
-    FOR_EACH_DEFINED (value, op)
-        if (type_is_open(value->type) && value->type->dtype == DTYPE_OPEN)
+    FOR_EACH_DEFINED (value, op) {
+        const Type *type = value->type;
+        bool has_no_rank = type_is_view(type) && !type->rank && !op_use(op, ROLE_SIZE);
+        if (!type_is_open(type))
+            continue;
+        if (type->kind == TYPE_MULTI_TILE || has_no_rank)
+            error_at(solver->ctx, value->location, "the type of %s cannot be inferred; state it",
+                     value_label(solver->ctx, value));
+        else if (type->dtype == DTYPE_OPEN)
             commit_value(solver, value);
+    }
 }
 
 static void join(Solver *solver, const Op *op)

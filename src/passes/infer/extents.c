@@ -326,11 +326,57 @@ static Value *add_view(Extents *extents, Builder *at, Value *tile, const int64_t
     return view;
 }
 
-/* The op makes the tile at its bound, and a view gives it the extents that its uses asked for. */
+typedef ARRAY(Use *) UseArray;
+
+static UseArray uses_of(Extents *extents, const Value *tile)
+{
+    UseArray uses = {0};
+    FOR_EACH_USE (use, tile)
+        ARRAY_PUSH(&extents->ctx->scratch, &uses, use);
+    return uses;
+}
+
+/* The view then stands for the tile, also as the holder of its extents. */
+static void replace_by_view(Extents *extents, Builder *at, Value *tile, const int64_t *valid,
+                            Value **given)
+{
+    UseArray uses = uses_of(extents, tile);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (valid[axis] == DYNAMIC && !given[axis])
+            given[axis] = build_valid_extent(at, tile, axis);
+    Value *view = add_view(extents, at, tile, valid, given);
+    for (size_t i = 0; i < uses.count; i++)
+        use_set(uses.items[i], view);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        (*node_slot(extents, tile, axis))->value = view;
+}
+
+/* A merge whose extent is the same number on every path says which, so that none is carried. */
+static void name_merged_extents(Extents *extents, Value *tile)
+{
+    Value *given[AXIS_COUNT] = {NULL, NULL};
+    Builder at = tile->definer ? builder_after(extents->ctx, tile->definer)
+                               : builder_at_start(extents->ctx, tile->region);
+    for (Axis axis = 0; axis < AXIS_COUNT && tile->uses; axis++) {
+        const Node *node = *node_slot(extents, tile, axis);
+        const Node *holder = node->size.holder;
+        if (node->combine == COMBINE_MERGE && holder && holder->value->type->kind == TYPE_SCALAR &&
+            is_available(extents, holder, node))
+            given[axis] = build_extent(&at, holder->value, axis);
+    }
+    if (given[AXIS_ROW] || given[AXIS_COL])
+        replace_by_view(extents, &at, tile, tile->type->valid, given);
+}
+
+/* The op makes the tile at its bound, and a view gives it the extents that its uses asked for.
+ * An extraction could then read past its source, so it stays dynamic, and that view says how. */
 static void narrow_free_result(Extents *extents, Value *tile)
 {
     const Type *asked = tile->type;
     Type made = *asked;
+    bool extracts = op_info(tile->definer)->shape == SHAPE_EXTRACT;
+    if (extracts && sole_view_of(tile))
+        return;
     Value *given[AXIS_COUNT] = {NULL, NULL};
     Builder before = builder_before(extents->ctx, tile->definer);
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
@@ -338,7 +384,7 @@ static void narrow_free_result(Extents *extents, Value *tile)
         const Node *holder = node->wish.holder;
         if (node->combine != COMBINE_FREE || asked->valid[axis] != DYNAMIC)
             continue;
-        made.valid[axis] = node->size.bound;
+        made.valid[axis] = extracts ? DYNAMIC : node->size.bound;
         given[axis] = holder ? build_extent(&before, holder->value, holder->axis)
                              : build_index(&before, node->size.bound);
     }
@@ -351,19 +397,9 @@ static void narrow_free_result(Extents *extents, Value *tile)
                                axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS, given[axis]);
         return;
     }
-    ARRAY(Use *) uses = {0};
-    FOR_EACH_USE (use, tile)
-        ARRAY_PUSH(&extents->ctx->scratch, &uses, use);
     tile->type = type_intern(extents->ctx, &made);
     Builder after = builder_after(extents->ctx, tile->definer);
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        if (made.valid[axis] == DYNAMIC)
-            given[axis] = build_valid_extent(&after, tile, axis);
-    Value *view = add_view(extents, &after, tile, asked->valid, given);
-    for (size_t i = 0; i < uses.count; i++)
-        use_set(uses.items[i], view);
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        (*node_slot(extents, tile, axis))->value = view;
+    replace_by_view(extents, &after, tile, asked->valid, given);
 }
 
 static void widen_passed(Extents *extents, Use *use)
@@ -401,6 +437,10 @@ static void commit(Extents *extents)
     for (size_t i = 0; i < extents->ops.count; i++)
         for (uint32_t j = 0; j < extents->ops.items[i]->operand_count; j++)
             widen_passed(extents, &extents->ops.items[i]->operands[j]);
+    for (size_t i = 0; i < extents->ops.count; i++)
+        FOR_EACH_DEFINED (value, extents->ops.items[i])
+            if (value->type->kind == TYPE_TILE)
+                name_merged_extents(extents, value);
 }
 
 bool infer_extents(Inference *inference)

@@ -263,6 +263,10 @@ bool infer_types(Context *ctx, Op *module)
     if (!infer_elements(&inference) || !infer_extents(&inference) || !infer_spaces(&inference) ||
         !infer_storage(&inference))
         return false;
+    FOR_EACH_FUNCTION (function, module)
+        if (!check_global_order(ctx, function))
+            return false;
+    add_pipes(&inference);
     remove_ascriptions(module);
     return true;
 }

@@ -18,6 +18,7 @@ typedef struct {
     Context *ctx;
     Op *module;
     ARRAY(Facts *) facts; /* by value id */
+    OpArray crossings;    /* the moves that routing added from one core to the other */
 } Inference;
 
 Facts *facts_of(Inference *inference, const Value *value);
@@ -56,6 +57,11 @@ bool infer_elements(Inference *inference);
 bool infer_extents(Inference *inference);
 bool infer_spaces(Inference *inference);
 bool infer_storage(Inference *inference);
+bool check_global_order(Context *ctx, const Op *function);
+void add_pipes(Inference *inference);
+
+/* Whether both cores run the place where the op stands. */
+bool can_cross(const Op *op);
 
 /* Reports the extents of a solved graph that conflict, or are unknown or unbounded. */
 bool check_extents(Inference *inference, const Graph *graph);

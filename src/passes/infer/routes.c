@@ -2,15 +2,17 @@
  *
  * A tile is moved where the machine has a path, and made a second time where that is as cheap: a
  * load for the other core, a fill. Conversions and ReLUs of a product join the move that takes it
- * out of acc memory. The walk runs backwards, so it meets the ops that it adds, and finds an op
- * that all its users have bypassed unused. */
+ * out of acc memory. Any other tile that the other core needs crosses through a pipe. The walk runs
+ * backwards, so it meets the ops that it adds, and finds an op that all its users have bypassed
+ * unused. */
 #include "passes/infer/infer.h"
 
 typedef struct {
     Inference *inference;
     Context *ctx;
-    Map bypassed; /* ops that may have lost their last use */
-    Map reloads;  /* from a load's result to that of its twin on the other core */
+    Map bypassed;  /* ops that may have lost their last use */
+    Map reloads;   /* from a tile to its twin on the other core */
+    Map crossings; /* the same as the inference's list */
 } Router;
 
 /* A product, and what the fixpipe does to it on its way out. */
@@ -137,13 +139,38 @@ static Value *build_move(Router *router, Builder *at, Value *from, const Value *
     return add_tile(router, BUILD(at, OP_TMOV, NULL, {ROLE_A, from}), model, space);
 }
 
+static Value *build_crossing(Router *router, Builder *at, Value *tile, Space space)
+{
+    Value *moved = build_move(router, at, tile, tile, space);
+    if (!can_cross(moved->definer))
+        return NULL;
+    map_put(&router->crossings, moved->definer, router);
+    ARRAY_PUSH(&router->ctx->scratch, &router->inference->crossings, moved->definer);
+    return moved;
+}
+
+/* A product crosses once, as soon as it exists. */
+static Value *send_product(Router *router, Value *tile)
+{
+    Value *twin = map_get(&router->reloads, tile);
+    if (!twin) {
+        Builder after = tile->definer ? builder_after(router->ctx, tile->definer)
+                                      : builder_at_start(router->ctx, tile->region);
+        twin = build_crossing(router, &after, tile, SPACE_VEC);
+        map_put(&router->reloads, tile, twin);
+    }
+    return twin;
+}
+
 static Value *move_within_reach(Router *router, Builder *at, Value *tile, Space space)
 {
     Epilogue epilogue;
     if (tile->definer && tile->definer->kind == OP_TLOAD && tile->type->kind == TYPE_TILE)
         return reload(router, tile, space);
-    if (space != SPACE_MAT || !find_epilogue(router, tile, &epilogue))
-        return NULL;
+    if (space == SPACE_VEC)
+        return tile->type->space == SPACE_ACC ? send_product(router, tile) : NULL;
+    if (!find_epilogue(router, tile, &epilogue))
+        return tile->type->space == SPACE_VEC ? build_crossing(router, at, tile, space) : NULL;
     Value *moved = build_move(router, at, epilogue.product, tile, space);
     if (epilogue.rectifies)
         op_set_integer(router->ctx, moved->definer, ATTR_RELU, RELU_NORMAL);
@@ -171,19 +198,13 @@ static bool report_no_route(Context *ctx, const Use *use, Space space)
     const Value *tile = use->value;
     Space from = tile->type->space;
     const char *label = value_label(ctx, tile);
-    if (space_cores(from) != space_cores(space) && space != SPACE_ACC) {
-        unsupported_at(ctx, use->location, "passing %s from %s to %s memory without a pipe", label,
-                       space_name(from), space_name(space));
-        note_at(ctx, use->location, "these belong to different cores; push the tile with %s",
-                from == SPACE_VEC ? "pto.tpush_to_aic" : "pto.tpush_to_aiv");
-    } else {
-        error_at(ctx, use->location,
-                 "%s is needed in %s memory, and nothing moves it there from %s", label,
-                 space_name(space), space_name(from));
-        if (space == SPACE_ACC)
-            note_at(ctx, tile->location,
-                    "an accumulator starts as a product, or as pto.texpands of 0");
-    }
+    error_at(ctx, use->location, "%s is needed in %s memory, and nothing moves it there from %s",
+             label, space_name(space), space_name(from));
+    if (space == SPACE_ACC)
+        note_at(ctx, tile->location, "an accumulator starts as a product, or as pto.texpands of 0");
+    else if (from == SPACE_ACC || from == SPACE_VEC)
+        note_at(ctx, use->location,
+                "it would take both kinds of core, so leave out pto.kernel_kind and sections");
     return note_calls(ctx, use->user);
 }
 
@@ -201,6 +222,11 @@ static Space needed_space(const Use *use)
     if (op_info(op)->shape == SHAPE_TRANSPOSE && op_is_level1(op) &&
         op->results[0]->type->space == SPACE_MAT)
         return SPACE_MAT;
+    if (op_has(op, TRAIT_ROUTED) && op_is_level1(op) && use_info(use)->role == ROLE_A) {
+        Cores to = space_cores(op->results[0]->type->space);
+        if (to != space_cores(own) && can_cross(op))
+            return to == CORE_VECTOR ? SPACE_VEC : SPACE_MAT;
+    }
     return only_space(allowed) ? only_space(allowed) : own;
 }
 
@@ -264,6 +290,8 @@ static bool route_region(Router *router, const Region *region);
 
 static bool route_op(Router *router, Op *op)
 {
+    if (map_get(&router->crossings, op))
+        return true;
     bool ok = true;
     for (int i = op_info(op)->regions; i-- > 0;)
         ok &= route_region(router, &op->regions[i]);
@@ -295,6 +323,7 @@ static bool route_region(Router *router, const Region *region)
 bool route_operands(Inference *inference)
 {
     Arena *arena = &inference->ctx->scratch;
-    Router router = {inference, inference->ctx, {.arena = arena}, {.arena = arena}};
+    Router router = {
+        inference, inference->ctx, {.arena = arena}, {.arena = arena}, {.arena = arena}};
     return route_region(&router, inference->module->regions);
 }

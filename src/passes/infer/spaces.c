@@ -7,6 +7,7 @@ typedef struct {
     Context *ctx;
     Sets webs;
     SpaceSet *wanted; /* by the name of the web */
+    SpaceSet *made;   /* the same: the spaces of its results that had no choice */
     bool *is_shared;  /* the web has more than one value */
 } Spaces;
 
@@ -88,8 +89,8 @@ static void collect_wishes(Spaces *spaces, const Op *op)
     FOR_EACH_DEFINED (value, op) {
         if (type_is_tile(value->type) && value->type->space)
             *wanted_of(spaces, value) |= SPACE_BIT(value->type->space);
-        else if (result_spaces(value) == SPACE_BIT(SPACE_ACC))
-            *wanted_of(spaces, value) |= SPACE_BIT(SPACE_ACC);
+        if (only_space(result_spaces(value)))
+            spaces->made[set_find(&spaces->webs, value->id)] |= result_spaces(value);
     }
     for (uint32_t i = 0; i < op->operand_count; i++)
         if (type_is_tile(op->operands[i].value->type))
@@ -120,10 +121,11 @@ static Space choose_space(Spaces *spaces, const Value *tile)
     SpaceSet wanted = *wanted_of(spaces, tile);
     Use *sources[2];
     if (merge_sources(tile, sources)) {
-        Space first = sources[0]->value->type->space;
-        if (wanted & SPACE_BIT(SPACE_ACC) && op->kind != OP_EXECUTE_REGION)
-            return SPACE_ACC;
-        return first;
+        SpaceSet made = spaces->made[set_find(&spaces->webs, tile->id)];
+        if (op->kind == OP_EXECUTE_REGION || !(made || wanted & SPACE_BIT(SPACE_ACC)))
+            return sources[0]->value->type->space;
+        return wanted & SPACE_BIT(SPACE_ACC) || !(made & SPACE_BIT(SPACE_VEC)) ? SPACE_ACC
+                                                                               : SPACE_VEC;
     }
     if (shared_source(op))
         return shared_source(op)->value->type->space;
@@ -169,6 +171,7 @@ bool infer_spaces(Inference *inference)
     Spaces spaces = {.ctx = ctx,
                      .webs = {.arena = &ctx->scratch},
                      .wanted = NEW_ARRAY(&ctx->scratch, SpaceSet, ctx->value_count),
+                     .made = NEW_ARRAY(&ctx->scratch, SpaceSet, ctx->value_count),
                      .is_shared = NEW_ARRAY(&ctx->scratch, bool, ctx->value_count)};
     OpArray ops = {0};
     WALK_OPS (op, inference->module) {

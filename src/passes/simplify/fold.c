@@ -26,6 +26,13 @@ static bool is_at_most(Ranges *ranges, const Value *a, const Value *b)
            range_of(ranges, a).high <= range_of(ranges, b).low;
 }
 
+/* As min(min(x, y), y) is min(x, y). */
+static bool absorbs(OpKind kind, const Value *outer, const Value *inner)
+{
+    const Op *op = defined_by(outer, kind);
+    return op && (op_get(op, ROLE_A) == inner || op_get(op, ROLE_B) == inner);
+}
+
 static Value *fold_integer_binary(Builder *at, Ranges *ranges, const Op *op)
 {
     Value *a = op_get(op, ROLE_A);
@@ -39,6 +46,8 @@ static Value *fold_integer_binary(Builder *at, Ranges *ranges, const Op *op)
     if (a == b && (op->kind == OP_SUBI || op->kind == OP_XORI))
         return build_integer(at, a->type->dtype, 0);
     if (op->kind == OP_MINSI || op->kind == OP_MAXSI) {
+        if (absorbs(op->kind, a, b) || absorbs(op->kind, b, a))
+            return absorbs(op->kind, a, b) ? a : b;
         if (is_at_most(ranges, a, b))
             return op->kind == OP_MINSI ? a : b;
         if (is_at_most(ranges, b, a))

@@ -1,0 +1,171 @@
+/* Moves between the two cores of a mixed function. Each gets a pipe of its own, with one slot: the
+ * producer pushes, and the consumer pops, takes the tile out of the slot and frees it at once. */
+#include "passes/infer/infer.h"
+
+#include "base/integer.h"
+
+typedef struct {
+    int directions; /* as `dir_mask` has it */
+    Role buffer;
+    OpKind push, pop, free;
+} Way;
+
+static const Way to_vector = {1, ROLE_C2V_BUFFER, OP_TPUSH_TO_AIV, OP_TPOP_FROM_AIC,
+                              OP_TFREE_FROM_AIC};
+static const Way to_cube = {2, ROLE_V2C_BUFFER, OP_TPUSH_TO_AIC, OP_TPOP_FROM_AIV,
+                            OP_TFREE_FROM_AIV};
+
+bool can_cross(const Op *op)
+{
+    return !inherited_attribute(op, ATTR_KERNEL_KIND) && !op_enclosing(op, OP_SECTION_CUBE) &&
+           !op_enclosing(op, OP_SECTION_VECTOR);
+}
+
+static int64_t unused_pipe_id(const Op *function)
+{
+    int64_t id = 0;
+    WALK_OPS (op, function)
+        if (op->kind == OP_AIC_INITIALIZE_PIPE || op->kind == OP_AIV_INITIALIZE_PIPE)
+            id = max_of(id, op_integer(op, ATTR_ID) + 1);
+    return id;
+}
+
+static void open_pipe(Builder *at, const Way *way, int64_t id, const Type *slot)
+{
+    static const OpKind ends[] = {OP_AIC_INITIALIZE_PIPE, OP_AIV_INITIALIZE_PIPE};
+    Context *ctx = at->ctx;
+    Op *ring = build_op(at, OP_RESERVE_BUFFER, type_scalar(ctx, DTYPE_I32), NULL, 0);
+    op_set_string(ctx, ring, ATTR_NAME, arena_format(&ctx->scratch, "crossing.%d", (int)id));
+    op_set_integer(ctx, ring, ATTR_SIZE, min_of(tile_bytes(slot), INT32_MAX));
+    op_set_integer(ctx, ring, ATTR_LOCATION, slot->space);
+    op_set_integer(ctx, ring, ATTR_AUTO, true);
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        Op *end = BUILD(at, ends[i], NULL, {way->buffer, ring->results[0]});
+        op_set_integer(ctx, end, ATTR_ID, id);
+        op_set_integer(ctx, end, ATTR_DIRECTIONS, way->directions);
+        op_set_integer(ctx, end, ATTR_SLOT_SIZE, op_integer(ring, ATTR_SIZE));
+        op_set_integer(ctx, end, ATTR_SLOT_COUNT, 1);
+    }
+}
+
+static Op *on_pipe(Context *ctx, Op *op, int64_t id)
+{
+    op_set_integer(ctx, op, ATTR_ID, id);
+    op_set_integer(ctx, op, ATTR_SPLIT, 0);
+    return op;
+}
+
+static Value *build_pop(Builder *at, const Way *way, int64_t id, Value *sent, const Type *type)
+{
+    bool is_dynamic = type->valid[AXIS_ROW] == DYNAMIC || type->valid[AXIS_COL] == DYNAMIC;
+    Value *extents[AXIS_COUNT] = {NULL, NULL};
+    Type slot = *type;
+    for (Axis axis = 0; is_dynamic && axis < AXIS_COUNT; axis++) {
+        extents[axis] = build_valid_extent(at, sent, axis);
+        slot.valid[axis] = DYNAMIC;
+    }
+    Op *pop = BUILD(at, way->pop, type_intern(at->ctx, &slot), {ROLE_VALID_ROWS, extents[AXIS_ROW]},
+                    {ROLE_VALID_COLS, extents[AXIS_COL]});
+    Value *popped = on_pipe(at->ctx, pop, id)->results[0];
+    return popped->type == type
+               ? popped
+               : build_window(at, popped, type, extents[AXIS_ROW], extents[AXIS_COL]);
+}
+
+/* The move that follows takes the tile out of the slot as well as a copy would. */
+static bool is_moved_on(const Op *move)
+{
+    const Use *use = move->results[0]->uses;
+    return use && !use->next && use->user == move->next && use->user->kind == OP_TMOV;
+}
+
+static void cross(Context *ctx, Op *move, int64_t id)
+{
+    Value *received = move->results[0];
+    const Way *way = received->type->space == SPACE_VEC ? &to_vector : &to_cube;
+    Builder start = builder_at_start(ctx, op_enclosing(move, OP_FUNC)->regions);
+    start.location = move->location;
+    open_pipe(&start, way, id, received->type);
+    Builder at = builder_before(ctx, move);
+    Use *source = op_use(move, ROLE_A);
+    on_pipe(ctx, BUILD(&at, way->push, NULL, {ROLE_A, source->value}), id);
+    use_set(source, build_pop(&at, way, id, source->value, received->type));
+    bool needs_no_copy = is_moved_on(move);
+    Builder after = builder_after(ctx, needs_no_copy ? move->next : move);
+    on_pipe(ctx, build_op(&after, way->free, NULL, NULL, 0), id);
+    if (needs_no_copy) {
+        value_replace_uses(received, source->value);
+        op_erase(move);
+    }
+}
+
+/* The last load and store of each kind of core through one pointer. */
+typedef struct {
+    const Op *last[CORE_BOTH][2];
+} Traffic;
+
+static const Value *pointer_behind(const Value *view)
+{
+    while (view->definer && view->definer->operand_count &&
+           use_info(view->definer->operands)->flags & OPERAND_ALIASED)
+        view = view->definer->operands->value;
+    return view;
+}
+
+static bool check_transfer(Context *ctx, Map *traffic, const Op *op)
+{
+    bool stores = op->kind == OP_TSTORE;
+    const Use *view = op_use(op, stores ? ROLE_DST : ROLE_A);
+    const Value *pointer = pointer_behind(view->value);
+    Cores core = op_cores(op);
+    if (core != CORE_CUBE && core != CORE_VECTOR)
+        return true;
+    if (!map_get(traffic, pointer))
+        map_put(traffic, pointer, NEW(&ctx->scratch, Traffic));
+    Traffic *known = map_get(traffic, pointer);
+    const Op *const *other = known->last[CORE_BOTH ^ core];
+    known->last[core][stores] = op;
+    if (!stores && other[true]) {
+        unsupported_at(ctx, view->location, "loading on one core what the other stored to %s",
+                       value_label(ctx, pointer));
+        note_at(ctx, other[true]->location, "use this tile itself, and it crosses through a pipe");
+        return note_calls(ctx, op);
+    }
+    if (stores && (other[false] || other[true])) {
+        warning_at(ctx, view->location,
+                   "the cube and the vector core both reach %s, and only tiles order them",
+                   value_label(ctx, pointer));
+        note_at(ctx, other[other[true] != NULL]->location,
+                "the other core reaches it here; `ptocc run --check` finds any race");
+    }
+    return true;
+}
+
+/* The author of a level-1 transfer has not chosen its core, and may count on the order of the text.
+ */
+bool check_global_order(Context *ctx, const Op *function)
+{
+    Map traffic = {.arena = &ctx->scratch};
+    WALK_OPS (op, function)
+        if (op_has(op, TRAIT_CROSS_CORE))
+            return true;
+    WALK_OPS (op, function)
+        if ((op->kind == OP_TLOAD || op->kind == OP_TSTORE) && touches_inferred(op) &&
+            !check_transfer(ctx, &traffic, op))
+            return false;
+    return true;
+}
+
+void add_pipes(Inference *inference)
+{
+    const Op *function = NULL;
+    int64_t id = 0;
+    for (size_t i = inference->crossings.count; i-- > 0;) {
+        Op *move = inference->crossings.items[i];
+        if (op_enclosing(move, OP_FUNC) != function) {
+            function = op_enclosing(move, OP_FUNC);
+            id = unused_pipe_id(function);
+        }
+        cross(inference->ctx, move, id++);
+    }
+}

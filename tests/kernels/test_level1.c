@@ -1,0 +1,309 @@
+/* Level-1 kernels on both back ends, against plain C: the examples, and the ways through the cube.
+ */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "ir/dtype.h"
+#include "support/support.h"
+
+enum { MOST = 256 * 512, NORM_ROWS = 21, NORM_COLS = 256 };
+
+static float x[MOST], y[MOST], z[MOST], got[MOST], wanted[MOST];
+static uint16_t half_x[MOST], half_y[MOST], half_z[MOST];
+
+/* Multiples of 1/16, which f16 holds exactly. */
+static int fill(void **state)
+{
+    Random random = {1};
+    (void)state;
+    for (int i = 0; i < MOST; i++) {
+        x[i] = (float)random_between(&random, -32, 32) / 16;
+        y[i] = (float)random_between(&random, -32, 32) / 16;
+        z[i] = (float)random_between(&random, -32, 32) / 16;
+        half_x[i] = (uint16_t)dtype_encode(DTYPE_F16, x[i]);
+        half_y[i] = (uint16_t)dtype_encode(DTYPE_F16, y[i]);
+        half_z[i] = (uint16_t)dtype_encode(DTYPE_F16, z[i]);
+    }
+    return 0;
+}
+
+static const char *example(const char *name)
+{
+    enum { LONGEST = 1 << 14 };
+    char *text = NEW_ARRAY(support_arena(), char, LONGEST);
+    FILE *file = fopen(arena_format(support_arena(), "examples/level1/%s.pto", name), "r");
+    assert_non_null(file);
+    assert_in_range(fread(text, 1, LONGEST, file), 1, LONGEST - 1);
+    assert_int_equal(fclose(file), 0);
+    return text;
+}
+
+/* `got` must be an argument. All of it is compared, so a stray write shows. */
+static void expect_wanted(const char *text, double tolerance, const KernelArgument *arguments,
+                          size_t count)
+{
+    for (int end = 0; end < BACK_END_COUNT; end++) {
+        memset(got, 0, sizeof got);
+        run_text(text, arena_format(support_arena(), "%s --check --poison", back_ends[end]),
+                 arguments, count);
+        for (int i = 0; i < MOST; i++)
+            if (!(fabs((double)got[i] - wanted[i]) <= tolerance * (1 + fabs(wanted[i]))))
+                fail_msg("%s: element %d is %g, not %g", back_ends[end], i, got[i], wanted[i]);
+    }
+    memset(wanted, 0, sizeof wanted);
+    support_release();
+}
+
+static void vector_add_has_a_short_last_piece(void **state)
+{
+    int64_t n = 2500;
+    (void)state;
+    for (int i = 0; i < n; i++)
+        wanted[i] = x[i] + y[i];
+    expect_wanted(example("vector_add"), 0,
+                  ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(got), BUFFER(n)));
+}
+
+static void softmax_of(const float *in, float *out, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += exp(in[i]);
+    for (int i = 0; i < count; i++)
+        out[i] = (float)(exp(in[i]) / sum);
+}
+
+static void softmax_covers_16_blocks(void **state)
+{
+    enum { COLS = 512 };
+    (void)state;
+    for (int at = 0; at < MOST; at += COLS)
+        softmax_of(&x[at], &wanted[at], COLS);
+    expect_wanted(example("softmax"), 1e-7, ARGUMENTS(BUFFER(x), BUFFER(got)));
+}
+
+static void normalise(bool centres, double epsilon)
+{
+    for (int at = 0; at < NORM_ROWS * NORM_COLS; at += NORM_COLS) {
+        double mean = 0;
+        double variance = 0;
+        for (int i = 0; centres && i < NORM_COLS; i++)
+            mean += x[at + i] / NORM_COLS;
+        for (int i = 0; i < NORM_COLS; i++)
+            variance += pow(x[at + i] - mean, 2) / NORM_COLS;
+        for (int i = 0; i < NORM_COLS; i++)
+            wanted[at + i] = (float)((x[at + i] - mean) / sqrt(variance + epsilon) * y[i] +
+                                     (centres ? z[i] : 0));
+    }
+}
+
+static void the_norms_have_a_short_last_block(void **state)
+{
+    int64_t rows = NORM_ROWS;
+    (void)state;
+    normalise(false, 1e-6);
+    expect_wanted(example("rmsnorm"), 1e-5,
+                  ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(got), BUFFER(rows)));
+    normalise(true, 1e-5);
+    expect_wanted(example("layernorm"), 1e-5,
+                  ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(z), BUFFER(got), BUFFER(rows)));
+}
+
+static float dot(const float *a, const float *b, int64_t stride, int64_t count)
+{
+    float sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += a[i] * b[i * stride];
+    return sum;
+}
+
+static void matmul_has_tails_on_all_sides(void **state)
+{
+    int64_t m = 70;
+    int64_t n = 83;
+    int64_t k = 150;
+    (void)state;
+    for (int64_t i = 0; i < m * n; i++)
+        wanted[i] = dot(&x[i / n * k], &y[i % n], n, k);
+    expect_wanted(
+        example("matmul"), 0,
+        ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(got), BUFFER(m), BUFFER(n), BUFFER(k)));
+}
+
+static void attention_crosses_between_the_cores(void **state)
+{
+    enum { QUERIES = 32, WIDTH = 64, KEYS = 150 };
+    int64_t n = KEYS;
+    (void)state;
+    for (int64_t query = 0; query < QUERIES; query++) {
+        float weights[KEYS];
+        for (int64_t key = 0; key < KEYS; key++)
+            weights[key] = dot(&x[query * WIDTH], &y[key * WIDTH], 1, WIDTH) / 8;
+        softmax_of(weights, weights, KEYS);
+        for (int col = 0; col < WIDTH; col++)
+            wanted[query * WIDTH + col] = dot(weights, &z[col], WIDTH, KEYS);
+    }
+    expect_wanted(
+        example("attention"), 1e-3,
+        ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(half_z), BUFFER(got), BUFFER(n)));
+}
+
+/* `@f(%x, %y, %z, %got, %n)`, whose buffers are matrices of SIDE columns. */
+enum { SIDE = 64 };
+
+static void begin_kernel(Text *text, const char *x_type)
+{
+    static const char *const names[] = {"x", "y", "z", "got"};
+    *text = (Text){.arena = support_arena()};
+    text_format(text,
+                "func.func @f(%%x: !pto.ptr<%s>, %%y: !pto.ptr<%s>, %%z: !pto.ptr<f32>, "
+                "%%got: !pto.ptr<f32>, %%n: index) {\n",
+                x_type, x_type);
+    for (int i = 0; i <= 16 * SIDE; i += i < SIDE ? 1 : SIDE)
+        text_format(text, "%%c%d = arith.constant %d : index\n", i, i);
+    for (int i = 0; i < 4; i++)
+        text_format(text,
+                    "%%%ss = pto.make_tensor_view %%%s, shape = [%%c1024, %%c64], "
+                    "strides = [%%c64, %%c1] : !pto.tensor_view<?x?x%s>\n",
+                    names[i], names[i], i < 2 ? x_type : "f32");
+    text_add(text, "%some = arith.minsi %n, %c8 : index\n");
+}
+
+/* The window at row `64 * block`. */
+static void window(Text *text, const char *name, const char *of, const char *type, int block,
+                   const char *sizes)
+{
+    text_format(text,
+                "%%%s_at = pto.partition_view %%%ss, offsets = [%%c%d, %%c0], sizes = [%s] : "
+                "!pto.tensor_view<?x?x%s>\n",
+                name, of, block * SIDE, sizes, type);
+    if (strcmp(of, "got") == 0)
+        text_format(text, "pto.tstore %%%s, %%%s_at\n", name, name);
+    else
+        text_format(text, "%%%s = pto.tload %%%s_at\n", name, name);
+}
+
+static float *wanted_at(int64_t block, int64_t row, int64_t col)
+{
+    return &wanted[(block * SIDE + row) * SIDE + col];
+}
+
+static void products_find_their_way(void **state)
+{
+    enum { M = 20, K = 40, N = 24 };
+    int64_t n = 5;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f16");
+    window(&text, "a", "x", "f16", 0, "%c20, %c40");
+    window(&text, "row", "x", "f16", 0, "%c1, %c40");
+    window(&text, "b", "y", "f16", 0, "%c40, %c24");
+    window(&text, "square", "y", "f16", 0, "%c24, %c24");
+    window(&text, "bias", "z", "f32", 0, "%c1, %c24");
+    text_add(&text, "%biased = pto.tmatmul.bias %a, %b, %bias\n"
+                    "%line = pto.tgemv %row, %b\n"
+                    "%first = pto.tmatmul %a, %b\n"
+                    "%positive = pto.trelu %first\n"
+                    "%narrow = pto.tcvt %positive\n"
+                    "%chained = pto.tmatmul %narrow, %square\n"
+                    "%flipped = pto.ttrans %a\n"
+                    "%gram = pto.tmatmul %flipped, %a\n"
+                    "%part = pto.textract %a, %c0, %c16 : !pto.tile<...>, index, index -> "
+                    "!pto.tile<20x24xf16>\n"
+                    "%partial = pto.tmatmul %part, %square\n");
+    window(&text, "biased", "got", "f32", 0, "%c20, %c24");
+    window(&text, "line", "got", "f32", 1, "%c1, %c24");
+    window(&text, "chained", "got", "f32", 2, "%c20, %c24");
+    window(&text, "gram", "got", "f32", 3, "%c40, %c40");
+    window(&text, "partial", "got", "f32", 4, "%c20, %c24");
+    text_add(&text, "return\n}\n");
+    for (int64_t row = 0; row < M; row++) {
+        float narrow[N];
+        for (int col = 0; col < N; col++) {
+            float product = dot(&x[row * SIDE], &y[col], SIDE, K);
+            *wanted_at(0, row, col) = product + z[col];
+            *wanted_at(1, row, col) = row ? 0 : product;
+            *wanted_at(4, row, col) = dot(&x[row * SIDE + 16], &y[col], SIDE, N);
+            narrow[col] =
+                (float)dtype_decode(DTYPE_F16, dtype_encode(DTYPE_F16, fmaxf(product, 0)));
+        }
+        for (int col = 0; col < N; col++)
+            *wanted_at(2, row, col) = dot(narrow, &y[col], SIDE, N);
+    }
+    for (int i = 0; i < K * K * M; i++)
+        *wanted_at(3, i / K % K, i % K) +=
+            x[i / K / K * SIDE + i / K % K] * x[i / K / K * SIDE + i % K];
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
+static void shapes_follow_a_dynamic_height(void **state)
+{
+    enum { ROWS = 5, COLS = 20 };
+    int64_t n = ROWS;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f32");
+    window(&text, "a", "x", "f32", 0, "%some, %c20");
+    window(&text, "b", "y", "f32", 0, "%c3, %c20");
+    window(&text, "tall", "y", "f32", 0, "%c8, %c32");
+    text_add(&text,
+             "%ones = pto.texpands 1\n"
+             "%plus = pto.tadd %ones, %a\n"
+             "%count = pto.tcolsum %ones\n"
+             "%flipped = pto.ttrans %plus\n"
+             "%twice = pto.tconcat %a, %plus\n"
+             "%mask = pto.tcmps %a, 0 {cmpMode = #pto<cmp gt>}\n"
+             "%masked = pto.tsels %mask, %a, -1\n"
+             "%partial = pto.tpartadd %a, %b\n"
+             "%max = pto.trowmax %a\n"
+             "%spread = pto.trowexpand %max\n"
+             "%reversed = pto.trowexpandsub %max, %a\n"
+             "%bottom = pto.textract %tall, %c3, %c8\n"
+             "%padded = pto.tfillpad %a : !pto.tile<...> -> !pto.tile<vec, 8x24xf32, pad=1>\n");
+    window(&text, "count", "got", "f32", 0, "%c1, %c20");
+    window(&text, "flipped", "got", "f32", 1, "%c20, %some");
+    window(&text, "twice", "got", "f32", 2, "%some, %c40");
+    window(&text, "masked", "got", "f32", 3, "%some, %c20");
+    window(&text, "partial", "got", "f32", 4, "%some, %c20");
+    window(&text, "spread", "got", "f32", 5, "%some, %c20");
+    window(&text, "reversed", "got", "f32", 6, "%some, %c20");
+    window(&text, "bottom", "got", "f32", 7, "%some, %c20");
+    window(&text, "padded", "got", "f32", 8, "%c8, %c24");
+    window(&text, "max", "got", "f32", 9, "%some, %c1");
+    text_add(&text, "return\n}\n");
+    for (int64_t row = 0; row < ROWS; row++) {
+        float max = -INFINITY;
+        for (int col = 0; col < COLS; col++)
+            max = fmaxf(max, x[row * SIDE + col]);
+        *wanted_at(9, row, 0) = max;
+        for (int col = 0; col < COLS; col++) {
+            float a = x[row * SIDE + col];
+            *wanted_at(0, 0, col) = ROWS;
+            *wanted_at(1, col, row) = *wanted_at(2, row, COLS + col) = a + 1;
+            *wanted_at(2, row, col) = *wanted_at(8, row, col) = a;
+            *wanted_at(3, row, col) = a > 0 ? a : -1;
+            *wanted_at(4, row, col) = row < 3 ? a + y[row * SIDE + col] : a;
+            *wanted_at(5, row, col) = max;
+            *wanted_at(6, row, col) = max - a;
+            *wanted_at(7, row, col) = y[(row + 3) * SIDE + col + 8];
+        }
+    }
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(vector_add_has_a_short_last_piece),
+        cmocka_unit_test(softmax_covers_16_blocks),
+        cmocka_unit_test(the_norms_have_a_short_last_block),
+        cmocka_unit_test(matmul_has_tails_on_all_sides),
+        cmocka_unit_test(attention_crosses_between_the_cores),
+        cmocka_unit_test(products_find_their_way),
+        cmocka_unit_test(shapes_follow_a_dynamic_height),
+    };
+    return cmocka_run_group_tests(tests, fill, NULL);
+}
