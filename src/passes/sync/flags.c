@@ -407,15 +407,16 @@ static const Node *outermost(const Level *level, const Node *node)
 static Stamp stamp_at_end(const Level *level, Pipe from, Token token)
 {
     const Node *loop = gap_at(level, token.since)->previous;
-    bool is_alone = loop && loop->kind == NODE_LOOP &&
-                    loop->next->before.of[from] - loop->before.of[from] == level_span(level, from);
+    bool is_alone =
+        loop && loop->kind == NODE_LOOP &&
+        loop->next->before.of[from] - loop->before.of[from] == body_span(level->body, from);
     return is_alone ? token.stamp : sure_stamp(token);
 }
 
 static bool serves_next_trip(const Level *level, Pipe from, Token token, Need need)
 {
     return need.stamp == NO_STAMP ||
-           stamp_at_end(level, from, token) - level_span(level, from) >= need.stamp;
+           stamp_at_end(level, from, token) - body_span(level->body, from) >= need.stamp;
 }
 
 /* A flag that the first arm of a branch waits for, and this arm has yet to. */
@@ -440,7 +441,7 @@ Flag *carry_flag(Level *level, const Node *gap, Pipe from, Pipe to, Need need)
             continue;
         const Held *left = find_held(&level->leaving, *lane);
         if (left && serves_next_trip(level, from, left->token, need) &&
-            left->token.stamp - level_span(level, from) <= need.nearest)
+            left->token.stamp - body_span(level->body, from) <= need.nearest)
             flag = *lane;
         shared = !shared || (*lane)->last_use < shared->last_use ? *lane : shared;
     }
@@ -458,7 +459,7 @@ Flag *carry_flag(Level *level, const Node *gap, Pipe from, Pipe to, Need need)
  * take turns. With fewer, the set comes as early in a later trip as it can. */
 static int take_turns(Level *level, Flag *flag)
 {
-    Stamp span = level_span(level, flag->from);
+    Stamp span = body_span(level->body, flag->from);
     Stamp start = level->body->first->before.of[flag->from];
     int count = 1;
     while (!flag->is_shared && level->body->owner->op->kind == OP_FOR && count < MOST_TURNS &&
@@ -503,7 +504,7 @@ static void close_flag(Level *level, Flag *flag)
         return;
     if (!flag->token.is_up || !serves_next_trip(level, flag->from, flag->token, flag->need)) {
         drain(level, end, flag);
-        Stamp back = take_turns(level, flag) * level_span(level, flag->from);
+        Stamp back = take_turns(level, flag) * body_span(level->body, flag->from);
         flag->token = set_early(level->plan, end, flag, flag->need.stamp + back, false);
     }
     leave_tokens(level, flag, flag->token);

@@ -5,7 +5,7 @@
 #ifndef PTOCC_PASSES_SYNC_FLAGS_H
 #define PTOCC_PASSES_SYNC_FLAGS_H
 
-#include "passes/sync/plan.h"
+#include "passes/sync/knowledge.h"
 
 typedef struct {
     Flag *flag;
@@ -32,12 +32,6 @@ typedef struct {
     PipeSet at_end[PIPE_COUNT]; /* by source, the targets that wait for all of it at the end */
     Flag *lanes[PIPE_COUNT][PIPE_COUNT][EVENT_COUNT];
 } Level;
-
-/* The stamps of one trip. Stamp s of the trip before is s - level_span. */
-static inline Stamp level_span(const Level *level, Pipe pipe)
-{
-    return level->body->end->before.of[pipe] - level->body->first->before.of[pipe];
-}
 
 /* Whether the two have a flag at all. */
 bool has_flags(const Plan *plan, Pipe from, Pipe to);

@@ -21,7 +21,7 @@ typedef struct {
 
 /* What holds on every path to a place. */
 typedef struct {
-    Clock clocks[PIPE_COUNT];
+    Knowledge pipes[PIPE_COUNT];
     Lanes ports;    /* the last wait in the inner loop whose need is still open */
     Lanes incoming; /* the last wait for an earlier trip */
 } State;
@@ -30,54 +30,49 @@ typedef struct {
     Plan *plan;
     const Unordered *unordered;
     Level level;
+    PipeSet busy;
     bool is_carrying; /* the second walk */
     State state;
 
     /* By pipe and stamp, what a set after that work passes on: now, and on the trip before. */
-    Clock *passed[PIPE_COUNT], *passed_before[PIPE_COUNT];
-    ARRAY(Clock) saved; /* of first arms */
+    Knowledge *passed[PIPE_COUNT], *passed_before[PIPE_COUNT];
+    ARRAY(Knowledge) saved; /* of first arms */
 
     const Node *inner; /* the loop of this body that the walk is in, and the waits just before it */
     Need entry_needs[PIPE_COUNT][PIPE_COUNT];
     Lanes entry_lanes;
 } Walk;
 
-static Clock knowing_nothing(void)
-{
-    Clock clock;
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
-        clock.of[pipe] = NO_STAMP;
-    return clock;
-}
-
-static void raise_to(Stamp *stamp, Stamp least)
-{
-    *stamp = *stamp > least ? *stamp : least;
-}
-
 static Stamp trip_start(const Walk *walk, Pipe pipe)
 {
     return walk->level.body->first->before.of[pipe];
 }
 
-static void learn(const Walk *walk, Clock *clock, Pipe from, Stamp stamp, int trips_back)
+static Knowledge passed_by(Knowledge *const *table, Pipe from, Stamp stamp)
+{
+    Knowledge passed = table[from][stamp];
+    know_pipe(&passed, from, stamp);
+    return passed;
+}
+
+static void learn(const Walk *walk, Knowledge *knowledge, Pipe from, Stamp stamp)
 {
     if (stamp <= NO_STAMP)
         return;
-    Clock passed = (trips_back ? walk->passed_before : walk->passed)[from][stamp];
-    passed.of[from] = stamp;
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
-        raise_to(&clock->of[pipe], passed.of[pipe] - trips_back * level_span(&walk->level, pipe));
+    Knowledge passed = passed_by(walk->passed, from, stamp);
+    know_also(knowledge, &passed);
 }
 
 /* For the stamp of work on an earlier trip, which lies at or below the start of this one. */
-static void learn_carried(const Walk *walk, Clock *clock, Pipe from, Stamp stamp)
+static void learn_carried(const Walk *walk, Knowledge *knowledge, Pipe from, Stamp stamp)
 {
     if (stamp <= NO_STAMP)
         return;
-    Stamp span = level_span(&walk->level, from);
-    int trips = (trip_start(walk, from) - stamp) / span + 1;
-    learn(walk, clock, from, stamp + trips * span, trips);
+    const Block *body = walk->level.body;
+    int trips = (trip_start(walk, from) - stamp) / body_span(body, from) + 1;
+    Knowledge passed = trips_later(
+        passed_by(walk->passed_before, from, stamp + trips * body_span(body, from)), body, trips);
+    know_also(knowledge, &passed);
 }
 
 static void pass_barrier(Walk *walk, const Node *gap, Pipe pipe)
@@ -85,16 +80,16 @@ static void pass_barrier(Walk *walk, const Node *gap, Pipe pipe)
     for (Pipe to = PIPE_S; to < PIPE_COUNT; to++)
         for (Pipe from = PIPE_S; from < PIPE_COUNT; from++)
             if (pipe == PIPE_ALL || (from == pipe && to == pipe))
-                raise_to(&walk->state.clocks[to].of[from], gap->before.of[from]);
+                know_pipe(&walk->state.pipes[to], from, gap->before.of[from]);
 }
 
 static void pass_wait(const Walk *walk, State *state, const Flag *flag, Stamp stamp)
 {
     for (; stamp == INCOMING && flag->outer; flag = flag->outer)
         stamp = flag->entry;
-    Clock *clock = &state->clocks[flag->to];
+    Knowledge *knowledge = &state->pipes[flag->to];
     if (stamp != INCOMING) {
-        learn(walk, clock, flag->from, stamp, 0);
+        learn(walk, knowledge, flag->from, stamp);
         return;
     }
     bool is_own = walk->level.lanes[flag->from][flag->to][flag->lane] == flag;
@@ -103,11 +98,12 @@ static void pass_wait(const Walk *walk, State *state, const Flag *flag, Stamp st
     state->ports.of[flag->to][flag->from] = (uint8_t)(flag->lane + 1);
     if (is_own) {
         state->incoming.of[flag->to][flag->from] = (uint8_t)(flag->lane + 1);
-        learn_carried(walk, clock, flag->from, flag->need.stamp);
+        learn_carried(walk, knowledge, flag->from, flag->need.stamp);
     }
 }
 
-/* The search for the latest conflict of some work with one pipe. */
+/* The search for the latest conflict of some work with one pipe, of those it does not know to be
+ * over. `source` is NULL if there is none. */
 typedef struct {
     Lookup lookup;
     const Walk *walk;
@@ -120,23 +116,27 @@ static void consider(Lookup *lookup, const Node *work, const Footprint *found)
 {
     Search *search = (Search *)lookup;
     const Walk *walk = search->walk;
+    const Block *body = walk->level.body;
+    const Footprint *own = lookup->footprint;
     Effects *effects = walk->plan->outline->effects;
-    if (!footprints_need_order(effects->ctx->target, found, lookup->footprint))
+    if (!footprints_need_order(effects->ctx->target, found, own))
         return;
-    int64_t trips = walk->is_carrying;
-    Stamp span = walk->is_carrying ? level_span(&walk->level, work->pipe) : 0;
+    int trips = walk->is_carrying;
     bool meets = search->misses >= MOST_MISSES;
-    if (!meets && walk->is_carrying)
-        meets = (trips = trips_to_overlap(effects, found, lookup->footprint,
-                                          walk->level.body->owner->op, 1)) != 0;
-    else if (!meets)
-        meets = footprints_overlap(effects, found, lookup->footprint);
-    Stamp stamp = work_stamp(work) - (Stamp)trips * span;
+    if (!meets && walk->is_carrying) {
+        trips = (int)trips_to_overlap(effects, found, own, body->owner->op, 1);
+        meets = trips && !knows_earlier_trip(&walk->state.pipes[own->pipe], body, work->pipe,
+                                             work_stamp(work), trips);
+    } else if (!meets) {
+        meets = footprints_overlap(effects, found, own);
+    }
+    Stamp span = body_span(body, work->pipe);
+    Stamp stamp = work_stamp(work) - trips * span;
     search->misses += !meets || trips > 1;
     if (meets && stamp > search->latest) {
         search->latest = stamp;
         search->source = work;
-        lookup->above = stamp + span;
+        raise_to(&lookup->above, stamp + (walk->is_carrying ? span : 0));
     }
 }
 
@@ -157,21 +157,16 @@ static void look_back(const Walk *walk, const Node *place, Lookup *lookup)
     look_up(outline, lookup);
 }
 
-/* `source` is NULL if the work's clock covers all its conflicts with the pipe. */
 static Search find_conflict(const Walk *walk, const Node *work, Pipe from)
 {
     const Block *body = walk->level.body;
     const Node *place = walk->inner ? walk->inner : work;
-    Search search = {.walk = walk, .latest = walk->state.clocks[work->pipe].of[from]};
-    Stamp span = level_span(&walk->level, from);
-    Stamp newest = walk->is_carrying ? trip_start(walk, from) : place->before.of[from];
-    if (search.latest >= newest || (walk->is_carrying ? !span : newest == trip_start(walk, from)))
+    Search search = {.walk = walk, .latest = NO_STAMP};
+    Stamp above = walk->state.pipes[work->pipe].done.of[from];
+    above += walk->is_carrying ? body_span(body, from) : 0;
+    if (above >= (walk->is_carrying ? body->end : place)->before.of[from])
         return search;
-    search.lookup = (Lookup){.pipe = from,
-                             .from = body->first->order,
-                             .to = body->end->order,
-                             .above = search.latest + (walk->is_carrying ? span : 0),
-                             .visit = consider};
+    search.lookup = (Lookup){NULL, from, body->first->order, body->end->order, above, consider};
     for (size_t i = 0; i < work->footprints.count; i++) {
         search.lookup.footprint = &work->footprints.items[i];
         if (walk->is_carrying)
@@ -192,7 +187,7 @@ static Need need_of(const Walk *walk, const Search *search, Pipe to)
         if (block->owner->kind == NODE_LOOP)
             nearest = block->owner->next->before.of[from];
     return (Need){search->latest, search->latest + nearest - stamp,
-                  walk->passed[from][stamp].of[to]};
+                  walk->passed[from][stamp].done.of[to]};
 }
 
 static void add_need(Need *need, Need more)
@@ -216,7 +211,7 @@ static void order_within_trip(Walk *walk, const Node *work, Pipe from, Need need
             flag = flag->next;
         add_need(&flag->need, need);
     }
-    learn(walk, &walk->state.clocks[to], from, need.stamp, 0);
+    learn(walk, &walk->state.pipes[to], from, need.stamp);
 }
 
 /* With no flag to spare, an earlier wait covers this need too, or the trip before ends with it. */
@@ -240,7 +235,7 @@ static void order_across_trips(Walk *walk, const Node *work, Pipe from, Need nee
         level->at_end[from] |= PIPE_BIT(to);
         need.stamp = trip_start(walk, from);
     }
-    learn_carried(walk, &walk->state.clocks[to], from, need.stamp);
+    learn_carried(walk, &walk->state.pipes[to], from, need.stamp);
 }
 
 static void order_after(Walk *walk, const Node *work, const Search *conflict)
@@ -257,48 +252,38 @@ static void order_after(Walk *walk, const Node *work, const Search *conflict)
     pass_barrier(walk, gap, pipe);
 }
 
-/* The latest conflict is met first, as its wait may bring word of the others. */
-static void visit_work(Walk *walk, const Node *work)
+/* The latest conflict is met first, as its wait may bring word of the others; the pipe's own last.
+ */
+static void order_work(Walk *walk, const Node *work, PipeSet open)
 {
-    Pipe to = work->pipe;
-    Clock *clock = &walk->state.clocks[to];
-    PipeSet open = UINT8_MAX;
-    if (walk->unordered)
-        open = walk->is_carrying ? walk->unordered[work->order].carried
-                                 : walk->unordered[work->order].forward;
-    Search conflicts[PIPE_COUNT];
-    size_t count = 0;
-    for (Pipe from = PIPE_S; from < PIPE_COUNT; from++) {
-        if (from == to || !(open & PIPE_BIT(from)) || !level_span(&walk->level, from))
-            continue;
-        Search found = find_conflict(walk, work, from);
-        size_t at = count;
-        for (; found.source && at && conflicts[at - 1].source->order < found.source->order; at--)
-            conflicts[at] = conflicts[at - 1];
-        conflicts[at] = found;
-        count += found.source != NULL;
+    PipeSet own = PIPE_BIT(work->pipe);
+    while (open) {
+        Search latest = {.source = NULL};
+        for (Pipe from = PIPE_S; from < PIPE_COUNT; from++) {
+            if (!(open & PIPE_BIT(from)) || (from == work->pipe && open != own))
+                continue;
+            Search found = find_conflict(walk, work, from);
+            if (!found.source)
+                open &= (PipeSet)~PIPE_BIT(from);
+            else if (!latest.source || found.source->order > latest.source->order)
+                latest = found;
+        }
+        if (latest.source) {
+            order_after(walk, work, &latest);
+            open &= (PipeSet)~PIPE_BIT(latest.source->pipe);
+        }
     }
-    for (const Search *conflict = conflicts; conflict < conflicts + count; conflict++)
-        if (conflict->latest > clock->of[conflict->source->pipe])
-            order_after(walk, work, conflict);
-    if (open & ~walk->plan->outline->effects->ctx->target->self_ordered & PIPE_BIT(to)) {
-        Search own = find_conflict(walk, work, to);
-        if (own.source)
-            order_after(walk, work, &own);
-    }
-    walk->passed[to][work_stamp(work)] = *clock;
 }
 
-/* Where two paths join after `node`. One that is covered to its end is covered to the join. */
-static void meet(Clock *clock, const Clock *end, const Clock *other, const Clock *other_end,
-                 const Node *node)
+static void visit_work(Walk *walk, const Node *work)
 {
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
-        Stamp joined = node->next->before.of[pipe];
-        Stamp a = clock->of[pipe] >= end->of[pipe] ? joined : clock->of[pipe];
-        Stamp b = other->of[pipe] >= other_end->of[pipe] ? joined : other->of[pipe];
-        clock->of[pipe] = a < b ? a : b;
-    }
+    const Target *target = walk->plan->outline->effects->ctx->target;
+    PipeSet open = walk->busy & (PipeSet) ~(target->self_ordered & PIPE_BIT(work->pipe));
+    if (walk->unordered)
+        open &= walk->is_carrying ? walk->unordered[work->order].carried
+                                  : walk->unordered[work->order].forward;
+    order_work(walk, work, open);
+    walk->passed[work->pipe][work_stamp(work)] = walk->state.pipes[work->pipe];
 }
 
 /* Joins the path just walked, which ended at `end`, with another whose work is saved from `mark`.
@@ -306,15 +291,18 @@ static void meet(Clock *clock, const Clock *end, const Clock *other, const Clock
 static void join(Walk *walk, const Node *node, const Clock *end, const State *other,
                  const Clock *other_end, size_t mark)
 {
+    const Block *body = walk->level.body;
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
-        meet(&walk->state.clocks[pipe], end, &other->clocks[pipe], other_end, node);
+        Knowledge *own = &walk->state.pipes[pipe];
+        *own =
+            know_both((Arrival){own, end}, (Arrival){&other->pipes[pipe], other_end}, node, body);
         Stamp start = node->before.of[pipe];
-        Clock *passed = walk->passed[pipe];
+        Knowledge *passed = walk->passed[pipe];
         for (Stamp stamp = node->next->before.of[pipe]; stamp > start; stamp--) {
             size_t done = (size_t)(min_of(stamp, other_end->of[pipe]) - start);
-            passed[stamp] = passed[min_of(stamp, end->of[pipe])];
-            meet(&passed[stamp], end, done ? &walk->saved.items[mark + done - 1] : &passed[start],
-                 other_end, node);
+            const Knowledge *saved = done ? &walk->saved.items[mark + done - 1] : &passed[start];
+            passed[stamp] = know_both((Arrival){&passed[min_of(stamp, end->of[pipe])], end},
+                                      (Arrival){saved, other_end}, node, body);
         }
         mark += (size_t)(other_end->of[pipe] - start);
     }
@@ -357,8 +345,8 @@ static void enter_inner_loop(Walk *walk, const Node *loop)
     walk->inner = loop;
     /* A flag that an earlier loop has left costs nothing to wait for if its work is done. */
     for (Flag *flag = walk->plan->flags[loop->order]; flag; flag = flag->next) {
-        flag->need.nearest = walk->state.clocks[flag->to].of[flag->from];
-        flag->need.heard = walk->state.clocks[flag->from].of[flag->to];
+        flag->need.nearest = walk->state.pipes[flag->to].done.of[flag->from];
+        flag->need.heard = walk->state.pipes[flag->from].done.of[flag->to];
     }
     walk->state.ports = walk->entry_lanes = (Lanes){0};
     for (Pipe to = PIPE_S; to < PIPE_COUNT; to++)
@@ -375,8 +363,8 @@ static void leave_inner_loop(Walk *walk, const Node *loop)
         for (Pipe from = PIPE_S; from < PIPE_COUNT; from++) {
             Need need = walk->entry_needs[to][from];
             if (need.stamp != NO_STAMP)
-                learn(walk, &walk->state.clocks[to], from,
-                      wait_for(&walk->level, loop, from, to, need), 0);
+                learn(walk, &walk->state.pipes[to], from,
+                      wait_for(&walk->level, loop, from, to, need));
         }
     }
     adopt_flags(&walk->level, loop);
@@ -418,28 +406,34 @@ static void walk_block(Walk *walk, const Block *block)
     }
 }
 
-/* The clocks at the end of one trip are those at the start of the next. */
+/* What is known at the end of one trip is known at the start of the next. */
 static void start_second_walk(Walk *walk)
 {
+    const Block *body = walk->level.body;
     walk->is_carrying = true;
     start_carrying(&walk->level);
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
-        Stamp start = trip_start(walk, pipe);
-        Stamp span = level_span(&walk->level, pipe);
-        memcpy(&walk->passed_before[pipe][start], &walk->passed[pipe][start],
-               ((size_t)span + 1) * sizeof(Clock));
-        for (Pipe to = PIPE_S; to < PIPE_COUNT; to++)
-            walk->state.clocks[to].of[pipe] -= span;
+        Stamp span = body_span(body, pipe);
+        Knowledge *passed = &walk->passed[pipe][trip_start(walk, pipe)];
+        memcpy(&walk->passed_before[pipe][trip_start(walk, pipe)], passed,
+               ((size_t)span + 1) * sizeof *passed);
+        passed[0] = trips_later(passed[span], body, 1);
+        walk->state.pipes[pipe] = trips_later(walk->state.pipes[pipe], body, 1);
     }
 }
 
+/* The first walk leaves all that came before the body to the walks of the loops around it. */
 static void settle(Walk *walk, const Block *body)
 {
     walk->level = (Level){.plan = walk->plan, .body = body};
     walk->is_carrying = false;
+    walk->busy = 0;
     walk->state = (State){0};
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
-        walk->state.clocks[pipe] = walk->passed[pipe][trip_start(walk, pipe)] = knowing_nothing();
+    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
+        walk->state.pipes[pipe] = (Knowledge){body->first->before, 0};
+        walk->passed[pipe][trip_start(walk, pipe)] = walk->state.pipes[pipe];
+        walk->busy |= body_span(body, pipe) ? PIPE_BIT(pipe) : 0;
+    }
     walk_block(walk, body);
     if (body->owner) {
         start_second_walk(walk);
@@ -478,8 +472,8 @@ Plan plan_flags(const Outline *outline, const Unordered *unordered)
     walk->unordered = unordered;
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         size_t stamps = (size_t)outline->body.end->before.of[pipe] + 1;
-        walk->passed[pipe] = NEW_ARRAY(arena, Clock, stamps);
-        walk->passed_before[pipe] = NEW_ARRAY(arena, Clock, stamps);
+        walk->passed[pipe] = NEW_ARRAY(arena, Knowledge, stamps);
+        walk->passed_before[pipe] = NEW_ARRAY(arena, Knowledge, stamps);
     }
     /* An inner loop has the higher order. */
     for (size_t order = count; order-- > 0;)
