@@ -111,8 +111,11 @@ static void end_task(Observer *observer)
         return;
     task->is_large_product = activity->work[PTO_MATRIX_FRACTALS] >= ORDERING_FRACTALS;
     observer->conflicts.count = 0;
-    for (size_t i = 0; observer->shadow && i < activity->accesses.count; i++)
-        find_conflicts(observer, activity->accesses.items[i]);
+    /* An op acts as if it read all before it wrote. */
+    for (int kind = PTO_READ; observer->shadow && kind <= PTO_ATOMIC; kind++)
+        for (size_t i = 0; i < activity->accesses.count; i++)
+            if (activity->accesses.items[i].kind == kind)
+                find_conflicts(observer, activity->accesses.items[i]);
     if (observer->checker)
         check_task(observer->checker, task, &observer->conflicts);
     if (observer->timeline)

@@ -165,8 +165,9 @@ bool deliver_results(Messages *messages, const ResultPlan *plan, const ArgumentA
         succeeded &= save(messages, &plan->saves.items[i]);
     for (size_t i = 0; i < plan->expectations.count; i++)
         succeeded &= compare(messages, plan, &plan->expectations.items[i]);
-    for (size_t i = 0; i < arguments->count; i++)
-        if (arguments->items[i].is_written && !plan->saves.count && !plan->expectations.count)
+    bool sums_up = !plan->saves.count && !plan->expectations.count && messages->status == STATUS_OK;
+    for (size_t i = 0; sums_up && i < arguments->count; i++)
+        if (arguments->items[i].is_written)
             summarise(&arguments->items[i], out);
     return succeeded;
 }

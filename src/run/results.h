@@ -21,7 +21,7 @@ typedef struct {
 bool plan_results(Messages *messages, const RunOptions *options, ArgumentArray *arguments,
                   ResultPlan *plan);
 
-/* A summary goes to `out` if nothing is saved or compared. */
+/* A summary goes to `out` if nothing is saved or compared, and no check has failed. */
 bool deliver_results(Messages *messages, const ResultPlan *plan, const ArgumentArray *arguments,
                      Text *out);
 

@@ -6,7 +6,7 @@
 #
 #   sh             must succeed
 #   console        `$ COMMAND` must print the lines below it, of which `...` stands for any number;
-#                  it must fail if one of them holds `error:`, and else succeed
+#                  it must fail if one of them is an error of ptocc's, and else succeed
 #   ANY file=NAME  is saved under that name
 #   sh elsewhere   is left alone: it needs root, a network or the vendor's tools
 #
@@ -54,12 +54,27 @@ translate() {
 }
 
 cat >"$scratch/prelude" <<'END'
+matches() {
+    awk 'function from(e, p) {
+             if (e == wanted)
+                 return p == got
+             if (expected[e] ~ /^ *\.\.\.$/)
+                 return from(e + 1, p) || (p < got && from(e, p + 1))
+             return p < got && expected[e] == printed[p] && from(e + 1, p + 1)
+         }
+         BEGIN { wanted = got = 0 }
+         FILENAME == ".expected" { expected[wanted++] = $0 ""; next }
+         { printed[got++] = $0 "" }
+         END { exit !from(0, 0) }' .expected .printed
+}
+
 expect() {
     cat >.expected
-    pattern=$(sed -e 's/[][\\*?]/\\&/g' -e 's/^ *\.\.\.$/*/' .expected |
-        awk '{ printf "%s%s", $0, $0 == "*" ? "" : "\n" }')
-    if grep -q 'error:' .expected; then [ "$2" != 0 ]; else [ "$2" = 0 ]; fi &&
-        case $(cat .printed) in $pattern) return ;; esac
+    if grep -qE '(^ptocc|:[0-9]+): error:|"severity":"error"' .expected; then
+        [ "$2" != 0 ] && matches && return
+    else
+        [ "$2" = 0 ] && matches && return
+    fi
     echo "the command at line $1 gives status $2, and prints:"
     diff -u .expected .printed
     exit 1

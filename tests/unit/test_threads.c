@@ -1,0 +1,67 @@
+/* Compilers share nothing. `make test-threads` runs this under ThreadSanitizer. */
+#include <pthread.h>
+#include <string.h>
+
+#include "ptocc.h"
+#include "support/samples.h"
+#include "support/support.h"
+
+enum { THREADS = 16, ROUNDS = 10 };
+
+static const char *const outputs[] = {"c310", "c", "pto", "mlir"};
+
+typedef struct {
+    pthread_t thread;
+    const char *emit;
+    const PtoccCompiler *first; /* has the same output, and is read by several threads */
+    int agreements;
+} Worker;
+
+static PtoccCompiler *compile_sample(const char *emit)
+{
+    PtoccCompiler *compiler = ptocc_create();
+    ptocc_set_option(compiler, "emit", emit);
+    ptocc_set_option(compiler, "report", "on");
+    ptocc_compile(compiler, "test.pto", scale_kernel, strlen(scale_kernel));
+    return compiler;
+}
+
+static void *work(void *argument)
+{
+    Worker *worker = argument;
+    for (int round = 0; round < ROUNDS; round++) {
+        PtoccCompiler *compiler = compile_sample(worker->emit);
+        const char *output = ptocc_output(compiler, NULL);
+        worker->agreements += output && !strcmp(output, ptocc_output(worker->first, NULL));
+        ptocc_destroy(compiler);
+    }
+    return NULL;
+}
+
+static void all_threads_get_the_same_output(void **state)
+{
+    (void)state;
+    PtoccCompiler *firsts[COUNT_OF(outputs)];
+    for (size_t kind = 0; kind < COUNT_OF(outputs); kind++) {
+        firsts[kind] = compile_sample(outputs[kind]);
+        assert_non_null(ptocc_output(firsts[kind], NULL));
+    }
+    Worker workers[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        size_t kind = i % COUNT_OF(outputs);
+        workers[i] = (Worker){.emit = outputs[kind], .first = firsts[kind]};
+        assert_int_equal(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(workers[i].thread, NULL);
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(workers[i].agreements, ROUNDS);
+    for (size_t kind = 0; kind < COUNT_OF(outputs); kind++)
+        ptocc_destroy(firsts[kind]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(all_threads_get_the_same_output)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
