@@ -16,21 +16,19 @@ typedef struct {
     Count rows, cols;
     int part_count;
     bool has_unordered_loads; /* since the last barrier */
+    bool is_ordered_outside;  /* a barrier before the loop over these rows is enough */
     Strip *outputs, *loads;
 } Skeleton;
 
 static Window window_for(const Skeleton *k, const Port *port)
 {
     Window window = window_of_port(k->s, port);
-    return k->is_flat ? window_with(k->s, window, window.dtype, window.strides[AXIS_ROW].step, 1)
-                      : window;
+    return k->is_flat ? window_with(k->s, window, window.dtype, k->cols.value, 1) : window;
 }
 
 static bool varies_along(const Skeleton *k, const Port *port, Axis axis)
 {
-    if (axis == AXIS_COL)
-        return k->is_flat || port->strides[AXIS_COL] != 0;
-    return port->strides[AXIS_ROW] != 0;
+    return k->is_flat || port->strides[axis] != 0;
 }
 
 static void move_to_part(const Skeleton *k, int part)
@@ -88,7 +86,8 @@ static void store_output(Skeleton *k, int index)
     }
     if (!step->stored)
         return;
-    if (k->has_unordered_loads && store_order(k->nest, index) != ORDER_IMPLIED) {
+    if (k->has_unordered_loads && !k->is_ordered_outside &&
+        store_order(k->nest, index) != ORDER_IMPLIED) {
         build_barrier(s, BAR_VLD_VST);
         k->has_unordered_loads = false;
     }
@@ -178,6 +177,52 @@ static void stream_row(Skeleton *k)
             finish_fold(k, i, &folds[i]);
 }
 
+static void run_rows(Skeleton *k, Value *first, Count count)
+{
+    Loop rows;
+    for (int i = 0; i < k->nest->load_count; i++)
+        k->loads[i].count = 0;
+    rows_begin(k->s, &rows, count);
+    k->s->row = int32_add(k->s, first, k->s->row);
+    if (k->holds_rows)
+        hold_row(k);
+    else
+        stream_row(k);
+    loop_end(k->s, &rows);
+}
+
+/* A store that narrows in place needs a barrier in every trip, or else one each time that the
+ * number of rows done has doubled. This is how often it can do so; 0 if that gains too little. */
+static int count_doublings(const Skeleton *k, int64_t rows)
+{
+    enum { FEWEST = 3 };
+    StoreOrder worst = ORDER_IMPLIED;
+    for (int i = 0; i < k->nest->count; i++)
+        if (k->nest->steps[i].stored && store_order(k->nest, i) > worst)
+            worst = store_order(k->nest, i);
+    int count = 0;
+    for (; worst == ORDER_BY_HALVES && rows > 0 && rows % 2 == 0; rows /= 2)
+        count++;
+    return count >= FEWEST ? count : 0;
+}
+
+static void run_doubling_rows(Skeleton *k, int doublings)
+{
+    Scope *s = k->s;
+    Count first = count_exactly(s, k->rows.bound >> doublings);
+    run_rows(k, int32_constant(s, 0), first);
+    Loop phases;
+    Value *done = int32_of(s, first.value);
+    k->is_ordered_outside = true;
+    loop_begin(s, &phases, count_exactly(s, doublings));
+    loop_carry(s, &phases, &done);
+    done->name = intern_name(s->ctx, "done");
+    build_barrier(s, BAR_VLD_VST);
+    run_rows(k, done, (Count){done, k->rows.bound / 2});
+    done = int32_add(s, done, done);
+    loop_end(s, &phases);
+}
+
 static void allot_registers(Scope *s, const Nest *nest)
 {
     enum { MASKS_INSIDE = 5 }; /* all lanes, the tail, and three for a recipe */
@@ -212,17 +257,19 @@ static void build_nest(Scope *s, const void *subject)
         return;
     if (k.holds_rows)
         k.part_count = (int)divide_up(k.cols.bound, REDUCTION_LANES);
-    for (int i = 0; i < nest->load_count; i++)
-        loads[i].count = 0;
     allot_registers(s, nest);
 
-    Loop rows;
-    rows_begin(s, &rows, k.rows);
-    if (k.holds_rows)
-        hold_row(&k);
-    else
-        stream_row(&k);
-    loop_end(s, &rows);
+    /* For the barriers, each register of a flat loop counts as a row. */
+    int64_t lanes = lane_count(s);
+    int64_t rows = !k.is_flat ? k.rows.bound : k.cols.bound % lanes == 0 ? k.cols.bound / lanes : 0;
+    int doublings = nest->lengths[AXIS_ROW].tile ? 0 : count_doublings(&k, rows);
+    if (doublings == 0) {
+        run_rows(&k, int32_constant(s, 0), k.rows);
+        return;
+    }
+    k.rows = count_exactly(s, rows);
+    k.cols = k.is_flat ? count_exactly(s, lanes) : k.cols;
+    run_doubling_rows(&k, doublings);
 }
 
 void lower_nest(Scope *s, const Nest *nest)

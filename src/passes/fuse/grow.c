@@ -111,8 +111,14 @@ bool grow_nest(Nest *nest, const Step *step)
     if (!find_sources(nest, nest_append(nest, step, sharing)))
         return false;
     nest_link(nest);
-    return nest->count == 1 || (fits_registers(nest) &&
-                                nest_cycles(nest) <= before + BARRIER_CYCLES + cycles_alone(step));
+    if (nest->count == 1)
+        return true;
+
+    /* Left out, work on one value a row would send the rows through memory, between two loops. */
+    int64_t apart = before + BARRIER_CYCLES + cycles_alone(step);
+    if (sharing == SHARES_ROWS)
+        apart += BARRIER_CYCLES + nest_trips(nest);
+    return fits_registers(nest) && nest_cycles(nest) <= apart;
 }
 
 static bool overwrites_own_input(const Nest *nest, const Step *step)
@@ -132,8 +138,8 @@ static bool can_store(const Nest *nest, int index)
         if (earlier->stored && spots_overlap(&earlier->output.spot, &step->output.spot))
             return false;
     StoreOrder order = store_order(nest, index);
-    return order == ORDER_IMPLIED || (order == ORDER_BY_BARRIER &&
-                                      (nest_trips(nest) <= 1 || overwrites_own_input(nest, step)));
+    return order == ORDER_IMPLIED ||
+           (order != ORDER_UNKNOWN && (nest_trips(nest) <= 1 || overwrites_own_input(nest, step)));
 }
 
 bool settle_nest(const Traffic *traffic, Nest *nest)

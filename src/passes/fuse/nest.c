@@ -272,7 +272,13 @@ static StoreOrder order_against(const Nest *nest, const Step *step, const Port *
         nest_trips(nest) <= 1;
     if (is_one_trip || ports_coincide(nest, &step->output, load))
         return step->loads >> load->load & 1 ? ORDER_IMPLIED : ORDER_BY_BARRIER;
-    return store_trails(nest, &step->output, load) ? ORDER_BY_BARRIER : ORDER_UNKNOWN;
+    if (!store_trails(nest, &step->output, load))
+        return ORDER_UNKNOWN;
+    Axis axis = nest_is_flat(nest) ? AXIS_COL : AXIS_ROW;
+    int64_t store_step = step->output.strides[axis] * dtype_bytes(step->output.dtype);
+    bool halves =
+        store_step > 0 && 2 * store_step <= load->strides[axis] * dtype_bytes(load->dtype);
+    return halves ? ORDER_BY_HALVES : ORDER_BY_BARRIER;
 }
 
 StoreOrder store_order(const Nest *nest, int index)

@@ -53,6 +53,7 @@ Pressure nest_pressure(const Nest *nest);
 /* What keeps the store of a step behind the loads of the bytes that it overwrites. */
 typedef enum {
     ORDER_IMPLIED,    /* nothing is overwritten, or a register dependence orders the two */
+    ORDER_BY_HALVES,  /* as below, but rows n to 2n - 1 overwrite only rows below n */
     ORDER_BY_BARRIER, /* those loads come earlier, but need a `mem_bar` */
     ORDER_UNKNOWN,    /* a later trip may load them */
 } StoreOrder;
