@@ -102,6 +102,9 @@ const char *c_constant(Emitter *e, DType dtype, int64_t integer_or_bits);
 const char *c_type(Emitter *e, const Type *type);
 const char *c_scalar_type(Emitter *e, DType dtype);
 
+/* The arguments of printf for a `pto.print`, with a float as the type `real`. */
+const char *c_print_arguments(Emitter *e, const Op *op, DType real);
+
 /* Formats into the scratch arena. */
 const char *c_format(Emitter *e, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -199,11 +199,7 @@ static void emit_merge_counts(Emitter *e, const Op *op)
 
 static void emit_print(Emitter *e, const Op *op)
 {
-    const Value *scalar = op_get(op, ROLE_SCALAR);
-    bool is_float = !dtype_is_integer(scalar->type->dtype);
-    const char *format = c_string(&e->ctx->scratch, op_string(op, ATTR_FORMAT));
-    write_line(&e->out, "PTO_PRINT(%s, %s);", format,
-               is_float ? c_converted(e, scalar, DTYPE_F32) : c_value(e, scalar));
+    write_line(&e->out, "PTO_PRINT(%s);", c_print_arguments(e, op, DTYPE_F32));
 }
 
 static void emit_scope(Emitter *e, const Op *op)

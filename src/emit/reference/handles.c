@@ -1,6 +1,5 @@
 /* Ops that make pointers, views and tile handles, reach single values, or print. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "emit/reference/reference.h"
 
@@ -129,49 +128,6 @@ static const char *position_field(OpKind kind)
     }
 }
 
-static const char *printed_value(Reference *r, const Value *value, char conversion)
-{
-    if (strchr("fFeEgG", conversion))
-        return c_converted(&r->e, value, DTYPE_F64);
-    return c_format(&r->e, "(%slong long)%s", strchr("di", conversion) ? "" : "unsigned ",
-                    c_converted(&r->e, value, DTYPE_I64));
-}
-
-/* The format is the author's, so only one conversion of a known kind reaches printf, and the
- * value is converted to suit it. */
-static void emit_print(Reference *r, const Op *op)
-{
-    enum { MOST_OPTIONS = 6 };
-    Emitter *e = &r->e;
-    const char *at = op_string(op, ATTR_FORMAT), *value = NULL;
-    Text format = {.arena = &e->ctx->scratch};
-    while (at && *at) {
-        size_t plain = *at != '%' ? 1 : at[1] == '%' ? 2 : 0;
-        text_append(&format, at, plain);
-        at += plain;
-        if (plain)
-            continue;
-        size_t length = 1 + strspn(at + 1, "-+ #0");
-        length += strspn(at + length, "0123456789");
-        length += at[length] == '.' ? 1 + strspn(at + length + 1, "0123456789") : 0;
-        const char *conversion = at + length + strspn(at + length, "hl");
-        if (value || length > 1 + MOST_OPTIONS || !*conversion ||
-            !strchr("diuxXofFeEgG", *conversion)) {
-            error_at(e->ctx, op->location,
-                     "the format of pto.print takes one conversion of a number, such as %%d or "
-                     "%%8.3f");
-            return;
-        }
-        text_format(&format, "%.*s%s%c", (int)length, at, strchr("diuxXo", *conversion) ? "ll" : "",
-                    *conversion);
-        value = printed_value(r, op_get(op, ROLE_SCALAR), *conversion);
-        at = conversion + 1;
-    }
-    if (format.length)
-        write_line(&e->out, "printf(%s%s%s);", c_string(&e->ctx->scratch, text_string(&format)),
-                   value ? ", " : "", value ? value : "");
-}
-
 static void emit_tile_print(Reference *r, const Op *op)
 {
     static const char fields[][sizeof "10, 6"] = {
@@ -215,7 +171,7 @@ bool emit_handle_op(Reference *r, const Op *op)
         emit_call(r, "pto_set_value", "$dst, $offset, %s", c_bits(r, scalar, dtype));
         return true;
     case OP_PRINT:
-        emit_print(r, op);
+        write_line(&r->e.out, "printf(%s);", c_print_arguments(&r->e, op, DTYPE_F64));
         return true;
     case OP_TPRINT:
         emit_tile_print(r, op);
