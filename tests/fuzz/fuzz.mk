@@ -14,7 +14,7 @@ fuzz: ## run each fuzzer for FUZZ_SECONDS; needs clang and libFuzzer
 
 fuzzers: $(FUZZERS)
 
-$(BUILD)/tests/fuzz/fuzz_compile: $(LIBRARY_OBJECTS)
+$(BUILD)/tests/fuzz/fuzz_compile: $(LIBRARY_OBJECTS) $(BUILD)/tests/fuzz/mutator.o
 $(BUILD)/tests/fuzz/fuzz_npy: $(filter $(BUILD)/src/base/%,$(LIBRARY_OBJECTS)) $(BUILD)/src/run/npy.o
 
 $(FUZZERS): %: %.o

@@ -38,4 +38,4 @@ run() {
     echo "fuzz_$name: $(tail -n 1 "$folder/$name.log")"
 }
 run npy -max_len=512 "$@"
-run compile -max_len=8192 -dict="$folder/words" "$@"
+run compile -max_len=8192 -len_control=0 -mutate_depth=2 -dict="$folder/words" "$@"

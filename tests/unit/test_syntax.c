@@ -328,7 +328,9 @@ static void every_row_reads_back_in_both_forms(void **state)
             Context ctx;
             Builder at;
             Op *module = start_function(&ctx, &at);
-            build_sample(&at, kind, variant & 1);
+            /* Some attributes of machine ops only come with an optional operand. */
+            bool is_tied = op_table[kind].traits & TRAIT_MACHINE && op_table[kind].attributes;
+            build_sample(&at, kind, variant & 1 || is_tied);
             const char *text = printed(&ctx, module, variant & 2 ? FORM_GENERIC : FORM_CUSTOM);
             reprint(text, FORM_CUSTOM);
             ctx.source = source_from("test", text, strlen(text));
