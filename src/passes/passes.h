@@ -15,8 +15,8 @@ bool bufferize(Context *ctx, Op *module);
 bool resolve_handles(Context *ctx, Op *module);
 bool simplify(Context *ctx, Op *module);
 bool legalize(Context *ctx, Op *module);
-bool split_for_c310(Context *ctx, Op *module);           /* the reference has those ops whole */
-bool expand_indexed_transfers(Context *ctx, Op *module); /* a part of that */
+bool split_for_c310(Context *ctx, Op *module); /* the reference has those ops whole */
+
 bool fuse_vector_ops(Context *ctx, Op *module, Text *report); /* `report` may be NULL */
 bool dissolve_fusion(Context *ctx, Op *module);               /* the inverse */
 bool double_buffer(Context *ctx, Op *module);

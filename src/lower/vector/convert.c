@@ -1,5 +1,6 @@
-/* Conversions between any two element types. Where the machine lacks a pair, all steps but one are
- * exact, or the first rounds to odd, so that no value is rounded twice. */
+/* Conversions between element types; an 8- or 4-bit float only ever takes one instruction. Where
+ * the machine lacks a pair, all steps but one are exact, or the first rounds to odd, so that no
+ * value is rounded twice. */
 #include "ir/conversion.h"
 
 #include <math.h>
@@ -78,9 +79,11 @@ static Lanes integer_to_integer(Scope *s, Lanes a, Goal goal)
     if (narrows && !a.high && vcvt_arguments(a.dtype, goal.to))
         return directly(s, a, goal);
     if (!dtype_is_unsigned(a.dtype) && (narrows || dtype_is_unsigned(goal.to)))
-        a = compute(s, DO_MAX, a, lanes_of_scalar(s, lanes_lowest(s, goal.to).scalar, a.dtype));
+        a = compute(s, DO_MAX, a,
+                    lanes_of_scalar(s, lanes_padding(s, goal.to, PAD_MIN).scalar, a.dtype));
     if (value_bits(goal.to) < value_bits(a.dtype))
-        a = compute(s, DO_MIN, a, lanes_of_scalar(s, lanes_highest(s, goal.to).scalar, a.dtype));
+        a = compute(s, DO_MIN, a,
+                    lanes_of_scalar(s, lanes_padding(s, goal.to, PAD_MAX).scalar, a.dtype));
     return wrap_integer(s, a, goal.to);
 }
 
@@ -133,33 +136,10 @@ static Value *clamp_finite(Scope *s, Value *a, double largest)
                       a);
 }
 
-static Lanes refuse(Scope *s, DType from, DType to)
-{
-    scope_refuse(s,
-                 arena_format(&s->ctx->scratch, "from %s to %s", dtype_name(from), dtype_name(to)));
-    return lanes_held(s, lanes_padding(s, to, PAD_ZERO));
-}
-
-/* Orders the floats by their largest value. */
-static size_t reach_of(DType dtype)
-{
-    static const DType rising[] = {DTYPE_E4M3, DTYPE_HIF8, DTYPE_E5M2, DTYPE_F16, DTYPE_BF16};
-    size_t reach = 0;
-    while (reach < COUNT_OF(rising) && rising[reach] != dtype)
-        reach++;
-    return reach;
-}
-
 static Lanes float_to_float(Scope *s, Lanes a, Goal goal)
 {
     if (a.dtype == goal.to)
         return a;
-    goal.saturates = goal.saturates && reach_of(goal.to) < reach_of(a.dtype);
-    if (!vcvt_arguments(a.dtype, goal.to)) {
-        if (!vcvt_arguments(a.dtype, DTYPE_F32))
-            return refuse(s, a.dtype, goal.to);
-        return float_to_float(s, directly(s, a, via(goal, DTYPE_F32)), goal);
-    }
     if (goal.to == DTYPE_HIF8) {
         if (goal.rounding != RND_A && goal.rounding != RND_R)
             scope_refuse(s, "to !pto.hif8 in a mode other than to nearest");
@@ -219,9 +199,6 @@ static Lanes convert_pairs(Scope *s, Lanes a, Goal goal)
 {
     DType from = a.dtype == DTYPE_BF16X2 ? DTYPE_BF16 : a.dtype;
     DType to = goal.to == DTYPE_BF16X2 ? DTYPE_BF16 : goal.to;
-    if (!vcvt_arguments(from, to) || !dtype_in(DTYPE_BF16X2, 1U << a.dtype | 1U << goal.to) ||
-        dtype_class(a.dtype) != dtype_class(goal.to))
-        return refuse(s, a.dtype, goal.to);
     Value *result = build_vcvt(s, reg_as(s, a.reg, from), via(goal, to));
     return (Lanes){.dtype = goal.to, .reg = reg_as(s, result, carrier_of(goal.to))};
 }
@@ -231,8 +208,6 @@ static Lanes convert_to(Scope *s, Lanes a, Goal goal)
     a = lanes_held(s, a);
     if (dtype_class(a.dtype) == CLASS_PACKED || dtype_class(goal.to) == CLASS_PACKED)
         return convert_pairs(s, a, goal);
-    if (a.dtype == DTYPE_F64 || goal.to == DTYPE_F64)
-        return refuse(s, a.dtype, goal.to);
     if (dtype_is_integer(a.dtype))
         return dtype_is_integer(goal.to) ? integer_to_integer(s, a, goal)
                                          : integer_to_float(s, a, goal);
@@ -249,9 +224,6 @@ Lanes convert(Scope *s, Lanes a, DType dtype, RoundMode rounding, bool saturates
         return convert_to(s, a, (Goal){dtype, roundings[rounding], saturates});
     if (!dtype_is_float(dtype))
         return a;
-    if (!instruction_takes(OP_VTRC, dtype))
-        return convert_plainly(
-            s, convert(s, convert_plainly(s, a, DTYPE_F32), DTYPE_F32, rounding, false), dtype);
     return lanes_in(reg_round(s, lanes_held(s, a).reg, roundings[rounding]));
 }
 

@@ -13,7 +13,7 @@ static Lanes identity_of(Scope *s, const Fold *fold)
     if (fold->operation == DO_ADD || fold->operation == DO_MUL)
         return lanes_of_number(s, dtype, fold->operation == DO_ADD ? -0.0 : 1);
     bool rises = fold->operation == DO_MAX || fold->operation == DO_ARGMAX;
-    return rises ? lanes_lowest(s, dtype) : lanes_highest(s, dtype);
+    return lanes_padding(s, dtype, rises ? PAD_MIN : PAD_MAX);
 }
 
 static Fold empty_fold(const Op *op, DType dtype)

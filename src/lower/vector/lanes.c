@@ -1,9 +1,5 @@
 #include "lower/vector/lanes.h"
 
-#include <math.h>
-
-#include "base/integer.h"
-
 static bool has_arithmetic(DType dtype)
 {
     return dtype_is_integer(dtype) || dtype_in(dtype, DT_FLOAT | DT(BF16));
@@ -28,6 +24,16 @@ static Lanes lanes_of_bits(Scope *s, DType dtype, uint64_t bits)
                    .scalar = build_integer(&s->outside, held, (int64_t)bits)};
 }
 
+/* For the types that the scalar unit does not know. */
+static Lanes converted_scalar(Scope *s, Value *scalar, DType dtype)
+{
+    if (dtype_in(dtype, DT_FLOAT8))
+        return convert_plainly(s, lanes_of_scalar(s, scalar, DTYPE_F32), dtype);
+    scope_refuse(
+        s, arena_format(&s->ctx->scratch, "of a number other than 0 as %s", dtype_name(dtype)));
+    return lanes_of_bits(s, dtype, 0);
+}
+
 Lanes lanes_of_number(Scope *s, DType dtype, double number)
 {
     dtype = dtype_canonical(dtype);
@@ -37,7 +43,7 @@ Lanes lanes_of_number(Scope *s, DType dtype, double number)
         return lanes_of_bits(s, dtype, dtype_encode(dtype, number));
     if (number == 0 && dtype != DTYPE_E8M0)
         return lanes_of_bits(s, dtype, 0);
-    return convert_plainly(s, lanes_of_number(s, DTYPE_F32, number), dtype);
+    return converted_scalar(s, scalar_constant(s, DTYPE_F32, number), dtype);
 }
 
 Lanes lanes_of_scalar(Scope *s, Value *scalar, DType dtype)
@@ -48,58 +54,15 @@ Lanes lanes_of_scalar(Scope *s, Value *scalar, DType dtype)
         return (Lanes){.dtype = dtype, .scalar = build_cast(&s->outside, scalar, dtype)};
     if (constant_float(scalar, &number))
         return lanes_of_number(s, dtype, number);
-    return convert_plainly(s, lanes_of_scalar(s, scalar, DTYPE_F32), dtype);
-}
-
-/* The code of the largest value of a type that is not a plain float. */
-static uint64_t highest_code(DType dtype)
-{
-    switch (dtype) {
-    case DTYPE_E4M3:
-        return 0x7E;
-    case DTYPE_E5M2:
-        return 0x7C;
-    case DTYPE_HIF8:
-        return 0x6F;
-    case DTYPE_E8M0:
-        return 0xFE;
-    case DTYPE_E2M1X2:
-    case DTYPE_E1M2X2:
-        return 0x77;
-    case DTYPE_HIF8X2:
-        return 0x6F6F;
-    case DTYPE_BF16X2:
-        return 0x7F807F80;
-    default:
-        return UINT64_MAX >> (64 - dtype_bits(dtype) + !dtype_is_unsigned(dtype));
-    }
-}
-
-Lanes lanes_highest(Scope *s, DType dtype)
-{
-    if (dtype_in(dtype, DT_FLOAT | DT(BF16)))
-        return lanes_of_number(s, dtype, INFINITY);
-    return lanes_of_bits(s, dtype, highest_code(dtype));
-}
-
-Lanes lanes_lowest(Scope *s, DType dtype)
-{
-    if (dtype_in(dtype, DT_FLOAT | DT(BF16)))
-        return lanes_of_number(s, dtype, -INFINITY);
-    if (dtype_is_integer(dtype) || dtype == DTYPE_E8M0)
-        return lanes_of_bits(s, dtype, dtype == DTYPE_E8M0 ? 0 : ~highest_code(dtype));
-    int bits = dtype_bits(dtype);
-    uint64_t signs = UINT64_C(1) << (bits - 1);
-    if (dtype_class(dtype) == CLASS_PACKED)
-        signs |= signs >> bits / 2;
-    return lanes_of_bits(s, dtype, highest_code(dtype) | signs);
+    return converted_scalar(s, scalar, dtype);
 }
 
 Lanes lanes_padding(Scope *s, DType dtype, Pad pad)
 {
-    if (pad == PAD_MAX || pad == PAD_MIN)
-        return pad == PAD_MAX ? lanes_highest(s, dtype) : lanes_lowest(s, dtype);
-    return has_arithmetic(dtype) ? lanes_of_number(s, dtype, 0) : lanes_of_bits(s, dtype, 0);
+    uint64_t bits = pad_pattern(pad, dtype);
+    if (dtype_is_integer(dtype) || !has_arithmetic(dtype))
+        return lanes_of_bits(s, dtype, bits);
+    return (Lanes){.dtype = dtype, .scalar = build_float_bits(&s->outside, dtype, bits)};
 }
 
 Lanes lanes_held(Scope *s, Lanes a)

@@ -19,9 +19,7 @@ DType carrier_of(DType dtype);
 Lanes lanes_in(Value *reg);
 Lanes lanes_of_scalar(Scope *s, Value *scalar, DType dtype); /* converts it first */
 Lanes lanes_of_number(Scope *s, DType dtype, double number);
-Lanes lanes_lowest(Scope *s, DType dtype); /* an infinity, where the type has one */
-Lanes lanes_highest(Scope *s, DType dtype);
-Lanes lanes_padding(Scope *s, DType dtype, Pad pad);
+Lanes lanes_padding(Scope *s, DType dtype, Pad pad); /* PAD_MIN and PAD_MAX are its extremes */
 
 /* With any scalar put into registers. */
 Lanes lanes_held(Scope *s, Lanes a);

@@ -28,7 +28,7 @@ static Lanes where_neither(Scope *s, Operation operation, DType dtype)
         return lanes_of_number(s, dtype, operation == DO_MUL);
     bool rises = operation == DO_MAX || operation == DO_ARGMAX;
     if (dtype_is_integer(dtype))
-        return rises ? lanes_lowest(s, dtype) : lanes_highest(s, dtype);
+        return lanes_padding(s, dtype, rises ? PAD_MIN : PAD_MAX);
     double largest = dtype_decode(dtype, dtype_encode(dtype, (double)FLT_MAX * 2) - 1);
     return lanes_of_number(s, dtype, rises ? -largest : largest);
 }

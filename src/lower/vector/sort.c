@@ -69,8 +69,8 @@ static void build_copy(Scope *s, const void *subject)
     chunks_begin(s, &chunks, copy->padded ? count_exactly(s, copy->padded) : copy->cols);
     Lanes value = window_load(s, &copy->from);
     if (copy->padded)
-        value =
-            lanes_select(s, mask_columns_below(s, copy->cols), value, lanes_lowest(s, value.dtype));
+        value = lanes_select(s, mask_columns_below(s, copy->cols), value,
+                             lanes_padding(s, value.dtype, PAD_MIN));
     window_store(s, &copy->to, value);
     loop_end(s, &chunks);
 }

@@ -15,7 +15,8 @@ static Lanes by_halves(Scope *s, OpKind kind, Lanes a, Lanes b)
 static Op *with_carry(Scope *s, OpKind kind, Value *a, Value *b, Value *carry)
 {
     Value *all = mask_as(s, s->all, 32);
-    Op *op = MACHINE(&s->at, kind, a->type, a, b, carry, all);
+    Op *op = carry ? MACHINE(&s->at, kind, a->type, a, b, carry, all)
+                   : MACHINE(&s->at, kind, a->type, a, b, all);
     op_add_result(s->ctx, op, all->type);
     return op;
 }

@@ -15,7 +15,8 @@ Value *build_partition(Builder *at, Value *view, Value *const *starts, Value *co
 Value *build_tile_window(Builder *at, Value *tile, Value *const *start, const int64_t *dims,
                          Value *const *valid);
 
-/* Builds what replaces a `tprint`, or reports an error. */
+/* Each builds what replaces the op, or reports an error. */
+bool split_indexed(Builder *at, const Op *op); /* `mgather` and `mscatter` */
 bool split_print(Builder *at, const Op *op);
 
 #endif

@@ -86,9 +86,8 @@ static void stage_transfer(Builder *at, Op *op, Use *use)
 bool split_for_c310(Context *ctx, Op *module)
 {
     static bool (*const splitters[OP_COUNT])(Builder *, const Op *) = {
-        [OP_COMM_PUT] = split_copy,
-        [OP_COMM_GET] = split_copy,
-        [OP_TPRINT] = split_print,
+        [OP_COMM_PUT] = split_copy,   [OP_COMM_GET] = split_copy,    [OP_TPRINT] = split_print,
+        [OP_MGATHER] = split_indexed, [OP_MSCATTER] = split_indexed,
     };
     bool ok = true;
     WALK_OPS_SAFE (op, module) {
@@ -98,7 +97,6 @@ bool split_for_c310(Context *ctx, Op *module)
             op_erase(op);
         }
     }
-    ok &= expand_indexed_transfers(ctx, module);
     Ranges ranges = {.arena = &ctx->scratch};
     Placements placements = {.target = ctx->target, .ranges = &ranges};
     WALK_OPS (op, module) {

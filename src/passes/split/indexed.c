@@ -1,10 +1,7 @@
 /* Expands `mgather` and `mscatter`, for which C310 has no instruction, into loops: the scalar pipe
  * reads each index, and a DMA moves the row, or the scalar pipe the element.
- *
- * Needs immutable handles. Runs before `plan` and `sync`, which must see the pipes that it uses. */
-#include "ir/builder.h"
-#include "ir/query.h"
-#include "passes/passes.h"
+ */
+#include "passes/split/access.h"
 
 /* A view as scalars. An index counts through its axes, the last fastest. */
 typedef struct {
@@ -14,7 +11,7 @@ typedef struct {
 } Table;
 
 typedef struct {
-    Op *op;
+    const Op *op;
     Builder at;
     bool gathers, by_rows;
     Value *tile, *rows, *cols;
@@ -105,24 +102,17 @@ static Value *matrix_view(Builder *at, Value *pointer, Value *rows, Value *cols,
     Op *view = BUILD(at, OP_MAKE_VIEW, type_intern(at->ctx, &type), {ROLE_POINTER, pointer},
                      {ROLE_SIZE, rows}, {ROLE_SIZE, cols}, {ROLE_STRIDE, row_stride},
                      {ROLE_STRIDE, col_stride});
-    type.kind = TYPE_PARTITION;
-    return BUILD(at, OP_PARTITION_VIEW, type_intern(at->ctx, &type), {ROLE_A, view->results[0]},
-                 {ROLE_OFFSET, zero}, {ROLE_OFFSET, zero}, {ROLE_SIZE, rows}, {ROLE_SIZE, cols})
-        ->results[0];
+    return build_partition(at, view->results[0], (Value *const[]){zero, zero},
+                           (Value *const[]){rows, cols});
 }
 
 /* One row with `cols` valid columns, or if that is NULL, one element. */
 static Value *window_at(Builder *at, Value *tile, Value *row, Value *col, Value *cols)
 {
-    Type type = *tile->type;
-    type.dims[AXIS_ROW] = 1;
-    type.dims[AXIS_COL] = cols ? type.dims[AXIS_COL] : 1;
-    type.valid[AXIS_ROW] = type.valid[AXIS_COL] = cols ? DYNAMIC : 1;
-    Op *window = BUILD(at, OP_SUBVIEW, type_intern(at->ctx, &type), {ROLE_A, tile}, {ROLE_ROW, row},
-                       {ROLE_COL, col}, {ROLE_VALID_ROWS, cols ? build_index(at, 1) : NULL},
-                       {ROLE_VALID_COLS, cols});
-    op_set_integers(at->ctx, window, ATTR_SIZES, type.dims, AXIS_COUNT);
-    return window->results[0];
+    Value *one = build_index(at, 1);
+    const int64_t dims[] = {1, cols ? tile->type->dims[AXIS_COL] : 1};
+    return build_tile_window(at, tile, (Value *const[]){row, col}, dims,
+                             (Value *const[]){one, cols ? cols : one});
 }
 
 static Value *get_element(Builder *at, Value *tile, Value *row, Value *col)
@@ -173,12 +163,6 @@ static bool skips(const Op *op)
            op_integer(op, ATTR_SCATTER_BOUNDS) == SCATTER_SKIP;
 }
 
-static void enter(Builder *at, Op *op)
-{
-    at->region = op->regions;
-    at->before = op->regions->last;
-}
-
 /* Goes on inside a branch if an index that is out of range skips its transfer. */
 static Value *bounded_entry(Expansion *e, Value *index)
 {
@@ -192,7 +176,8 @@ static Value *bounded_entry(Expansion *e, Value *index)
     else if (gather == GATHER_WRAP || scatter == SCATTER_WRAP)
         index = build_binary(at, OP_REMUI, index, count);
     else if (skips(e->op))
-        enter(at, build_if(at, build_compare(at, CMPI_ULT, index, count)));
+        *at = builder_at_end(at->ctx,
+                             build_if(at, build_compare(at, CMPI_ULT, index, count))->regions);
     return entry_pointer(at, &e->table, index);
 }
 
@@ -236,14 +221,6 @@ static void move_element(Expansion *e, Value *row, Value *col)
     }
 }
 
-static Value *enter_loop(Builder *at, Value *count)
-{
-    Value *zero = build_index(at, 0);
-    Op *loop = build_for(at, zero, count, build_index(at, 1));
-    enter(at, loop);
-    return loop->regions->arguments[0];
-}
-
 static void build_loops(Expansion *e)
 {
     Builder *at = &e->at;
@@ -253,13 +230,13 @@ static void build_loops(Expansion *e)
         BUILD(at, OP_TEXPANDS, NULL, {ROLE_SCALAR, zero_of(at, e->tile->type->dtype)},
               {ROLE_DST, e->tile});
     Builder after = *at;
-    Value *row = enter_loop(at, e->rows);
+    Value *row = enter_loop(at, e->rows, 1);
     if (e->by_rows) {
         Value *view = matrix_view(at, bounded_entry(e, read_index(e, row, zero)), one, e->cols,
                                   e->col_stride);
         transfer(e, window_at(at, e->tile, row, zero, e->cols), view);
     } else {
-        move_element(e, row, enter_loop(at, e->cols));
+        move_element(e, row, enter_loop(at, e->cols, 1));
     }
     *at = after;
     if (e->staging.pointer)
@@ -280,10 +257,11 @@ static Value *allocate_addend(Builder *at, DType dtype)
     return build_alloc(at, type_intern(at->ctx, &block), NULL, NULL);
 }
 
-static bool expand(Context *ctx, Op *op)
+bool split_indexed(Builder *at, const Op *op)
 {
+    Context *ctx = at->ctx;
     Expansion e = {.op = op,
-                   .at = builder_before(ctx, op),
+                   .at = *at,
                    .gathers = op->kind == OP_MGATHER,
                    .by_rows = op_integer(op, ATTR_COALESCE) == COALESCE_ROW};
     const Use *indices = op_use(op, ROLE_INDEX);
@@ -308,15 +286,6 @@ static bool expand(Context *ctx, Op *op)
     e.rows = build_valid_extent(&e.at, e.tile, AXIS_ROW);
     e.cols = build_valid_extent(&e.at, e.tile, AXIS_COL);
     build_loops(&e);
-    op_erase(op);
-    return true;
-}
 
-bool expand_indexed_transfers(Context *ctx, Op *module)
-{
-    bool ok = true;
-    WALK_OPS_SAFE (op, module)
-        if (op->kind == OP_MGATHER || op->kind == OP_MSCATTER)
-            ok &= expand(ctx, op);
-    return ok;
+    return true;
 }
