@@ -163,16 +163,17 @@ static bool shape_store(Lowering *l, Piece *piece, Fixpipe *f)
     }
     if (!cut_axis(l, piece, AXIS_COL, MOST_COLUMNS) || !cut_axis(l, piece, AXIS_ROW, 0))
         return false;
-    if (is_dense(piece, AXIS_COL)) {
+    Axis along = AXIS_COL;
+    if (!find_dense_axis(l, piece, &along))
+        return false;
+    if (along == AXIS_COL) {
         f->target_stride = fit_stride(l, piece, AXIS_ROW, 1, DESTINATION_STRIDE_BITS);
         f->target_stride = build_with(&piece->at, OP_MAXSI, f->target_stride, 1);
         return true;
     }
     f->layout = FIXPIPE_TO_DN;
     f->target_stride = piece_stride(piece, AXIS_COL);
-    return is_dense(piece, AXIS_ROW) ||
-           unsupported_at(l->ctx, piece->op->location,
-                          "a store from acc memory to a view with no stride known to be 1");
+    return expect_stride(l, piece, AXIS_COL, 1, DESTINATION_STRIDE_BITS);
 }
 
 bool build_result_store(Lowering *l, Builder *at, const Op *op)

@@ -51,6 +51,14 @@ Run enter_runs(Lowering *l, Builder *at, Value *total, Value *length)
                  build_binary(at, OP_MINSI, length, build_binary(at, OP_SUBI, total, start))};
 }
 
+void build_trap_if(Builder *at, Value *condition)
+{
+    if (is_constant(condition, false))
+        return;
+    Builder inside = builder_at_end(at->ctx, build_if(at, condition)->regions);
+    build_op(&inside, OP_TRAP, NULL, NULL, 0);
+}
+
 Value *build_word(Builder *at, int64_t number)
 {
     return build_integer(at, DTYPE_I64, number);

@@ -77,10 +77,7 @@ static bool expect_address(Lowering *l, Builder *at, const Product *p, Role role
                         role == ROLE_C
                             ? "where the result does, as the machine accumulates in place"
                             : "at the address of its operand, divided by 16");
-    if (!is_constant(differs, false)) {
-        Builder inside = builder_at_end(l->ctx, build_if(at, differs)->regions);
-        build_op(&inside, OP_TRAP, NULL, NULL, 0);
-    }
+    build_trap_if(at, differs);
     return true;
 }
 

@@ -13,24 +13,6 @@ bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, cons
                     op_name(op), what, (long long)unit);
 }
 
-uint64_t pad_bits(DType dtype, Pad pad)
-{
-    static const uint64_t highest_floats[DTYPE_COUNT] = {
-        [DTYPE_F16] = 0x7C00,  [DTYPE_BF16] = 0x7F80, [DTYPE_F32] = 0x7F800000,
-        [DTYPE_E4M3] = 0x7E,   [DTYPE_E5M2] = 0x7C,   [DTYPE_HIF8] = 0x6F,
-        [DTYPE_E2M1X2] = 0x77, [DTYPE_E1M2X2] = 0x77,
-    };
-    uint64_t sign = UINT64_C(1) << (dtype_bits(dtype) - 1);
-    if (pad != PAD_MAX && pad != PAD_MIN)
-        return 0;
-    if (dtype_is_unsigned(dtype) || dtype == DTYPE_E8M0)
-        return pad == PAD_MAX ? sign | (sign - 1) : 0;
-    if (dtype_is_integer(dtype))
-        return pad == PAD_MAX ? sign - 1 : sign;
-    uint64_t signs = dtype_in(dtype, DT_FLOAT4) ? 0x88 : sign;
-    return highest_floats[dtype] | (pad == PAD_MIN ? signs : 0);
-}
-
 static bool refuse_layouts(Lowering *l, const Op *op, const Move *move)
 {
     const Type *from = move->from->type;

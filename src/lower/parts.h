@@ -55,6 +55,8 @@ typedef struct {
 } Run;
 Run enter_runs(Lowering *l, Builder *at, Value *total, Value *length);
 
+void build_trap_if(Builder *at, Value *condition);
+
 bool is_constant(const Value *value, int64_t number);
 Value *build_word(Builder *at, int64_t number);
 
@@ -103,9 +105,6 @@ bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move);
 
 /* Reports an error unless the value may be a multiple of the unit. */
 bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what);
-
-/* The bits of an element that a tile's `pad` stands for. */
-uint64_t pad_bits(DType dtype, Pad pad);
 
 /* matmul.c */
 bool lower_product(Lowering *l, Builder *at, const Op *op);

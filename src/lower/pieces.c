@@ -68,9 +68,9 @@ Piece whole_piece(Lowering *l, const Builder *at, const Op *op, const Tile *tile
     Builder *here = &piece.at;
     Levels *levels = piece.levels;
     Value *zero = build_index(here, 0);
-    ViewLayout layout = layout_of(op, tile, view);
+    piece.layout = layout_of(op, tile, view);
     for (int i = view->rank; i-- > 0;)
-        add_level(here, &levels[axis_of_dimension(layout, view->rank, i)], view->sizes[i],
+        add_level(here, &levels[axis_of_dimension(piece.layout, view->rank, i)], view->sizes[i],
                   view->strides[i]);
     if (!levels[AXIS_ROW].count)
         add_level(here, &levels[AXIS_ROW], build_index(here, 1), zero);
@@ -143,10 +143,47 @@ Value *fit_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits)
     return fitting;
 }
 
+bool expect_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits)
+{
+    Value *stride = piece_stride(piece, axis);
+    Range range = range_of(&l->ranges, stride);
+    int64_t limit = (INT64_C(1) << bits) / unit;
+    if (range.high < 0 || range.low >= limit)
+        return unsupported_at(l->ctx, piece->op->location,
+                              "on C310, %s with a negative or huge stride between %s",
+                              op_name(piece->op), axis == AXIS_COL ? "columns" : "rows");
+    Builder *at = &piece->at;
+    if (range.low < 0 || range.high >= limit)
+        build_trap_if(at, build_compare(at, CMPI_UGE, stride, build_index(at, limit)));
+    return true;
+}
+
 bool is_dense(const Piece *piece, Axis axis)
 {
     return is_constant(piece_stride(piece, axis), 1) || is_constant(piece->count[axis], 1) ||
            piece->tile->type->dims[axis] == 1;
+}
+
+static bool may_be_dense(Lowering *l, const Piece *piece, Axis axis)
+{
+    Range range = range_of(&l->ranges, piece_stride(piece, axis));
+    return range.low <= 1 && range.high >= 1;
+}
+
+bool find_dense_axis(Lowering *l, Piece *piece, Axis *axis)
+{
+    if (!is_dense(piece, *axis) && is_dense(piece, other_axis(*axis)))
+        *axis = other_axis(*axis);
+    if (is_dense(piece, *axis))
+        return true;
+    *axis = piece->layout == VIEW_DN ? AXIS_ROW : AXIS_COL;
+    if (!may_be_dense(l, piece, *axis))
+        return unsupported_at(l->ctx, piece->op->location,
+                              "on C310, %s of a %s tile with a view that has no stride of 1",
+                              op_name(piece->op), space_name(piece->tile->type->space));
+    Builder *at = &piece->at;
+    build_trap_if(at, build_compare(at, CMPI_NE, piece_stride(piece, *axis), build_index(at, 1)));
+    return true;
 }
 
 bool enter_if_filled(Lowering *l, Piece *piece)

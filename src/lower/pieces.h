@@ -15,6 +15,7 @@ typedef struct {
     const Op *op;
     const Tile *tile;
     Value *base; /* of the view */
+    ViewLayout layout;
     Levels levels[AXIS_COUNT];
     Value *start[AXIS_COUNT], *count[AXIS_COUNT];
 } Piece;
@@ -30,8 +31,16 @@ bool cut_axis(Lowering *l, Piece *piece, Axis axis, int64_t most);
 Value *piece_stride(const Piece *piece, Axis axis);
 Value *fit_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits);
 
+/* For an axis that cannot be taken in single lines: such a stride is an error if it is known, and
+ * stops the kernel if it is not. */
+bool expect_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits);
+
 /* Whether neighbours along the axis are known to be adjacent in global memory. */
 bool is_dense(const Piece *piece, Axis axis);
+
+/* For a transfer that needs a dense axis, by preference `*axis`. Where no stride is known to be 1,
+ * one that may be is checked as the kernel runs. */
+bool find_dense_axis(Lowering *l, Piece *piece, Axis *axis);
 
 /* False if the piece is always empty; else enters a branch where it may be. */
 bool enter_if_filled(Lowering *l, Piece *piece);

@@ -121,13 +121,6 @@ static void build_bursts(Lowering *l, Piece *piece, const Transfer *t)
 static bool build_single_elements(Lowering *l, Piece *piece, const Transfer *t)
 {
     Builder *at = &piece->at;
-    int64_t stride;
-    if (!constant_integer(piece_stride(piece, t->inner), &stride))
-        stride = 0;
-    if (stride < 0 || stride >= (INT64_C(1) << GLOBAL_STRIDE_BITS) / t->bytes)
-        return unsupported_at(l->ctx, piece->op->location, "%s with a stride of %lld along the %s",
-                              op_name(piece->op), (long long)stride,
-                              t->inner == AXIS_COL ? "rows" : "columns");
     if (!cut_axis(l, piece, t->outer, 1) ||
         !cut_axis(l, piece, t->inner, MOST_BURSTS / BLOCK_BYTES * BLOCK_BYTES))
         return false;
@@ -176,8 +169,9 @@ static bool build_strided(Lowering *l, Piece *piece, const Transfer *t)
     if (t->copy == OP_COPY_GM_TO_CBUF)
         return unsupported_at(l->ctx, piece->op->location,
                               "a load into mat memory that is strided along the lines of the tile");
-    if (t->copy == OP_COPY_UBUF_TO_GM ||
-        range_of(&l->ranges, piece_stride(piece, t->inner)).high < 0)
+    if (!expect_stride(l, piece, t->inner, t->bytes, GLOBAL_STRIDE_BITS))
+        return false;
+    if (t->copy == OP_COPY_UBUF_TO_GM)
         return build_single_elements(l, piece, t);
     build_nd_load(l, piece, t);
     return true;
@@ -281,12 +275,8 @@ static bool load_fractals(Lowering *l, Piece *piece)
     Axis inner = inner_axis(piece->tile->type);
     if (!cut_axis(l, piece, inner, 0) || !cut_axis(l, piece, other_axis(inner), 0))
         return false;
-    if (is_dense(piece, inner))
-        return build_fractal_load(l, piece, inner, inner);
-    if (is_dense(piece, other_axis(inner)))
-        return build_fractal_load(l, piece, inner, other_axis(inner));
-    return unsupported_at(l->ctx, piece->op->location,
-                          "a load into mat memory from a view with no stride known to be 1");
+    Axis along = inner;
+    return find_dense_axis(l, piece, &along) && build_fractal_load(l, piece, inner, along);
 }
 
 static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
@@ -300,7 +290,7 @@ static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
     if ((!given && tile->type->pad == PAD_NONE) ||
         range_is_multiple(length, BLOCK_BYTES / t->bytes))
         return true;
-    uint64_t bits = pad_bits(dtype, tile->type->pad);
+    uint64_t bits = pad_pattern(tile->type->pad, dtype);
     if (t->bytes > WIDEST_ELEMENT && (given || bits))
         return unsupported_at(l->ctx, op->location, "padding 64-bit elements with other than 0");
     t->pads = true;

@@ -1,0 +1,178 @@
+/* Loads and stores move the elements that the strides name, and no others, whatever the layout of
+ * the tile. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/views.h"
+
+enum { CASES = 60, BUFFER_BYTES = 1 << 22 };
+
+static const struct {
+    const char *name;
+    int64_t bytes;
+} elements[] = {{"i8", 1}, {"f16", 2}, {"f32", 4}, {"i64", 8}};
+
+typedef enum { BY_ROWS, BY_COLUMNS, FRACTALS, WINDOW, TILE_KINDS } TileKind;
+
+typedef struct {
+    Script script;
+    uint8_t source[BUFFER_BYTES], result[BUFFER_BYTES], expected[BUFFER_BYTES];
+    size_t source_used, result_used;
+} Trial;
+
+static Matrix random_matrix(Random *random, int64_t rows, int64_t cols, TileKind kind)
+{
+    Matrix m = {.rows = rows, .cols = cols, .bands = 1, .hides_strides = random_chance(random, 30)};
+    int64_t step = random_chance(random, 25) ? random_between(random, 2, 3) : 1;
+    int64_t gap = random_chance(random, 50) ? random_between(random, 1, 9) : 0;
+    bool is_by_rows = random_chance(random, 65);
+    m.col_stride = is_by_rows ? step : rows * step + gap;
+    m.row_stride = is_by_rows ? cols * step + gap : step;
+    int64_t *between_lines = kind == BY_COLUMNS ? &m.col_stride : &m.row_stride;
+    if (random_chance(random, 15))
+        *between_lines = -*between_lines;
+    if (kind == BY_ROWS && is_by_rows && rows % 2 == 0 && random_chance(random, 50)) {
+        m.bands = 2;
+        m.band_stride = rows * (cols * step + gap) + 3;
+    }
+    return m;
+}
+
+/* `%tile : TYPE` with this valid region. */
+static const char *random_tile(Script *s, TileKind kind, size_t element, int64_t rows, int64_t cols)
+{
+    static const char *const layouts[] = {[BY_ROWS] = "",
+                                          [BY_COLUMNS] = ", blayout=col_major",
+                                          [FRACTALS] = ", blayout=col_major, slayout=row_major"};
+    Arena *arena = support_arena();
+    const char *dtype = elements[element].name;
+    int room = kind == BY_COLUMNS ? 32 : 48;
+    if (kind == WINDOW) {
+        const char *whole = arena_format(arena, "!pto.tile_buf<vec, 40x96x%s>", dtype);
+        const char *type =
+            arena_format(arena, "!pto.tile_buf<vec, %dx%dx%s>", (int)rows, (int)cols, dtype);
+        const char *parent = script_value(s, "pto.alloc_tile : %s", whole);
+        const char *row = script_index(s, random_between(&s->random, 0, 5));
+        const char *col = script_index(s, random_between(&s->random, 0, 20));
+        return arena_format(arena, "%s : %s",
+                            script_value(s, "pto.subview %s[%s, %s] sizes [%d, %d] : %s -> %s",
+                                         parent, row, col, (int)rows, (int)cols, whole, type),
+                            type);
+    }
+    const char *(*extent)(Script *, int64_t) =
+        random_chance(&s->random, 50) ? script_unknown : script_index;
+    const char *type = arena_format(arena, "!pto.tile_buf<vec, %dx64x%s, valid=?x?%s>", room, dtype,
+                                    layouts[kind]);
+    const char *valid_rows = extent(s, rows);
+    const char *valid_cols = extent(s, cols);
+    return arena_format(arena, "%s : %s",
+                        script_value(s, "pto.alloc_tile valid_row = %s valid_col = %s : %s",
+                                     valid_rows, valid_cols, type),
+                        type);
+}
+
+static void add_case(Trial *t)
+{
+    Script *s = &t->script;
+    size_t element = (size_t)random_between(&s->random, 0, COUNT_OF(elements) - 1);
+    int64_t bytes = elements[element].bytes;
+    TileKind kind = (TileKind)random_between(&s->random, 0, TILE_KINDS - 1);
+    int64_t rows = random_chance(&s->random, 15) ? 1 : random_between(&s->random, 2, 32);
+    int64_t cols = random_chance(&s->random, 30) ? 64 : random_between(&s->random, 2, 63);
+    Matrix from = random_matrix(&s->random, rows, cols, kind);
+    Matrix to = random_matrix(&s->random, rows, cols, kind);
+    if (random_chance(&s->random, 10))
+        from.row_stride = 0;
+    place_matrix(&from, bytes, &t->source_used);
+    place_matrix(&to, bytes, &t->result_used);
+    const char *tile = random_tile(s, kind, element, rows, cols);
+    script_line(s, "pto.tload ins(%s) outs(%s)",
+                script_view(s, "%source", elements[element].name, &from), tile);
+    script_line(s, "pto.tstore ins(%s) outs(%s)", tile,
+                script_view(s, "%result", elements[element].name, &to));
+    assert_true(t->source_used <= BUFFER_BYTES && t->result_used <= BUFFER_BYTES);
+    for (int64_t r = 0; r < rows; r++)
+        for (int64_t c = 0; c < cols; c++)
+            memcpy(t->expected + matrix_place(&to, r, c) * bytes,
+                   t->source + matrix_place(&from, r, c) * bytes, (size_t)bytes);
+}
+
+static void random_views_are_copied_exactly(void **state)
+{
+    (void)state;
+    Trial *t = NEW(support_arena(), Trial);
+    t->script = (Script){.text.arena = support_arena(),
+                         .random = {getenv("SEED") ? (uint64_t)atoi(getenv("SEED")) : 1}};
+    for (size_t i = 0; i < BUFFER_BYTES; i++)
+        t->source[i] = (uint8_t)random_bits(&t->script.random);
+    text_add(&t->script.text,
+             "func.func @copy(%source: !pto.ptr<ui8>, %result: !pto.ptr<ui8>, %one: index) {\n");
+    for (int i = 0; i < CASES; i++)
+        add_case(t);
+    text_add(&t->script.text, "  return\n}\n");
+    int64_t one = 1;
+    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
+        memset(t->result, 0, BUFFER_BYTES);
+        run_text(text_string(&t->script.text),
+                 arena_format(support_arena(), "%s --check", back_ends[back_end]),
+                 ARGUMENTS(BUFFER(t->source), BUFFER(t->result), BUFFER(one)));
+        assert_memory_equal(t->result, t->expected, BUFFER_BYTES);
+    }
+}
+
+/* More rows than one DMA takes; a tail that a pad fills; two stores that add up; nothing valid. */
+static const char limits[] =
+    "!tall = !pto.tile_buf<vec, 5000x8xi32, valid=5000x3>\n"
+    "!padded = !pto.tile_buf<vec, 2x8xi32, valid=2x3, pad=2>\n"
+    "!whole = !pto.tile_buf<vec, 2x8xi32>\n"
+    "!empty = !pto.tile_buf<vec, 2x8xi32, valid=?x8>\n"
+    "!view = !pto.tensor_view<?x?xi32>\n"
+    "func.func @limits(%x: !pto.ptr<i32>, %y: !pto.ptr<i32>, %z: !pto.ptr<i32>, %none: index) {\n"
+    "  %c1 = arith.constant 1 : index\n  %c2 = arith.constant 2 : index\n"
+    "  %c3 = arith.constant 3 : index\n  %c8 = arith.constant 8 : index\n"
+    "  %rows = arith.constant 5000 : index\n  %at = arith.constant 0 : i64\n"
+    "  %from = pto.make_tensor_view %x, shape = [%rows, %c3], strides = [%c3, %c1] : !view\n"
+    "  %to = pto.make_tensor_view %y, shape = [%rows, %c3], strides = [%c3, %c1] : !view\n"
+    "  %wide = pto.make_tensor_view %z, shape = [%c2, %c8], strides = [%c8, %c1] : !view\n"
+    "  %tall = pto.alloc_tile : !tall\n"
+    "  pto.tload ins(%from : !view) outs(%tall : !tall)\n"
+    "  pto.tstore ins(%tall : !tall) outs(%to : !view)\n"
+    "  pto.tstore ins(%tall : !tall) outs(%to : !view) {atomicType = #pto<atomic_type "
+    "atomic_add>}\n"
+    "  %padded = pto.alloc_tile addr = %at : !padded\n"
+    "  %whole = pto.alloc_tile addr = %at : !whole\n"
+    "  pto.tload ins(%from : !view) outs(%padded : !padded)\n"
+    "  pto.tstore ins(%whole : !whole) outs(%wide : !view)\n"
+    "  %empty = pto.alloc_tile valid_row = %none : !empty\n"
+    "  pto.tstore ins(%empty : !empty) outs(%wide : !view)\n"
+    "  return\n}\n";
+
+static void limits_of_a_dma_do_not_show(void **state)
+{
+    (void)state;
+    static int32_t x[5000 * 3];
+    static int32_t y[5000 * 3];
+    int64_t none = 0;
+    for (size_t i = 0; i < COUNT_OF(x); i++)
+        x[i] = (int32_t)i;
+    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
+        int32_t z[2][8] = {{0}};
+        memset(y, 0xFF, sizeof y);
+        run_text(limits, back_ends[back_end],
+                 ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(z), BUFFER(none)));
+        for (size_t i = 0; i < COUNT_OF(x); i++)
+            assert_int_equal(y[i], 2 * x[i]);
+        for (int r = 0; r < 2; r++)
+            for (int c = 0; c < 8; c++)
+                assert_int_equal(z[r][c], c < 3 ? x[r * 3 + c] : INT32_MAX);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_views_are_copied_exactly),
+        cmocka_unit_test(limits_of_a_dma_do_not_show),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
