@@ -60,6 +60,13 @@ static inline unsigned char *pto_place(const pto_grid *grid, int64_t r, int64_t 
     return pto_host(grid->base + grid->row[r] + grid->col[c]);
 }
 
+static inline uint16_t pto_half_at(uint64_t address)
+{
+    uint16_t bits;
+    memcpy(&bits, pto_host(address), sizeof bits);
+    return bits;
+}
+
 /* The host, like the machine, is little-endian. */
 static inline pto_bits pto_get(const pto_grid *grid, int64_t r, int64_t c)
 {

@@ -4,22 +4,39 @@
 
 #include "runtime/tile_grids.h"
 
-enum { PTO_PANEL = 32, PTO_DEPTH = 4 };
+enum { PTO_PANEL = 32 };
 
-/* Rows of `pitch` floats. They are filled up with zeros to whole panels, and so is their count to
- * a multiple of the depth. */
+/* Rows of `pitch` floats. They are filled up with zeros to whole panels. */
 typedef struct {
     float *at;
     int64_t rows, pitch;
 } pto_matrix;
 
-static inline pto_matrix pto_zero_matrix(pto_core *core, int64_t rows, int64_t cols)
+/* Zeros from the column `first_zero` on. */
+static inline pto_matrix pto_new_matrix(pto_core *core, int64_t rows, int64_t cols,
+                                        int64_t first_zero)
 {
     pto_matrix matrix = {NULL, rows, (cols + PTO_PANEL - 1) / PTO_PANEL * PTO_PANEL};
-    int64_t count = (rows + PTO_DEPTH - 1) / PTO_DEPTH * PTO_DEPTH * matrix.pitch;
-    matrix.at = pto_scratch(core, count, sizeof(float));
-    memset(matrix.at, 0, (size_t)count * sizeof(float));
+    matrix.at = pto_scratch(core, rows * matrix.pitch, sizeof(float));
+    for (int64_t r = 0; r < rows; r++)
+        for (int64_t c = first_zero; c < matrix.pitch; c++)
+            matrix.at[r * matrix.pitch + c] = 0;
     return matrix;
+}
+
+/* Four at a time, as compilers do not unroll this. */
+static inline void pto_unpack_bf16(float *row, uint64_t start, const uint64_t *col, int64_t count)
+{
+    int64_t c = 0;
+    for (; c + 4 <= count; c += 4) {
+        uint32_t words[4] = {(uint32_t)pto_half_at(start + col[c]) << 16,
+                             (uint32_t)pto_half_at(start + col[c + 1]) << 16,
+                             (uint32_t)pto_half_at(start + col[c + 2]) << 16,
+                             (uint32_t)pto_half_at(start + col[c + 3]) << 16};
+        memcpy(row + c, words, sizeof words);
+    }
+    for (; c < count; c++)
+        row[c] = pto_f32_from((pto_bits)pto_half_at(start + col[c]) << 16);
 }
 
 /* Packed numbers follow one another along a row, or else down a column. */
@@ -27,7 +44,7 @@ static inline pto_matrix pto_unpack(pto_core *core, pto_grid x, bool packed_in_r
 {
     const pto_element *type = x.element;
     int64_t wide = packed_in_rows ? pto_lanes(type) : 1, tall = pto_lanes(type) / wide;
-    pto_matrix matrix = pto_zero_matrix(core, x.rows * tall, x.cols * wide);
+    pto_matrix matrix = pto_new_matrix(core, x.rows * tall, x.cols * wide, x.cols * wide);
     float table[256];
     for (pto_bits code = 0; type->bytes == 1 && code < 256; code++)
         table[code] = (float)pto_number(type, code);
@@ -35,11 +52,7 @@ static inline pto_matrix pto_unpack(pto_core *core, pto_grid x, bool packed_in_r
         float *row = matrix.at + r * matrix.pitch;
         uint64_t start = x.base + x.row[r / tall];
         if (type->decode == pto_decode_as_f32 && type->bytes == 2) {
-            for (int64_t c = 0; c < x.cols; c++) {
-                uint16_t upper;
-                memcpy(&upper, pto_host(start + x.col[c]), sizeof upper);
-                row[c] = pto_f32_from((pto_bits)upper << 16);
-            }
+            pto_unpack_bf16(row, start, x.col, x.cols);
         } else if (type->bytes == 4) {
             for (int64_t c = 0; c < x.cols; c++)
                 memcpy(&row[c], pto_host(start + x.col[c]), sizeof *row);
@@ -54,6 +67,13 @@ static inline pto_matrix pto_unpack(pto_core *core, pto_grid x, bool packed_in_r
     return matrix;
 }
 
+/* Adds x * y[c] to each of four sums, which a compiler keeps in one vector register. */
+static inline void pto_add_products(float *sums, float x, const float *y)
+{
+    for (int c = 0; c < 4; c++)
+        sums[c] += x * y[c];
+}
+
 /* Adds the terms from `first` to `end` to the sums, in order. */
 static inline void pto_multiply_add(pto_matrix sums, pto_matrix a, pto_matrix b, int64_t first,
                                     int64_t end)
@@ -62,11 +82,17 @@ static inline void pto_multiply_add(pto_matrix sums, pto_matrix a, pto_matrix b,
         for (int64_t r = 0; r < sums.rows; r++) {
             float panel[PTO_PANEL];
             memcpy(panel, sums.at + r * sums.pitch + left, sizeof panel);
-            for (int64_t k = first; k < end; k += PTO_DEPTH) {
-                const float *x = a.at + r * a.pitch + k, *y0 = b.at + k * b.pitch + left;
-                const float *y1 = y0 + b.pitch, *y2 = y1 + b.pitch, *y3 = y2 + b.pitch;
-                for (int c = 0; c < PTO_PANEL; c++)
-                    panel[c] = panel[c] + x[0] * y0[c] + x[1] * y1[c] + x[2] * y2[c] + x[3] * y3[c];
+            for (int64_t k = first; k < end; k++) {
+                float x = a.at[r * a.pitch + k];
+                const float *y = b.at + k * b.pitch + left;
+                pto_add_products(panel, x, y);
+                pto_add_products(panel + 4, x, y + 4);
+                pto_add_products(panel + 8, x, y + 8);
+                pto_add_products(panel + 12, x, y + 12);
+                pto_add_products(panel + 16, x, y + 16);
+                pto_add_products(panel + 20, x, y + 20);
+                pto_add_products(panel + 24, x, y + 24);
+                pto_add_products(panel + 28, x, y + 28);
             }
             memcpy(sums.at + r * sums.pitch + left, panel, sizeof panel);
         }
@@ -117,7 +143,7 @@ static inline void pto_matmul_integers(pto_core *core, pto_tile dst, pto_tile ad
 {
     enum { EXACT_TERMS = 256 };
     pto_product p = pto_begin_product(core, &dst, &addend, &a, &b);
-    pto_matrix part = pto_zero_matrix(core, p.dst.rows, p.dst.cols);
+    pto_matrix part = pto_new_matrix(core, p.dst.rows, p.dst.cols, 0);
     for (int64_t k = 0; k == 0 || k < p.b.rows; k += EXACT_TERMS) {
         pto_multiply_add(part, p.a, p.b, k, pto_least(k + EXACT_TERMS, p.b.rows));
         PTO_EACH (r, c, p.dst) {
@@ -147,7 +173,7 @@ static inline void pto_matmul_scaled(pto_core *core, pto_tile dst, pto_tile adde
     pto_grid left = pto_open_scales(core, a_scales, p.dst.rows, groups);
     pto_grid right = pto_open_scales(core, b_scales, groups, p.dst.cols);
     pto_matrix sums = pto_unpack(core, p.addend, true);
-    pto_matrix part = pto_zero_matrix(core, p.dst.rows, p.dst.cols);
+    pto_matrix part = pto_new_matrix(core, p.dst.rows, p.dst.cols, 0);
     for (int64_t g = 0; g < groups; g++) {
         pto_multiply_add(part, p.a, p.b, g * GROUP, pto_least((g + 1) * GROUP, p.b.rows));
         PTO_EACH (r, c, p.dst) {

@@ -16,36 +16,61 @@ struct pto_conversion {
     pto_binary *combine; /* with what is there; or NULL */
 };
 
-/* A constant size lets the compiler make one move of each copy. */
-#define PTO_COPY_ROW(bytes)                    \
-    for (int64_t c = 0; c < to.cols; c += run) \
-    memcpy(pto_host(target + to.col[c]), pto_host(source + from.col[c]), bytes)
+/* Whether the offsets come in runs of this length, in each of which they are `step` apart. */
+static inline bool pto_has_runs(const uint64_t *offsets, int64_t count, int64_t run, uint64_t step)
+{
+    for (int64_t c = 0; c < count; c += run)
+        if (pto_run_length(offsets + c, count - c, step) < run)
+            return false;
+    return true;
+}
+
+/* Transposing halves is most of what feeding a matrix product takes. */
+static inline void pto_copy_halves(pto_grid to, pto_grid from)
+{
+    uint64_t step = from.col[1] - from.col[0];
+    for (int64_t r = 0; r < to.rows; r++) {
+        for (int64_t c = 0; c < to.cols; c += 8) {
+            uint64_t source = from.base + from.row[r] + from.col[c];
+            uint16_t halves[8] = {pto_half_at(source),
+                                  pto_half_at(source + step),
+                                  pto_half_at(source + 2 * step),
+                                  pto_half_at(source + 3 * step),
+                                  pto_half_at(source + 4 * step),
+                                  pto_half_at(source + 5 * step),
+                                  pto_half_at(source + 6 * step),
+                                  pto_half_at(source + 7 * step)};
+            memcpy(pto_place(&to, r, c), halves, sizeof halves);
+        }
+    }
+}
 
 /* The grids have the same extents and element size, and do not overlap. */
 static inline void pto_copy_grid(pto_grid to, pto_grid from)
 {
-    if (!pto_runs_along_rows(&to) && !pto_runs_along_rows(&from)) {
+    if (!pto_runs_along_rows(&to)) {
         to = pto_transposed(to);
         from = pto_transposed(from);
     }
     uint64_t bytes = (uint64_t)to.element->bytes;
     int64_t run =
         pto_least(pto_run_length(to.col, to.cols, bytes), pto_run_length(from.col, to.cols, bytes));
-    for (int64_t c = run; run > 1 && c < to.cols; c += run)
-        if (pto_run_length(to.col + c, to.cols - c, bytes) < run ||
-            pto_run_length(from.col + c, to.cols - c, bytes) < run)
-            run = 1;
+    if (!pto_has_runs(to.col, to.cols, run, bytes) || !pto_has_runs(from.col, to.cols, run, bytes))
+        run = 1;
     size_t length = (size_t)((uint64_t)run * bytes);
-    for (int64_t r = 0; r < to.rows; r++) {
-        uint64_t target = to.base + to.row[r], source = from.base + from.row[r];
-        if (length == 1)
-            PTO_COPY_ROW(1);
-        else if (length == 2)
-            PTO_COPY_ROW(2);
-        else if (length == 32)
-            PTO_COPY_ROW(32);
-        else
-            PTO_COPY_ROW(length);
+    if (length == 2 && to.cols >= 8 && pto_has_runs(to.col, to.cols, 8, bytes) &&
+        pto_has_runs(from.col, to.cols, 8, from.col[1] - from.col[0])) {
+        pto_copy_halves(to, from);
+        return;
+    }
+    /* Going down the rows first keeps many reads of global memory in flight. */
+    for (int64_t c = 0; c < to.cols; c += run) {
+        for (int64_t r = 0; r < to.rows; r++) {
+            if (length == 32) /* The line of a box, in a size that needs no call. */
+                memcpy(pto_place(&to, r, c), pto_place(&from, r, c), 32);
+            else
+                memcpy(pto_place(&to, r, c), pto_place(&from, r, c), length);
+        }
     }
 }
 
