@@ -192,7 +192,7 @@ static bool measure(Inliner *inliner, Function *function, int callers)
 
 static bool says_nothing(Context *ctx, const Type *type)
 {
-    return (type->dtype == DTYPE_OPEN && type_is_open(type) && !type->rank) ||
+    return type == type_scalar(ctx, DTYPE_OPEN) ||
            (type_is_tile(type) && type == type_open_tile(ctx, type->kind));
 }
 

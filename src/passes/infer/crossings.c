@@ -60,6 +60,8 @@ static Value *build_pop(Builder *at, const Way *way, int64_t id, Value *sent, co
     bool is_dynamic = type->valid[AXIS_ROW] == DYNAMIC || type->valid[AXIS_COL] == DYNAMIC;
     Value *extents[AXIS_COUNT] = {NULL, NULL};
     Type slot = *type;
+    slot.kind = TYPE_TILE_BUF;
+    type = type_intern(at->ctx, &slot);
     for (Axis axis = 0; is_dynamic && axis < AXIS_COUNT; axis++) {
         extents[axis] = build_valid_extent(at, sent, axis);
         slot.valid[axis] = DYNAMIC;

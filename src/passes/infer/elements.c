@@ -323,19 +323,6 @@ static void convert_literal(Solver *solver, Op *op, DType dtype)
     op_set_attribute(solver->ctx, op, literal);
 }
 
-/* A view that is left out has the rank of its sizes. */
-static void complete_view(Context *ctx, Value *view)
-{
-    Type type = *view->type;
-    UseSpan sizes = op_uses(owner_of(view), ROLE_SIZE);
-    type.space = SPACE_GM;
-    for (; (size_t)type.rank < sizes.count && type.rank < MAX_RANK; type.rank++)
-        if (type.kind == TYPE_VIEW ||
-            !constant_integer(sizes.items[type.rank].value, &type.dims[type.rank]))
-            type.dims[type.rank] = DYNAMIC;
-    view->type = type_intern(ctx, &type);
-}
-
 static void commit_value(Solver *solver, Value *value)
 {
     Context *ctx = solver->ctx;
@@ -355,18 +342,15 @@ static void commit_value(Solver *solver, Value *value)
     if (op->kind == OP_CONSTANT)
         convert_literal(solver, op, class->dtype);
     RETYPE(ctx, value, type.dtype = class->dtype);
-    if (type_is_view(value->type) && !value->type->rank)
-        complete_view(ctx, value);
 }
 
 static void commit(Solver *solver, const Op *op)
 {
     FOR_EACH_DEFINED (value, op) {
         const Type *type = value->type;
-        bool has_no_rank = type_is_view(type) && !type->rank && !op_use(op, ROLE_SIZE);
         if (!type_is_open(type))
             continue;
-        if (type->kind == TYPE_MULTI_TILE || has_no_rank)
+        if (type->kind == TYPE_MULTI_TILE)
             error_at(solver->ctx, value->location, "the type of %s cannot be inferred; state it",
                      value_label(solver->ctx, value));
         else if (type->dtype == DTYPE_OPEN)
