@@ -7,32 +7,36 @@
 struct ArenaChunk {
     ArenaChunk *older;
     size_t size;
+    size_t held; /* by this chunk and the older ones */
     max_align_t bytes[];
 };
 
-enum { ALIGNMENT = 8, FIRST_CHUNK = 96 << 10, LARGEST_CHUNK = 4 << 20 };
+enum { ALIGNMENT = 8, SMALL_CHUNK = 32 << 10, SMALL_ARENA = 1 << 20, LARGE_CHUNK = 4 << 20 };
 
+/* A small compilation pays for each page that it is given, and a large one for each chunk. */
 static void add_chunk(Arena *arena, size_t needed)
 {
     Heap *heap = arena->heap;
-    size_t size = arena->chunk ? 2 * arena->chunk->size : FIRST_CHUNK;
-    if (size > LARGEST_CHUNK)
-        size = LARGEST_CHUNK;
-    if (size < needed)
-        size = needed;
-    size_t total = sizeof(ArenaChunk) + size;
+    size_t held = arena->chunk ? arena->chunk->held : 0;
+    size_t total = held < SMALL_ARENA   ? SMALL_CHUNK
+                   : held < LARGE_CHUNK ? 8 * SMALL_CHUNK
+                                        : LARGE_CHUNK;
+    if (total < sizeof(ArenaChunk) + needed)
+        total = sizeof(ArenaChunk) + needed;
     ArenaChunk *chunk = heap->allocate ? heap->allocate(heap->user, total) : malloc(total);
     if (!chunk)
         longjmp(heap->out_of_memory, 1);
     chunk->older = arena->chunk;
-    chunk->size = size;
+    chunk->size = total - sizeof(ArenaChunk);
+    chunk->held = held + total;
     arena->chunk = chunk;
     arena->used = 0;
 }
 
-static void *take(Arena *arena, size_t count, size_t size)
+static inline void *take(Arena *arena, size_t count, size_t size)
 {
-    if (count > 1 && size > SIZE_MAX / 4 / count)
+    const size_t harmless = (size_t)1 << (4 * sizeof(size_t) - 1);
+    if ((count | size) >= harmless && count && size > SIZE_MAX / 4 / count)
         longjmp(arena->heap->out_of_memory, 1);
     size_t bytes = (count * size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->chunk || bytes > arena->chunk->size - arena->used)

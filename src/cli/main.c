@@ -5,6 +5,7 @@
 
 #include "cli/diagnostics.h"
 #include "cli/options.h"
+#include "cli/pages.h"
 
 typedef struct {
     Heap heap;
@@ -86,7 +87,7 @@ int main(int count, char **words)
     static Session session;
     session.arena.heap = &session.heap;
     session.messages.arena = &session.arena;
-    session.compiler = ptocc_create();
+    session.compiler = ptocc_create_with_allocator(pages_allocate, pages_release, NULL);
     session.source_name = "";
     return (int)(session.compiler ? run_session(&session, words + (count > 0))
                                   : report_no_memory());

@@ -29,6 +29,7 @@ Op *build_op(Builder *at, OpKind kind, const Type *type, const Operand *operands
 {
     Op *op = op_create(at->ctx, kind, at->location);
     op->origin = at->origin;
+    op_reserve_operands(at->ctx, op, (uint32_t)count);
     for (size_t i = 0; i < count; i++)
         if (operands[i].value)
             op_add_operand(at->ctx, op, operands[i].role, operands[i].value);

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-/* The operands, results and arguments of an op grow in powers of two, so that their count alone
+/* The results and arguments of an op grow in powers of two, so that their count alone
  * tells when they are full. */
 static bool is_full(uint32_t count)
 {
@@ -82,23 +82,33 @@ void op_erase(Op *op)
     detach(op);
 }
 
-/* Room for one more operand. Most ops get all of theirs in the first array. */
-static void reserve_operand(Context *ctx, Op *op)
+static uint32_t required_operands(const Op *op)
 {
-    enum { FIRST_CAPACITY = 2 };
-    uint32_t count = op->operand_count;
-    if (op->operands && (count < FIRST_CAPACITY || !is_full(count)))
+    uint32_t count = 0;
+    for (const OperandInfo *operand = op_info(op)->operands; operand->role != ROLE_NONE; operand++)
+        count += !(operand->flags & (OPERAND_OPTIONAL | OPERAND_VARIADIC));
+    return count;
+}
+
+void op_reserve_operands(Context *ctx, Op *op, uint32_t count)
+{
+    if (count <= op->operand_capacity)
         return;
-    Use *larger = NEW_ARRAY(&ctx->ir, Use, count ? 2 * (size_t)count : FIRST_CAPACITY);
-    for (uint32_t i = 0; op->operands && i < count; i++)
+    Use *larger = NEW_ARRAY(&ctx->ir, Use, count);
+    for (uint32_t i = 0; i < op->operand_count; i++)
         move_use(&larger[i], &op->operands[i]);
     op->operands = larger;
+    op->operand_capacity = count;
 }
 
 Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value)
 {
     assert(slot >= 0);
-    reserve_operand(ctx, op);
+    if (op->operand_count == op->operand_capacity) {
+        uint32_t usual = required_operands(op),
+                 doubled = 2 * op->operand_count + !op->operand_count;
+        op_reserve_operands(ctx, op, op->operand_count < usual ? usual : doubled);
+    }
     Use *use = &op->operands[op->operand_count++];
     for (; use > op->operands && use[-1].slot > slot; use--)
         move_use(use, use - 1);
@@ -171,8 +181,10 @@ void value_replace_uses(Value *old, Value *replacement)
 static Value *add_value(Context *ctx, Value ***values, uint32_t *count, const Type *type)
 {
     if (is_full(*count)) {
-        size_t capacity = *count;
-        *values = arena_grow(&ctx->ir, *values, &capacity, capacity + 1, sizeof(Value *));
+        Value **larger = NEW_ARRAY(&ctx->ir, Value *, *count ? 2 * (size_t)*count : 1);
+        for (uint32_t i = 0; i < *count; i++)
+            larger[i] = (*values)[i];
+        *values = larger;
     }
     Value *value = NEW(&ctx->ir, Value);
     value->type = type;
@@ -318,6 +330,7 @@ Op *op_clone(Context *ctx, const Op *op, Map *values)
     Op *copy = op_create(ctx, op->kind, op->location);
     copy->origin = op->origin;
     copy->call = op->call;
+    op_reserve_operands(ctx, copy, op->operand_count);
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const Use *use = &op->operands[i];
         Value *mapped = map_get(values, use->value);

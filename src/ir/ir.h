@@ -49,7 +49,7 @@ struct Op {
     Value **results;
     Region *regions; /* as many as its row says */
     Attribute *attributes;
-    uint32_t operand_count, result_count;
+    uint32_t operand_count, operand_capacity, result_count;
     Location location;
     const Op *origin; /* of a machine op: the op that `lower` made it for */
     const Op *call;   /* of an inlined op: the call, since erased, that brought it here */
@@ -97,6 +97,7 @@ void op_erase(Op *op); /* its results must have no uses left */
 Op *op_clone(Context *ctx, const Op *op, Map *values);
 
 /* Operands. Adding or removing one moves the op's uses, so hold no Use across that. */
+void op_reserve_operands(Context *ctx, Op *op, uint32_t count); /* only saves memory */
 Use *op_add_operand(Context *ctx, Op *op, Role role, Value *value);
 Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value);
 void op_remove_operand(Use *use);

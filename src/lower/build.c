@@ -4,6 +4,7 @@
 Op *build_machine(Builder *at, OpKind kind, const Type *type, Value *const *operands, size_t count)
 {
     Op *op = build_op(at, kind, type, NULL, 0);
+    op_reserve_operands(at->ctx, op, (uint32_t)count);
     for (size_t slot = 0; slot < count; slot++)
         if (operands[slot])
             op_add_operand_at(at->ctx, op, (int)slot, operands[slot]);
