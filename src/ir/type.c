@@ -153,6 +153,9 @@ Axis tile_pitch_axis(const Type *tile)
 
 int64_t tile_pitch(const Type *tile)
 {
+    /* A product writes whole fractals, even for a single row. */
+    if (tile->space == SPACE_ACC && layout_is_boxed(tile->layout))
+        return round_up(tile->dims[tile_pitch_axis(tile)], tile_box(tile, tile_pitch_axis(tile)));
     return tile->dims[tile_pitch_axis(tile)] + (tile->compact == COMPACT_PLUS_ONE);
 }
 

@@ -317,7 +317,7 @@ static Value *set_control(Builder *at, const Op *op)
     return mask ? build_control(at, mask, bits) : NULL;
 }
 
-bool lower_result_wrapper(Lowering *l, Builder *at, const Op *op)
+void expand_result_move(Lowering *l, Builder *at, const Op *op)
 {
     bool to_global = op->kind == OP_MTE_L0C_GM;
     Fixpipe f = {.source = op_get(op, ROLE_A),
@@ -349,5 +349,4 @@ bool lower_result_wrapper(Lowering *l, Builder *at, const Op *op)
         op_set_attribute(l->ctx, copy, (Attribute){.key = ATTR_FIX_CLIP, .kind = VALUE_UNIT});
     if (earlier)
         INSTRUCTION(at, OP_SET_CTRL, earlier);
-    return true;
 }

@@ -22,15 +22,13 @@ const View *lowered_view(const Lowering *lowering, const Value *view)
     return map_get(&lowering->handles, view);
 }
 
-/* Results lie in fractals of 16 by 16 whatever their type says, and a single row is no exception.
- */
+/* Results lie in fractals of 16 by 16, whatever their type says. */
 static const Type *physical_type(Context *ctx, const Type *type)
 {
     if (type->space != SPACE_ACC)
         return type;
     Type whole = *type;
     whole.fractal = ACC_FRACTAL;
-    whole.dims[AXIS_ROW] += -whole.dims[AXIS_ROW] & (FRACTAL_LINES - 1);
     return type_intern(ctx, &whole);
 }
 
@@ -187,8 +185,6 @@ static Value *common_pitch(Lowering *l, Builder *at, const Value *handle)
     for (size_t i = 1; i < places.count; i++)
         if (places.items[i].pitch != pitch)
             return NULL;
-    if (pitch == tile_pitch(handle->type))
-        pitch = tile_pitch(physical_type(l->ctx, handle->type));
     return pitch == DYNAMIC ? NULL : build_index(at, pitch);
 }
 

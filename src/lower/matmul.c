@@ -12,6 +12,7 @@ typedef struct {
     const Op *op;
     const Tile *a, *b, *dst, *bias;
     bool accumulates, is_scaled;
+    int64_t per_element; /* numbers of the depth: two where tiles count pairs */
     Value *m, *n;
 } Product;
 
@@ -33,12 +34,13 @@ static void build_mad(Builder *at, const Product *p, Value *col, Run depth, bool
     Value *a = build_element(at, p->a, zero, depth.start);
     Value *b = build_element(at, p->b, depth.start, col);
     Value *dst = build_element(at, p->dst, zero, col);
+    Value *k = build_with(at, OP_MULI, depth.count, p->per_element);
     Op *mad;
     if (p->bias && !accumulates) {
         Value *bias = build_element(at, p->bias, zero, col);
-        mad = INSTRUCTION(at, kind, a, b, dst, bias, p->m, p->n, depth.count);
+        mad = INSTRUCTION(at, kind, a, b, dst, bias, p->m, p->n, k);
     } else {
-        mad = INSTRUCTION(at, kind, a, b, dst, p->m, p->n, depth.count);
+        mad = INSTRUCTION(at, kind, a, b, dst, p->m, p->n, k);
     }
     if (p->a->type->dims[AXIS_ROW] != 1)
         op_set_attribute(at->ctx, mad, (Attribute){.key = ATTR_NO_GEMV, .kind = VALUE_UNIT});
@@ -112,8 +114,10 @@ bool lower_product(Lowering *l, Builder *at, const Op *op)
                  .is_scaled = op_get(op, ROLE_A_SCALE) != NULL};
     if (!expect_addresses(l, at, &p))
         return false;
+    p.per_element = dtype_in(p.a->type->dtype, DT_FLOAT4) && !l->loads_by_hand ? 2 : 1;
     if (l->loads_by_hand) {
-        /* The author has packed the operands for their valid extents. */
+        /* The author has packed the operands for their valid extents, which count single
+         * numbers as those of the loads do. */
         p.m = p.a->valid[AXIS_ROW];
         p.n = p.b->valid[AXIS_COL];
         build_in_depth(l, *at, &p, build_index(at, 0), p.a->type->dims[AXIS_COL]);

@@ -116,6 +116,19 @@ static Value *bytes_of_row(Builder *at, const Move *move, int64_t unit)
     return build_divide_up(at, build_with(at, OP_MULI, move->extent[AXIS_COL], bytes), unit);
 }
 
+void build_operand_fractals(Builder *at, Value *source, Value *target, const LoadFields *f, bool transposes)
+{
+    bool is_left = target->type->space == SPACE_LEFT;
+    bool is_packed = dtype_in(source->type->dtype, DT_FLOAT4);
+    OpKind plain = is_left ? OP_LOAD_LEFT : OP_LOAD_RIGHT;
+    OpKind packed = is_left ? OP_LOAD_LEFT_S4 : OP_LOAD_RIGHT_S4;
+    Op *load = INSTRUCTION(at, is_packed ? packed : plain, source, target, f->start[0], f->start[1],
+                           f->steps[0], f->steps[1], f->strides[0], f->strides[1],
+                           is_packed ? build_word(at, transposes) : NULL);
+    if (transposes && !is_packed)
+        op_set_integer(at->ctx, load, ATTR_TRANSPOSE, true);
+}
+
 /* A left operand of one row lies there as it is, and is loaded as if it were fractals. */
 static bool build_row_load(Lowering *l, Builder *at, const Op *op, const Move *move)
 {
@@ -125,8 +138,8 @@ static bool build_row_load(Lowering *l, Builder *at, const Op *op, const Move *m
     Value *zero = build_word(at, 0);
     Value *one = build_word(at, 1);
     Value *source = source_of(at, move);
-    INSTRUCTION(at, OP_LOAD_LEFT, source, move->to->pointer, zero, zero, one,
-                bytes_of_row(at, move, FRACTAL_BYTES), one, one);
+    LoadFields fields = {{zero, zero}, {one, bytes_of_row(at, move, FRACTAL_BYTES)}, {one, one}};
+    build_operand_fractals(at, source, move->to->pointer, &fields, false);
     return true;
 }
 
@@ -135,9 +148,6 @@ static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Mov
 {
     const Type *from = move->from->type;
     const Type *to = move->to->type;
-    if (dtype_in(to->dtype, DT_FLOAT4))
-        return unsupported_at(l->ctx, op->location, "%s of 4-bit floats to %s memory", op_name(op),
-                              space_name(to->space));
     if (to->space == SPACE_LEFT && to->dims[AXIS_ROW] == 1)
         return build_row_load(l, at, op, move);
     if (!is_fractal(from) || to->layout != (to->space == SPACE_LEFT ? LAYOUT_NZ : LAYOUT_ZN))
@@ -146,6 +156,8 @@ static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Mov
     bool transposes = inner != inner_axis(to);
     int64_t per_block = BLOCK_BYTES / dtype_bytes(to->dtype);
     int64_t square = max_of(per_block, FRACTAL_LINES);
+    if (transposes && dtype_in(to->dtype, DT_FLOAT4))
+        return unsupported_at(l->ctx, op->location, "transposing pairs of 4-bit floats");
     if (transposes && (to->dims[AXIS_ROW] % square || to->dims[AXIS_COL] % square))
         return error_at(
             l->ctx, op->location,
@@ -162,14 +174,11 @@ static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Mov
     }
     Value *zero = build_word(at, 0);
     Value *source = source_of(at, move);
-    Value *shape[] = {build_divide_up(at, lines, FRACTAL_LINES),
-                      build_divide_up(at, length, per_block),
-                      build_divide_up(at, move->from->pitch, FRACTAL_LINES),
-                      build_divide_up(at, move->to->pitch, FRACTAL_LINES)};
-    Op *load = INSTRUCTION(at, to->space == SPACE_LEFT ? OP_LOAD_LEFT : OP_LOAD_RIGHT, source,
-                           move->to->pointer, zero, zero, shape[0], shape[1], shape[2], shape[3]);
-    if (transposes)
-        op_set_integer(l->ctx, load, ATTR_TRANSPOSE, true);
+    LoadFields fields = {{zero, zero},
+                         {build_divide_up(at, lines, FRACTAL_LINES), build_divide_up(at, length, per_block)},
+                         {build_divide_up(at, move->from->pitch, FRACTAL_LINES),
+                          build_divide_up(at, move->to->pitch, FRACTAL_LINES)}};
+    build_operand_fractals(at, source, move->to->pointer, &fields, transposes);
     return true;
 }
 

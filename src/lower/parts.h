@@ -103,6 +103,12 @@ bool lower_move(Lowering *l, Builder *at, const Op *op);
 bool lower_mat_fill(Lowering *l, Builder *at, const Op *op);
 bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move);
 
+/* The six fields of a load into left or right memory. */
+typedef struct {
+    Value *start[2], *steps[2], *strides[2];
+} LoadFields;
+void build_operand_fractals(Builder *at, Value *source, Value *target, const LoadFields *f, bool transposes);
+
 /* Reports an error unless the value may be a multiple of the unit. */
 bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what);
 
@@ -120,7 +126,7 @@ Epilogue epilogue_of(const Lowering *l, const Op *op);
 bool build_result_move(Lowering *l, Builder *at, const Op *op, const Move *move,
                        const Epilogue *epilogue);
 bool build_result_store(Lowering *l, Builder *at, const Op *op);
-bool lower_result_wrapper(Lowering *l, Builder *at, const Op *op);
+void expand_result_move(Lowering *l, Builder *at, const Op *op);
 
 /* rings.c. A survey looks at the whole kernel before any of it is lowered. */
 void survey_rings(Lowering *l);

@@ -247,6 +247,17 @@ static bool build_transfer(Lowering *l, Piece *piece, const Transfer *t)
            cut_axis(l, piece, t->outer, most_lines) && build_lines(l, piece, t);
 }
 
+/* One matrix of `shape` lines and elements; the stride is in bytes, and the pitch in lines. */
+static void build_to_nz(Builder *at, OpKind copy, Value *source, Value *stride, Value *target,
+                        Value *pitch, Value *const *shape)
+{
+    Value *zero = build_word(at, 0);
+    Value *one = build_word(at, 1);
+    INSTRUCTION(at, OP_SET_MTE2_NZ_PARA, FIELDS(at, {one, 16}, {one, 16}, {pitch, 16}));
+    INSTRUCTION(at, copy, source, target, zero, stride, zero, shape[0], shape[1], zero,
+                build_integer(at, DTYPE_I1, false));
+}
+
 /* Loads a piece that is dense along `along` in global memory, into fractals whose
  * blocks lie along `inner`. */
 static bool build_fractal_load(Lowering *l, Piece *piece, Axis inner, Axis along)
@@ -258,15 +269,10 @@ static bool build_fractal_load(Lowering *l, Piece *piece, Axis inner, Axis along
     Value *stride = fit_stride(l, piece, other_axis(along), bytes, GLOBAL_STRIDE_BITS);
     if (!enter_if_filled(l, piece))
         return true;
-    Value *zero = build_word(at, 0);
-    Value *one = build_word(at, 1);
-    INSTRUCTION(at, OP_SET_MTE2_NZ_PARA,
-                FIELDS(at, {one, 16}, {one, 16}, {piece->tile->pitch, 16}));
     Value *global = piece_global(piece);
     Value *local = piece_local(piece);
-    INSTRUCTION(at, along == inner ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, global, local, zero,
-                stride, zero, piece->count[other_axis(inner)], piece->count[inner], zero,
-                build_integer(at, DTYPE_I1, false));
+    build_to_nz(at, along == inner ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, global, stride, local,
+                piece->tile->pitch, (Value *[]){piece->count[other_axis(inner)], piece->count[inner]});
     return true;
 }
 
@@ -277,6 +283,27 @@ static bool load_fractals(Lowering *l, Piece *piece)
         return false;
     Axis along = inner;
     return find_dense_axis(l, piece, &along) && build_fractal_load(l, piece, inner, along);
+}
+
+/* Scales lie in boxes of 16 lines of two, which are the fractals of their pairs, transposed. */
+static bool load_scale_pairs(Lowering *l, Piece *piece)
+{
+    Builder *at = &piece->at;
+    const Tile *tile = piece->tile;
+    Axis depth = inner_axis(tile->type);
+    if (tile->type->fractal != SCALE_FRACTAL || dtype_bytes(tile->type->dtype) != 1 ||
+        piece->levels[AXIS_ROW].count > 1 || piece->levels[AXIS_COL].count > 1 || !is_dense(piece, depth) ||
+        !range_is_multiple(range_of(&l->ranges, piece->count[depth]), 2) ||
+        range_of(&l->ranges, piece_stride(piece, other_axis(depth))).low < 0)
+        return false;
+    if (enter_if_filled(l, piece)) {
+        Value *source = build_retyped(at, piece->base, DTYPE_UI16);
+        Value *target = build_retyped(at, tile->pointer, DTYPE_UI16);
+        Value *shape[] = {build_with(at, OP_DIVSI, piece->count[depth], 2), piece->count[other_axis(depth)]};
+        build_to_nz(at, OP_COPY_DN_TO_NZ, source, piece_stride(piece, other_axis(depth)), target,
+                    build_with(at, OP_DIVSI, tile->pitch, 2), shape);
+    }
+    return true;
 }
 
 static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
@@ -337,6 +364,8 @@ bool lower_load(Lowering *l, Builder *at, const Op *op)
     Piece piece = whole_piece(l, at, op, tile, view);
     if (to_mat && (layout == LAYOUT_NZ || layout == LAYOUT_ZN))
         return load_fractals(l, &piece);
+    if (to_mat && layout_is_boxed(layout) && load_scale_pairs(l, &piece))
+        return true;
     Transfer transfer = transfer_for(at, tile, to_mat ? OP_COPY_GM_TO_CBUF : OP_COPY_GM_TO_UBUF);
     return choose_padding(l, &piece, &transfer) && build_transfer(l, &piece, &transfer);
 }

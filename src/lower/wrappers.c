@@ -4,7 +4,7 @@
 
 enum { HARDWARE_LOOPS = 2, SCALE_GROUP = 32 };
 
-typedef bool Expansion(Lowering *l, Builder *at, const Op *op);
+typedef void Expansion(Lowering *l, Builder *at, const Op *op);
 
 static Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes)
 {
@@ -55,11 +55,10 @@ static Looped enter_loops(Lowering *l, Builder *at, const Op *op, int first_slot
     return looped;
 }
 
-static bool leave_loops(Looped *looped, OpKind copy)
+static void leave_loops(Looped *looped, OpKind copy)
 {
     if (looped->hardware_count)
         build_loop_mode(&looped->at, copy, NULL, 0);
-    return true;
 }
 
 static Value *or_zero(Builder *at, Value *value)
@@ -67,7 +66,7 @@ static Value *or_zero(Builder *at, Value *value)
     return value ? value : build_word(at, 0);
 }
 
-static bool expand_gm_ub(Lowering *l, Builder *at, const Op *op)
+static void expand_gm_ub(Lowering *l, Builder *at, const Op *op)
 {
     Value *pad = op_get(op, ROLE_PAD_VALUE);
     if (pad)
@@ -77,19 +76,19 @@ static bool expand_gm_ub(Lowering *l, Builder *at, const Op *op)
                 op_slot(op, 3), or_zero(at, op_get(op, ROLE_PAD_LEFT)),
                 or_zero(at, op_get(op, ROLE_PAD_RIGHT)), build_integer(at, DTYPE_I1, pad != NULL),
                 op_slot(op, 2), op_slot(op, 5), op_slot(op, 6));
-    return leave_loops(&in, OP_COPY_GM_TO_UBUF);
+    leave_loops(&in, OP_COPY_GM_TO_UBUF);
 }
 
-static bool expand_ub_gm(Lowering *l, Builder *at, const Op *op)
+static void expand_ub_gm(Lowering *l, Builder *at, const Op *op)
 {
     Looped in = enter_loops(l, at, op, 6, OP_COPY_UBUF_TO_GM);
     INSTRUCTION(&in.at, OP_COPY_UBUF_TO_GM, in.source, in.target, build_word(at, 0), op_slot(op, 3),
                 op_slot(op, 2), or_zero(at, op_slot(op, 9)), op_slot(op, 5), op_slot(op, 4));
-    return leave_loops(&in, OP_COPY_UBUF_TO_GM);
+    leave_loops(&in, OP_COPY_UBUF_TO_GM);
 }
 
 /* These have a length, then a count and two strides or gaps; some have a field in front. */
-static bool expand_bursts(Lowering *l, Builder *at, const Op *op)
+static void expand_bursts(Lowering *l, Builder *at, const Op *op)
 {
     static const OpKind copies[OP_COUNT] = {
         [OP_MTE_GM_L1] = OP_COPY_GM_TO_CBUF,   [OP_MTE_L1_UB] = OP_COPY_CBUF_TO_UBUF,
@@ -107,10 +106,10 @@ static bool expand_bursts(Lowering *l, Builder *at, const Op *op)
     else
         INSTRUCTION(&in.at, copy, in.source, in.target, first, op_slot(op, 3), op_slot(op, 2),
                     op_slot(op, 4), op_slot(op, 5));
-    return leave_loops(&in, copy);
+    leave_loops(&in, copy);
 }
 
-static bool expand_fractal_load(Lowering *l, Builder *at, const Op *op)
+static void expand_fractal_load(Lowering *l, Builder *at, const Op *op)
 {
     (void)l;
     bool is_by_rows = op_integer(op, ATTR_FRACTAL_SOURCE) == FROM_ND;
@@ -120,22 +119,15 @@ static bool expand_fractal_load(Lowering *l, Builder *at, const Op *op)
     INSTRUCTION(at, is_by_rows ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, op_slot(op, 0),
                 op_slot(op, 1), build_word(at, 0), op_slot(op, 4), op_slot(op, 9), op_slot(op, 2),
                 op_slot(op, 3), or_zero(at, op_slot(op, 11)), op_slot(op, 10));
-    return true;
 }
 
-static bool expand_fill(Lowering *l, Builder *at, const Op *op)
+static void expand_fill(Lowering *l, Builder *at, const Op *op)
 {
     Value *start = moved_by_bytes(at, op_slot(op, 0), op_slot(op, 1));
     Op *fill = MACHINE(at, OP_CREATE_CBUF_MATRIX, NULL, start, op_slot(op, 2), op_slot(op, 3),
                        op_slot(op, 4), op_slot(op, 5));
     op_set_integer(l->ctx, fill, ATTR_FILL_BITS, op_integer(op, ATTR_FILL_BITS));
-    return true;
 }
-
-/* The six fields of a load into left or right memory. */
-typedef struct {
-    Value *start[2], *steps[2], *strides[2];
-} LoadFields;
 
 /* Returns whether the op states them all. If not, it has `lines` of `depth` elements of K. */
 static bool read_fields(Builder *at, const Op *op, LoadFields *f, Value **lines, Value **depth)
@@ -175,27 +167,18 @@ static void derive_fields(Builder *at, const Op *op, LoadFields *f, Value *lines
     f->strides[1] = build_divide_up(at, lines, FRACTAL_LINES);
 }
 
-static bool expand_operand_load(Lowering *l, Builder *at, const Op *op)
+static void expand_operand_load(Lowering *l, Builder *at, const Op *op)
 {
+    (void)l;
     LoadFields f;
     Value *lines;
     Value *depth;
     if (!read_fields(at, op, &f, &lines, &depth))
         derive_fields(at, op, &f, lines, depth);
-    bool is_left = op->kind == OP_MTE_L1_L0A;
-    bool is_packed = dtype_in(op_get(op, ROLE_A)->type->dtype, DT_FLOAT4);
-    int64_t transposes = op_integer(op, ATTR_TRANSPOSE);
-    OpKind plain = is_left ? OP_LOAD_LEFT : OP_LOAD_RIGHT;
-    OpKind packed = is_left ? OP_LOAD_LEFT_S4 : OP_LOAD_RIGHT_S4;
-    Op *load = INSTRUCTION(at, is_packed ? packed : plain, op_get(op, ROLE_A), op_get(op, ROLE_DST),
-                           f.start[0], f.start[1], f.steps[0], f.steps[1], f.strides[0],
-                           f.strides[1], is_packed ? build_word(at, transposes) : NULL);
-    if (transposes && !is_packed)
-        op_set_integer(l->ctx, load, ATTR_TRANSPOSE, true);
-    return true;
+    build_operand_fractals(at, op_get(op, ROLE_A), op_get(op, ROLE_DST), &f, op_integer(op, ATTR_TRANSPOSE));
 }
 
-static bool expand_scale_load(Lowering *l, Builder *at, const Op *op)
+static void expand_scale_load(Lowering *l, Builder *at, const Op *op)
 {
     (void)l;
     LoadFields f;
@@ -212,7 +195,6 @@ static bool expand_scale_load(Lowering *l, Builder *at, const Op *op)
     INSTRUCTION(at, type->space == SPACE_LEFT ? OP_LOAD_LEFT_MX : OP_LOAD_RIGHT_MX,
                 op_get(op, ROLE_A), target, f.start[0], f.start[1], f.steps[0], f.steps[1],
                 f.strides[0], f.strides[1]);
-    return true;
 }
 
 static Op *copy_of(Builder *at, const Op *op)
@@ -232,7 +214,7 @@ static bool has_product_modes(const Op *op)
            op_attribute(op, ATTR_N_FIRST);
 }
 
-static bool expand_product_modes(Lowering *l, Builder *at, const Op *op)
+static void expand_product_modes(Lowering *l, Builder *at, const Op *op)
 {
     (void)l;
     uint64_t mask = op_attribute(op, ATTR_N_FIRST) ? CONTROL_N_FIRST : 0;
@@ -251,11 +233,10 @@ static bool expand_product_modes(Lowering *l, Builder *at, const Op *op)
     op_remove_attribute(bare, ATTR_TF32);
     op_remove_attribute(bare, ATTR_N_FIRST);
     INSTRUCTION(at, OP_SET_CTRL, earlier);
-    return true;
 }
 
 /* The forms with an immediate offset have no intrinsic of their own. */
-static bool expand_mask_access(Lowering *l, Builder *at, const Op *op)
+static void expand_mask_access(Lowering *l, Builder *at, const Op *op)
 {
     (void)l;
     bool is_short = op->kind == OP_PLDI ? op_integer(op, ATTR_MASK_LOAD) == MASK_LOAD_US
@@ -264,11 +245,10 @@ static bool expand_mask_access(Lowering *l, Builder *at, const Op *op)
     Op *access = copy_of(at, op);
     access->kind = op->kind == OP_PLDI ? OP_PLDS : OP_PSTS;
     use_set(op_use(access, ROLE_OFFSET), bytes);
-    return true;
 }
 
 /* Nor has the store of a special register that advances its pointer. */
-static bool expand_special_store(Lowering *l, Builder *at, const Op *op)
+static void expand_special_store(Lowering *l, Builder *at, const Op *op)
 {
     Value *pointer = op_get(op, ROLE_POINTER);
     Value *bytes = build_with(at, OP_MULI, op_get(op, ROLE_OFFSET), op->kind == OP_SPRSTI ? 4 : 1);
@@ -276,7 +256,6 @@ static bool expand_special_store(Lowering *l, Builder *at, const Op *op)
     op_set_integer(l->ctx, MACHINE(at, OP_SPRSTS, NULL, pointer, offset), ATTR_SPECIAL, SPECIAL_AR);
     if (op->result_count)
         value_replace_uses(op->results[0], moved_by_bytes(at, pointer, bytes));
-    return true;
 }
 
 static Expansion *expansion_of(const Op *op)
@@ -296,9 +275,9 @@ static Expansion *expansion_of(const Op *op)
         [OP_MTE_L1_L0B] = expand_operand_load,
         [OP_MTE_L1_L0A_MX] = expand_scale_load,
         [OP_MTE_L1_L0B_MX] = expand_scale_load,
-        [OP_MTE_L0C_GM] = lower_result_wrapper,
-        [OP_MTE_L0C_L1] = lower_result_wrapper,
-        [OP_MTE_L0C_UB] = lower_result_wrapper,
+        [OP_MTE_L0C_GM] = expand_result_move,
+        [OP_MTE_L0C_L1] = expand_result_move,
+        [OP_MTE_L0C_UB] = expand_result_move,
         [OP_PLDI] = expand_mask_access,
         [OP_PSTI] = expand_mask_access,
         [OP_SPRSTI] = expand_special_store,
@@ -315,5 +294,6 @@ bool is_wrapper(const Op *op)
 
 bool lower_wrapper(Lowering *l, Builder *at, const Op *op)
 {
-    return expansion_of(op)(l, at, op);
+    expansion_of(op)(l, at, op);
+    return true;
 }

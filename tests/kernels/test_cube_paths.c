@@ -35,7 +35,7 @@ static Tile tile(const char *space, int rows, int cols, DType dtype, const char 
 
 /* Each type has a buffer of its own among the parameters. */
 static const DType input_types[] = {DTYPE_F16,  DTYPE_F32,  DTYPE_I8,
-                                    DTYPE_E4M3, DTYPE_E8M0, DTYPE_UI64};
+                                    DTYPE_E4M3, DTYPE_E8M0, DTYPE_UI64, DTYPE_E2M1X2};
 
 static Tile loaded(const char *space, int rows, int cols, DType dtype, const char *more)
 {
@@ -49,6 +49,10 @@ static Tile loaded(const char *space, int rows, int cols, DType dtype, const cha
                 .origin = script.names % 64,
                 .row_stride = cols,
                 .col_stride = 1};
+    if (!strcmp(more, NN) || (!strcmp(more, ZN) && dtype == DTYPE_E2M1X2)) {
+        m.row_stride = 1;
+        m.col_stride = rows;
+    }
     const char *buffer = arena_format(support_arena(), "%%in%zu", input);
     script_line(&script, "pto.tload ins(%s) outs(%s)",
                 script_view(&script, buffer, dtype_name(dtype), &m), t.typed);
@@ -121,6 +125,8 @@ static int begin(void **state)
 static uint64_t input_bits(DType dtype, Random *random)
 {
     int64_t number = random_between(random, -2, 2);
+    if (dtype == DTYPE_E2M1X2)
+        return random_bits(random);
     if (dtype == DTYPE_E8M0)
         return (uint64_t)(127 + number);
     if (dtype == DTYPE_UI64) /* a scale of the fixpipe */
@@ -162,22 +168,29 @@ static void biases_and_single_rows(void **state)
     Tile row = moved(loaded("mat", 1, 64, DTYPE_F16, ""), "left", DTYPE_F16, NZ);
     Tile first =
         product("tgemv.bias", (Tile[]){row, b, bias}, 3, tile("acc", 1, 48, DTYPE_F32, ACC));
+    Tile other = product("tgemv", (Tile[]){row, b}, 2, tile("acc", 1, 48, DTYPE_F32, ACC));
     Tile second =
         product("tmatmul.bias", (Tile[]){a, b, bias}, 3, tile("acc", 16, 48, DTYPE_F32, ACC));
     store(product("tgemv.acc", (Tile[]){first, row, b}, 3, first));
     store(second);
+    store(other);
     assert_back_ends_agree();
+}
+
+static void multiply_scaled(DType dtype, int depth)
+{
+    Tile a = moved(loaded("mat", 32, depth, dtype, NZ), "left", dtype, NZ);
+    Tile b = moved(loaded("mat", depth, 32, dtype, ZN), "right", dtype, ZN);
+    Tile a_scale = moved(loaded("mat", 32, 4, DTYPE_E8M0, ZZ), "scaling", DTYPE_E8M0, ZZ);
+    Tile b_scale = moved(loaded("mat", 4, 32, DTYPE_E8M0, NN), "scaling", DTYPE_E8M0, NN);
+    store(product("tmatmul.mx", (Tile[]){a, a_scale, b, b_scale}, 4, tile("acc", 32, 32, DTYPE_F32, ACC)));
 }
 
 static void scaled_products(void **state)
 {
     (void)state;
-    Tile a = moved(loaded("mat", 32, 128, DTYPE_E4M3, NZ), "left", DTYPE_E4M3, NZ);
-    Tile b = right(128, 32, DTYPE_E4M3);
-    Tile a_scale = moved(loaded("mat", 32, 4, DTYPE_E8M0, ZZ), "scaling", DTYPE_E8M0, ZZ);
-    Tile b_scale = moved(loaded("mat", 4, 32, DTYPE_E8M0, NN), "scaling", DTYPE_E8M0, NN);
-    store(product("tmatmul.mx", (Tile[]){a, a_scale, b, b_scale}, 4,
-                  tile("acc", 32, 32, DTYPE_F32, ACC)));
+    multiply_scaled(DTYPE_E4M3, 128);
+    multiply_scaled(DTYPE_E2M1X2, 64);
     assert_back_ends_agree();
 }
 
