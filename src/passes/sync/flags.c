@@ -73,6 +73,8 @@ static void add_set(Plan *plan, const Node *gap, Flag *flag)
     Sync **link = &plan->gaps[gap->order];
     for (Sync *sync = *link; sync; sync = sync->next)
         link = sync->flag == flag ? &sync->next : link;
+    while (*link && (*link)->kind == SYNC_SET)
+        link = &(*link)->next;
     insert(plan, link, (Sync){.kind = SYNC_SET, .flag = flag});
     mark_use(flag, gap);
 }
@@ -261,6 +263,19 @@ Stamp wait_for(Level *level, const Node *gap, Pipe from, Pipe to, Need need)
     return flag->token.stamp;
 }
 
+void wait_in_place(Plan *plan, const Node *loop, const Node *gap, Pipe from, Pipe to)
+{
+    Flag **link = &plan->flags[loop->order];
+    while (*link && ((*link)->from != from || (*link)->to != to))
+        link = &(*link)->next;
+    if (!*link) {
+        *link = NEW(plan->arena, Flag);
+        **link = (Flag){.from = from, .to = to, .need = NO_NEED};
+    }
+    add_set(plan, gap, *link);
+    add_wait(plan, gap, *link, (Token){.stamp = gap->before.of[from]});
+}
+
 static void adopt_flag(Level *level, const Node *loop, Flag *inner, LaneSet *taken)
 {
     Pipe from = inner->from;
@@ -394,8 +409,7 @@ void start_carrying(Level *level)
     }
 }
 
-/* The gap before the node of the body itself that holds this one. */
-static const Node *outermost(const Level *level, const Node *node)
+const Node *outermost(const Level *level, const Node *node)
 {
     while (node->block != level->body)
         node = node->block->owner;
@@ -491,6 +505,20 @@ static void leave_tokens(const Level *level, Flag *flag, Token token)
     }
 }
 
+/* The empty arm loses its wait and gets no set. What the token covers after the loop is unknown. */
+static Token set_in_one_arm(Level *level, Flag *flag)
+{
+    const Block *arms = flag->bypassed->blocks;
+    Sync **link = &level->plan->gaps[arms[1].end->order];
+    while ((*link)->flag != flag)
+        link = &(*link)->next;
+    *link = (*link)->next;
+    Stamp stamp = flag->need.stamp + body_span(level->body, flag->from);
+    Token token = set_early(level->plan, arms[0].end, flag, stamp, false);
+    token.stamp = NO_STAMP;
+    return token;
+}
+
 static void close_flag(Level *level, Flag *flag)
 {
     const Node *end = level->body->end;
@@ -502,7 +530,10 @@ static void close_flag(Level *level, Flag *flag)
     }
     if (!flag->is_carried)
         return;
-    if (!flag->token.is_up || !serves_next_trip(level, flag->from, flag->token, flag->need)) {
+    if (flag->bypassed) {
+        flag->token = set_in_one_arm(level, flag);
+    } else if (!flag->token.is_up ||
+               !serves_next_trip(level, flag->from, flag->token, flag->need)) {
         drain(level, end, flag);
         Stamp back = take_turns(level, flag) * body_span(level->body, flag->from);
         flag->token = set_early(level->plan, end, flag, flag->need.stamp + back, false);

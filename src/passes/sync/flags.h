@@ -41,6 +41,13 @@ void add_barrier(Plan *plan, const Node *gap, Pipe pipe);
 /* Makes `to` wait in the gap for work earlier in the same trip. Returns what the wait covers. */
 Stamp wait_for(Level *level, const Node *gap, Pipe from, Pipe to, Need need);
 
+/* The same for work inside an inner loop in which `from` is idle: a set and a wait, side by side.
+ */
+void wait_in_place(Plan *plan, const Node *loop, const Node *gap, Pipe from, Pipe to);
+
+/* The node of the body itself that holds this one. */
+const Node *outermost(const Level *level, const Node *node);
+
 /* Gives the flags of an inner loop their places, once each carried one knows its need. */
 void adopt_flags(Level *level, const Node *loop);
 

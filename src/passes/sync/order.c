@@ -14,6 +14,8 @@
 /* After this many footprints that were near but did not meet, the next is taken to. */
 enum { MOST_MISSES = 200 };
 
+enum { FEW_TRIPS = 4, BRIEF_SHARE = 8 };
+
 /* By target and source: 1 + a lane, or 0. */
 typedef struct {
     uint8_t of[PIPE_COUNT][PIPE_COUNT];
@@ -48,30 +50,28 @@ static Stamp trip_start(const Walk *walk, Pipe pipe)
     return walk->level.body->first->before.of[pipe];
 }
 
-static Knowledge passed_by(Knowledge *const *table, Pipe from, Stamp stamp)
-{
-    Knowledge passed = table[from][stamp];
-    know_pipe(&passed, from, stamp);
-    return passed;
-}
-
 static void learn(const Walk *walk, Knowledge *knowledge, Pipe from, Stamp stamp)
 {
     if (stamp <= NO_STAMP)
         return;
-    Knowledge passed = passed_by(walk->passed, from, stamp);
-    know_also(knowledge, &passed);
+    know_also(knowledge, &walk->passed[from][stamp]);
+    know_pipe(knowledge, from, stamp);
 }
 
-/* For the stamp of work on an earlier trip, which lies at or below the start of this one. */
-static void learn_carried(const Walk *walk, Knowledge *knowledge, Pipe from, Stamp stamp)
+/* For the stamp of work on an earlier trip, which lies at or below the start of this one. A set
+ * that some trips skip does not cover their later work. */
+static void learn_carried(const Walk *walk, Knowledge *knowledge, Pipe from, Stamp stamp,
+                          bool may_be_skipped)
 {
     if (stamp <= NO_STAMP)
         return;
     const Block *body = walk->level.body;
     int trips = (trip_start(walk, from) - stamp) / body_span(body, from) + 1;
-    Knowledge passed = trips_later(
-        passed_by(walk->passed_before, from, stamp + trips * body_span(body, from)), body, trips);
+    stamp += trips * body_span(body, from);
+    Knowledge passed = walk->passed_before[from][stamp];
+    know_pipe(&passed, from, stamp);
+    passed.deep = may_be_skipped ? 0 : passed.deep;
+    passed = trips_later(passed, body, trips);
     know_also(knowledge, &passed);
 }
 
@@ -98,7 +98,7 @@ static void pass_wait(const Walk *walk, State *state, const Flag *flag, Stamp st
     state->ports.of[flag->to][flag->from] = (uint8_t)(flag->lane + 1);
     if (is_own) {
         state->incoming.of[flag->to][flag->from] = (uint8_t)(flag->lane + 1);
-        learn_carried(walk, knowledge, flag->from, flag->need.stamp);
+        learn_carried(walk, knowledge, flag->from, flag->need.stamp, flag->bypassed != NULL);
     }
 }
 
@@ -109,6 +109,7 @@ typedef struct {
     const Walk *walk;
     Stamp latest;
     const Node *source;
+    bool reaches_further; /* some conflict lies more than one trip back */
     int misses;
 } Search;
 
@@ -133,6 +134,7 @@ static void consider(Lookup *lookup, const Node *work, const Footprint *found)
     Stamp span = body_span(body, work->pipe);
     Stamp stamp = work_stamp(work) - trips * span;
     search->misses += !meets || trips > 1;
+    search->reaches_further |= meets && trips > 1;
     if (meets && stamp > search->latest) {
         search->latest = stamp;
         search->source = work;
@@ -197,59 +199,121 @@ static void add_need(Need *need, Need more)
     raise_to(&need->heard, more.heard);
 }
 
-static void order_within_trip(Walk *walk, const Node *work, Pipe from, Need need)
+/* A wait before an inner loop would also hold the work ahead of this, on the first trip. With few
+ * trips and nothing else for the set to cover, it pays to set and wait on each instead. */
+static bool should_wait_in_place(const Walk *walk, const Node *work, Pipe from, Need need)
 {
+    const Node *loop = walk->inner;
+    const Node *owner = work->block->owner;
+    while (owner->kind != NODE_LOOP)
+        owner = owner->block->owner;
+    return owner == loop && need.stamp == loop->next->before.of[from] &&
+           work->before.of[work->pipe] > loop->before.of[work->pipe] &&
+           loop_trips(walk->plan->outline, loop).high <= FEW_TRIPS;
+}
+
+static void order_within_trip(Walk *walk, const Node *work, const Search *conflict)
+{
+    Pipe from = conflict->source->pipe;
     Pipe to = work->pipe;
+    Need need = need_of(walk, conflict, to);
     int port = walk->state.ports.of[to][from];
     if (!walk->inner) {
         need.stamp = wait_for(&walk->level, work, from, to, need);
-    } else if (!port) {
-        add_need(&walk->entry_needs[to][from], need);
-    } else {
+    } else if (port) {
         Flag *flag = walk->plan->flags[walk->inner->order];
         while (flag->from != from || flag->to != to || flag->lane != port - 1)
             flag = flag->next;
         add_need(&flag->need, need);
+    } else if (should_wait_in_place(walk, work, from, need)) {
+        wait_in_place(walk->plan, walk->inner, work, from, to);
+    } else {
+        add_need(&walk->entry_needs[to][from], need);
     }
     learn(walk, &walk->state.pipes[to], from, need.stamp);
 }
 
-/* With no flag to spare, an earlier wait covers this need too, or the trip before ends with it. */
-static void order_across_trips(Walk *walk, const Node *work, Pipe from, Need need)
+/* The branch with one arm that holds the work and all that it needs of the trip before; or NULL. */
+static const Node *holding_branch(const Walk *walk, const Node *work, const Search *conflict)
 {
+    const Node *branch = outermost(&walk->level, work);
+    Pipe from = conflict->source->pipe;
+    bool holds = branch->kind == NODE_BRANCH && branch->blocks[1].first->kind == NODE_END &&
+                 branch->before.of[from] == trip_start(walk, from) &&
+                 node_contains(branch, conflict->source) && !conflict->reaches_further;
+    return holds ? branch : NULL;
+}
+
+/* With no flag to spare, an earlier wait covers this need too, or the trip before ends with it. */
+static void order_across_trips(Walk *walk, const Node *work, const Search *conflict)
+{
+    Pipe from = conflict->source->pipe;
     Pipe to = work->pipe;
+    Need need = need_of(walk, conflict, to);
     Level *level = &walk->level;
     uint8_t *entry = &walk->entry_lanes.of[to][from];
     uint8_t *incoming = &walk->state.incoming.of[to][from];
     uint8_t port = walk->state.ports.of[to][from];
     uint8_t lane = !walk->inner ? 0 : port ? port : *entry;
     if (!lane && !(level->at_end[from] & PIPE_BIT(to))) {
-        const Flag *flag = carry_flag(level, walk->inner ? walk->inner : work, from, to, need);
-        if (flag)
-            *entry = *incoming = (uint8_t)(flag->lane + 1);
+        const Flag *added = carry_flag(level, walk->inner ? walk->inner : work, from, to, need);
+        if (added)
+            *entry = *incoming = (uint8_t)(added->lane + 1);
         lane = *incoming;
     }
-    if (lane) {
-        add_need(&level->lanes[from][to][lane - 1]->need, need);
-    } else {
+    if (!lane) {
         level->at_end[from] |= PIPE_BIT(to);
-        need.stamp = trip_start(walk, from);
-    }
-    learn_carried(walk, &walk->state.pipes[to], from, need.stamp);
-}
-
-static void order_after(Walk *walk, const Node *work, const Search *conflict)
-{
-    Pipe from = conflict->source->pipe;
-    if (has_flags(walk->plan, from, work->pipe)) {
-        (walk->is_carrying ? order_across_trips : order_within_trip)(
-            walk, work, from, need_of(walk, conflict, work->pipe));
+        learn_carried(walk, &walk->state.pipes[to], from, trip_start(walk, from), false);
         return;
     }
-    const Node *gap = walk->inner ? walk->inner : work;
-    Pipe pipe = from == work->pipe ? from : PIPE_ALL;
-    add_barrier(walk->plan, gap, pipe);
-    pass_barrier(walk, gap, pipe);
+    Flag *flag = level->lanes[from][to][lane - 1];
+    const Node *branch = holding_branch(walk, work, conflict);
+    bool is_new = flag->need.stamp == NO_STAMP && !flag->is_shared;
+    flag->bypassed = is_new || flag->bypassed == branch ? branch : NULL;
+    add_need(&flag->need, need);
+    learn_carried(walk, &walk->state.pipes[to], from, need.stamp, flag->bypassed != NULL);
+}
+
+static int64_t bytes_moved(const Node *work)
+{
+    int64_t most = 0;
+    for (size_t i = 0; i < work->footprints.count; i++) {
+        const Footprint *footprint = &work->footprints.items[i];
+        if (footprint_writes(footprint))
+            most = max_of(most, footprint->runs.width * footprint->runs.count);
+    }
+    return most;
+}
+
+/* In a long loop, work that is brief beside the next of its pipe waits for that one's needs too:
+ * it saves a flag on every trip, and delays little. */
+static void look_ahead(const Walk *walk, const Node *work, Search *conflict)
+{
+    const Node *next = work->next;
+    const Node *loop = walk->level.body->owner;
+    if (walk->inner || walk->unordered || !loop || next->kind != NODE_WORK ||
+        next->pipe != work->pipe || bytes_moved(work) > bytes_moved(next) / BRIEF_SHARE ||
+        loop_trips(walk->plan->outline, loop).low < FEW_TRIPS)
+        return;
+    Search ahead = find_conflict(walk, next, conflict->source->pipe);
+    if (ahead.latest > conflict->latest)
+        *conflict = ahead;
+}
+
+static void order_after(Walk *walk, const Node *work, Search *conflict)
+{
+    Pipe from = conflict->source->pipe;
+    if (!has_flags(walk->plan, from, work->pipe)) {
+        const Node *gap = walk->inner ? walk->inner : work;
+        Pipe pipe = from == work->pipe ? from : PIPE_ALL;
+        add_barrier(walk->plan, gap, pipe);
+        pass_barrier(walk, gap, pipe);
+    } else if (walk->is_carrying) {
+        order_across_trips(walk, work, conflict);
+    } else {
+        look_ahead(walk, work, conflict);
+        order_within_trip(walk, work, conflict);
+    }
 }
 
 /* The latest conflict is met first, as its wait may bring word of the others; the pipe's own last.
@@ -332,7 +396,7 @@ static void visit_branch(Walk *walk, const Node *branch)
     for (int arm = 0; arm < 2; arm++) {
         for (size_t i = 0; i < fork.taken[arm].count; i++) {
             Held held = fork.taken[arm].items[i];
-            if (!held.token.may_be_stale)
+            if (!held.token.may_be_stale && held.flag->bypassed != branch)
                 pass_wait(walk, arm ? &walk->state : &first, held.flag, held.token.stamp);
         }
     }

@@ -41,6 +41,10 @@ typedef struct Flag {
     Stamp entry; /* what it covers before the loop */
     Token token; /* where the walk is; in the end, after the loop */
 
+    /* A branch with one arm that holds the wait and all the work that it needs. The flag may then
+     * stay up on trips that skip the arm, and covers the last trip that took it. */
+    const Node *bypassed;
+
     /* Across more than one trip, flags take turns: trip n waits for and sets turns[n % count]. */
     struct Flag **turns;
     int turn_count;

@@ -140,16 +140,17 @@ static void write_gap(const Plan *plan, SyncWriter *writer, const Node *gap)
                 rest, NULL);
 }
 
-/* The link to the first or the last use of a flag in a gap; NULL if it has none. */
-static Sync **find_use(Sync **link, const Flag *flag, bool wants_last)
+/* The link to the first or the last of a gap with the same flag, or barrier; NULL if it has none.
+ */
+static Sync **find_use(Sync **link, const Sync *like, bool wants_last)
 {
     Sync **found = NULL;
     for (; *link && (wants_last || !found); link = &(*link)->next)
-        found = (*link)->flag == flag ? link : found;
+        found = (*link)->flag == like->flag && (*link)->pipe == like->pipe ? link : found;
     return found;
 }
 
-/* Takes out one set or wait with which both arms begin, or both end; NULL if there is none. */
+/* Takes out one op with which both arms begin, or both end; NULL if there is none. */
 static Sync *take_common(Plan *plan, const Node *branch, bool at_end)
 {
     const Block *arms = branch->blocks;
@@ -157,8 +158,8 @@ static Sync *take_common(Plan *plan, const Node *branch, bool at_end)
     for (int arm = 0; arm < 2; arm++)
         gaps[arm] = &plan->gaps[(at_end ? arms[arm].end : arms[arm].first)->order];
     for (const Sync *sync = *gaps[0]; sync; sync = sync->next) {
-        Sync **own = sync->flag ? find_use(gaps[0], sync->flag, at_end) : NULL;
-        Sync **other = own ? find_use(gaps[1], sync->flag, at_end) : NULL;
+        Sync **own = find_use(gaps[0], sync, at_end);
+        Sync **other = find_use(gaps[1], sync, at_end);
         if (other && (*other)->kind == (*own)->kind) {
             Sync *common = *own;
             *own = common->next;
