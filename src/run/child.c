@@ -56,6 +56,7 @@ static void catch_signals(void)
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
         if (!sigaction(fatal_signals[i], NULL, &before) && before.sa_handler != SIG_IGN)
             sigaction(fatal_signals[i], &action, NULL);
+    signal(SIGCHLD, SIG_DFL); /* Ignored, it would hide how a child ended. */
     signal(SIGPIPE, SIG_IGN); /* A child that dies early shows as a failed write. */
 }
 

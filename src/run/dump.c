@@ -46,7 +46,8 @@ static bool check_name(Messages *messages, const Sites *sites, const char *name)
     if (suggestion.nearest)
         return add_usage_error(messages, "--dump: no op writes a tile %%%s; did you mean %%%s?",
                                name, suggestion.nearest);
-    return add_usage_error(messages, "--dump: no op writes a tile %%%s", name);
+    return add_usage_error(
+        messages, "--dump: no op writes a tile %%%s, or nothing uses what it writes", name);
 }
 
 Dumper *create_dumper(Messages *messages, const Sites *sites, Words names)

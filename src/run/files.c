@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_READ = 32 << 10, PERMISSION_BITS = 0777, NEW_FILE_MODE = 0666 };
+/* Doubled often enough, the first read just passes a limit that is a power of two. */
+enum { FIRST_READ = (32 << 10) + 1, PERMISSION_BITS = 0777, NEW_FILE_MODE = 0666 };
 
 /* Sets errno to EFBIG for a file past the limit. */
 static bool read_to_end(Arena *arena, int file, size_t limit, Bytes *contents)
@@ -71,23 +72,23 @@ static bool write_and_close(int file, const void *bytes, size_t length)
     return !close(file) && was_written;
 }
 
-/* Signals wait meanwhile, so that none leaves the draft behind. `old` is NULL for a new file. */
-static bool replace_file(Arena *arena, const char *path, const struct stat *old, const void *bytes,
+/* Signals wait meanwhile, so that none leaves the draft behind. */
+static bool replace_file(Arena *arena, const char *path, mode_t mode, const void *bytes,
                          size_t length)
 {
     const char *slash = strrchr(path, '/');
-    int folder_length = slash ? (int)(slash - path) + 1 : 0;
-    const char *draft = arena_format(arena, "%.*s.ptocc-%ld", folder_length, path, (long)getpid());
+    Text draft = {.arena = arena};
+    text_format(&draft, "%.*s.ptocc-XXXXXX", slash ? (int)(slash - path) + 1 : 0, path);
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL, NEW_FILE_MODE);
-    if (file >= 0 && old)
-        fchmod(file, old->st_mode & PERMISSION_BITS);
-    bool was_replaced = write_and_close(file, bytes, length) && !rename(draft, path);
+    int file = mkstemp(draft.bytes);
+    if (file >= 0)
+        fchmod(file, mode & PERMISSION_BITS);
+    bool was_replaced = write_and_close(file, bytes, length) && !rename(draft.bytes, path);
     int cause = errno;
     if (file >= 0 && !was_replaced)
-        unlink(draft);
+        unlink(draft.bytes);
     sigprocmask(SIG_SETMASK, &before, NULL);
     errno = cause;
     return was_replaced;
@@ -96,19 +97,23 @@ static bool replace_file(Arena *arena, const char *path, const struct stat *old,
 static bool write_to_path(Arena *arena, const char *path, const void *bytes, size_t length)
 {
     struct stat old;
-    if (lstat(path, &old))
-        return replace_file(arena, path, NULL, bytes, length);
+    if (lstat(path, &old)) {
+        mode_t mask = umask(0);
+        umask(mask);
+        return replace_file(arena, path, NEW_FILE_MODE & ~mask, bytes, length);
+    }
     char target[PATH_MAX];
     if (S_ISLNK(old.st_mode) && realpath(path, target) && !stat(target, &old))
         path = target;
     if (S_ISREG(old.st_mode))
-        return !access(path, W_OK) && replace_file(arena, path, &old, bytes, length);
+        return !access(path, W_OK) && replace_file(arena, path, old.st_mode, bytes, length);
     return write_and_close(open(path, O_WRONLY | O_CREAT, NEW_FILE_MODE), bytes, length);
 }
 
 bool write_file(Messages *messages, const char *path, const void *bytes, size_t length)
 {
-    bool is_standard = !strcmp(path, "-");
+    /* Replacing the file behind /dev/stdout would take it away from whoever opened it. */
+    bool is_standard = !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
     if (is_standard ? write_all(STDOUT_FILENO, bytes, length)
                     : write_to_path(messages->arena, path, bytes, length))
         return true;

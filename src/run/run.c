@@ -98,23 +98,25 @@ static void report_failure(Run *run, const char *name, char *lines)
 /* False if the answer breaks off. */
 static bool receive_answer(Run *run, const char *name)
 {
-    ARRAY(char) attached = {0};
+    Bytes attached = {NEW(run->messages->arena, char), 1};
     pto_event event;
     for (;;) {
         if (!receive(run, &event, sizeof event))
             return false;
         size_t length = event.kind >= PTO_CONTENTS ? event.length : 0;
-        ARRAY_RESERVE(run->messages->arena, &attached, length + 1);
-        if (!receive(run, attached.items, length))
+        if (length >= attached.length)
+            attached.bytes =
+                arena_grow(run->messages->arena, attached.bytes, &attached.length, length + 1, 1);
+        if (!receive(run, attached.bytes, length))
             return false;
-        attached.items[length] = '\0';
+        attached.bytes[length] = '\0';
         if (run->observer)
-            observe(run->observer, &event, attached.items);
+            observe(run->observer, &event, attached.bytes);
         if (event.kind == PTO_LAUNCH_ENDS)
             break;
     }
     if (event.id != PTO_OK)
-        report_failure(run, name, attached.items);
+        report_failure(run, name, attached.bytes);
     for (size_t i = 0; i < run->arguments.count && !run->has_failed; i++)
         if (!receive(run, run->arguments.items[i].data.bytes, run->arguments.items[i].data.length))
             return false;

@@ -137,6 +137,19 @@ static void an_access_outside_a_buffer_names_line_and_parameter(void **state)
     }
 }
 
+static void a_file_of_any_name_runs_and_is_named(void **state)
+{
+    (void)state;
+    static const char name[] = "a:1:*\"%n\\\xC3\xA9?\?=$(x).pto";
+    write_scratch(name, scale_kernel, strlen(scale_kernel));
+    for (int i = 0; i < BACK_END_COUNT; i++) {
+        const char *command =
+            arena_format(support_arena(), "run %s %s zeros:1 zeros 1", back_ends[i], name);
+        assert_contains(try_command(NULL, command).messages,
+                        arena_format(support_arena(), "%s:12:8: error: reading bytes", name));
+    }
+}
+
 static void a_dump_shows_each_value_of_its_name(void **state)
 {
     (void)state;
@@ -212,6 +225,7 @@ int main(void)
         cmocka_unit_test(wrong_arguments_say_what_is_wanted),
         cmocka_unit_test(scalars_and_blocks_size_the_buffers),
         cmocka_unit_test(an_access_outside_a_buffer_names_line_and_parameter),
+        cmocka_unit_test(a_file_of_any_name_runs_and_is_named),
         cmocka_unit_test(a_dump_shows_each_value_of_its_name),
         cmocka_unit_test(poison_shows_what_nothing_wrote),
         cmocka_unit_test(nothing_is_left_behind),

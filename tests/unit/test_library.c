@@ -180,7 +180,7 @@ static void results_outlive_the_text_and_may_be_compiled_again(void **state)
     (void)state;
     PtoccCompiler *compiler = ptocc_create();
     size_t length = strlen(scale_kernel);
-    char *text = memcpy(malloc(length), scale_kernel, length);
+    char *text = strdup(scale_kernel);
     ptocc_set_option(compiler, "emit", "pto");
     ptocc_set_option(compiler, "report", "on");
     assert_int_equal(ptocc_compile(compiler, "test.pto", text, length), PTOCC_OK);

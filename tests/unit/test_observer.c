@@ -234,14 +234,14 @@ static void cores_are_ordered_by_signals_alone(void **state)
 static void blocks_race_unless_both_add_atomically(void **state)
 {
     (void)state;
-    for (uint8_t kind = PTO_WRITE; kind <= PTO_ATOMIC; kind++) {
+    for (int kind = PTO_WRITE; kind <= PTO_ATOMIC; kind++) {
         Log *log = start_log(NULL);
         op(log, MTE3, PTO_ATOMIC, PTO_GM, 0, 64);
         op(log, V, PTO_WRITE, PTO_VEC, 0, 64);
         verdict(log);
         start_core(log, 1, 1, 1);
         op(log, MTE2, PTO_WRITE, PTO_VEC, 0, 64);
-        op(log, MTE3, kind, PTO_GM, 0, 64);
+        op(log, MTE3, (uint8_t)kind, PTO_GM, 0, 64);
         assert_int_equal(count_occurrences(verdict(log), "race"), kind == PTO_WRITE);
     }
 }
