@@ -102,7 +102,7 @@ part_sync() {
 
 part_overlap() {
     for flag in --sync=flags --no-double-buffer; do
-        "$PTOCC" run --on=c310 --trace=/dev/null $flag "$here/softmax.pto" | awk -F'[ =]' -v flag=$flag '
+        "$PTOCC" run --on=c310 --trace=/dev/null $flag "$here/../../examples/level1/softmax.pto" | awk -F'[ =]' -v flag=$flag '
             /^estimate:/ { cycles = $3 }
             /^load:/ && $7 > busiest { busiest = $7 }
             END { printf "softmax over 16 row blocks, %s: %d cycles, %.1f%% over its busiest pipe\n", flag, cycles, 100 * cycles / busiest - 100 }'
