@@ -86,6 +86,14 @@ static void emit_passing(Emitter *e, const Region *region, Carried carried)
     emit_unused(e, mark);
 }
 
+/* The same for a region that is a block of C, whose names may be given out again after it. */
+static void emit_block(Emitter *e, const Region *region, Carried carried)
+{
+    size_t names = e->names.in_use.count;
+    emit_passing(e, region, carried);
+    names_release(&e->names, names);
+}
+
 void emit_for_as(Emitter *e, const Op *loop, const char *header)
 {
     /* The header declares the induction variable, so no `(void)` may follow the loop. */
@@ -93,7 +101,7 @@ void emit_for_as(Emitter *e, const Op *loop, const char *header)
     Carried carried = {loop->results, loop->regions->arguments + 1};
     define_carried(e, carried, op_passed(loop));
     write_open(&e->out, "%s", header);
-    emit_passing(e, loop->regions, carried);
+    emit_block(e, loop->regions, carried);
     write_close(&e->out);
 }
 
@@ -143,7 +151,7 @@ static void emit_while(Emitter *e, const Op *loop)
     write_open(&e->out, "if (!%s)", c_operand(e, test->last, ROLE_CONDITION));
     write_line(&e->out, "break;");
     write_close(&e->out);
-    emit_passing(e, body, entering);
+    emit_block(e, body, entering);
     emit_unused(e, mark);
     write_close(&e->out);
 }
@@ -164,10 +172,10 @@ static void emit_if(Emitter *e, const Op *op)
     Carried results = {op->results, NULL};
     declare_results(e, op);
     write_open(&e->out, "if (%s)", c_operand(e, op, ROLE_CONDITION));
-    emit_passing(e, &op->regions[0], results);
+    emit_block(e, &op->regions[0], results);
     if (has_statements(e, &op->regions[1])) {
         write_reopen(&e->out, "else");
-        emit_passing(e, &op->regions[1], results);
+        emit_block(e, &op->regions[1], results);
     }
     write_close(&e->out);
 }
@@ -188,7 +196,7 @@ bool emit_control_op(Emitter *e, const Op *op)
     case OP_FUSION_REGION:
     case OP_SECTION_CUBE:
     case OP_SECTION_VECTOR:
-        /* Names are unique in the function, so these need no block. */
+        /* These need no block. */
         declare_results(e, op);
         emit_passing(e, op->regions, (Carried){op->results, NULL});
         return true;

@@ -44,7 +44,7 @@ const char *c_constant(Emitter *e, DType dtype, int64_t integer_or_bits)
         return c_format(e, "%" PRIu64 "%s", (uint64_t)integer, dtype_bits(dtype) < 32 ? "" : "U");
     if (integer == INT64_MIN || (integer == INT32_MIN && dtype_bits(dtype) == 32))
         return integer == INT64_MIN ? "INT64_MIN" : "INT32_MIN";
-    return c_format(e, "%" PRId64, integer);
+    return c_decimal(&e->ctx->scratch, integer);
 }
 
 const char *c_integer(Emitter *e, const Value *value, bool as_unsigned)

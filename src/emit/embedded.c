@@ -113,15 +113,21 @@ static const char *past_token(const char *at)
     return end;
 }
 
-static void mark_mentioned(bool *needed, HeaderSet reach, const char *code)
+/* Only lines that hold the prefix are read token by token. */
+static void mark_mentioned(bool *needed, HeaderSet reach, const char *code, const char *prefix)
 {
-    for (const char *at = code, *end; *at; at = end) {
-        end = past_token(at);
-        if ((*at != 'p' || strncmp(at, "pto_", 4) != 0) &&
-            (*at != 'P' || strncmp(at, "PTO_", 4) != 0))
+    const char *at = code;
+    for (const char *found; (found = strstr(at, prefix)) != NULL;) {
+        const char *line = found;
+        while (line > at && line[-1] != '\n')
+            line--;
+        for (at = line; at < found;)
+            at = past_token(at);
+        if (at > found)
             continue;
-        size_t length = (size_t)(end - at);
-        for (size_t i = first_entry_from(at, length); is_entry_of(i, at, length); i++)
+        at = past_token(at);
+        size_t length = (size_t)(at - found);
+        for (size_t i = first_entry_from(found, length); is_entry_of(i, found, length); i++)
             if (reach >> definitions[names[i].definition].header & 1)
                 mark(needed, names[i].definition);
     }
@@ -130,7 +136,8 @@ static void mark_mentioned(bool *needed, HeaderSet reach, const char *code)
 void runtime_add_needed(Text *out, Arena *scratch, const char *path, const char *code)
 {
     bool *needed = NEW_ARRAY(scratch, bool, COUNT_OF(definitions));
-    mark_mentioned(needed, headers[header_at(path)].reach, code);
+    mark_mentioned(needed, headers[header_at(path)].reach, code, "pto_");
+    mark_mentioned(needed, headers[header_at(path)].reach, code, "PTO_");
     const char *separator = "";
     for (size_t i = 0; i < COUNT_OF(definitions); i++) {
         if (!needed[i])

@@ -1,7 +1,11 @@
 /* The walk over a function, and its variables. Only what an effect on this core depends on is
  * emitted, so the text has no unused variables. */
+#include <string.h>
+
 #include "analysis/kernels.h"
 #include "emit/shared.h"
+
+enum { USUAL_LENGTH = 256 };
 
 struct Variable {
     uint32_t round; /* the rest holds only for this function */
@@ -26,11 +30,13 @@ Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text
 
 const char *c_format(Emitter *e, const char *format, ...)
 {
+    char usual[USUAL_LENGTH];
+    Text text = {&e->ctx->scratch, usual, 0, sizeof usual};
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vformat(&e->ctx->scratch, format, arguments);
+    c_vformat(&text, format, arguments);
     va_end(arguments);
-    return text;
+    return arena_copy(text.arena, text.bytes, text.length);
 }
 
 static Variable *variable_of(const Emitter *e, const Value *value)
@@ -124,28 +130,33 @@ const char *emit_name(Emitter *e, const Value *value)
     return name;
 }
 
-static const char *declaration_of(Emitter *e, const Value *value)
+static const char *space_after(const char *type)
 {
-    const char *type = c_type(e, value->type);
-    return c_declaration(&e->ctx->scratch, type, emit_name(e, value));
+    return type[strlen(type) - 1] == '*' ? "" : " ";
 }
 
 const char *emit_declare(Emitter *e, const Value *value)
 {
-    write_line(&e->out, "%s;", declaration_of(e, value));
-    return c_target(e, value);
+    const char *type = c_type(e, value->type), *name = emit_name(e, value);
+    write_line(&e->out, "%s%s%s;", type, space_after(type), name);
+    return name;
 }
 
 void emit_define(Emitter *e, const Value *value, const char *format, ...)
 {
+    char usual[USUAL_LENGTH];
+    Text expression = {&e->ctx->scratch, usual, 0, sizeof usual};
     va_list arguments;
     va_start(arguments, format);
-    const char *expression = arena_vformat(&e->ctx->scratch, format, arguments);
+    c_vformat(&expression, format, arguments);
     va_end(arguments);
-    if (emit_is_needed(e, value))
-        write_line(&e->out, "%s = %s;", declaration_of(e, value), expression);
-    else
-        write_line(&e->out, "(void)(%s);", expression);
+    if (!emit_is_needed(e, value)) {
+        write_line(&e->out, "(void)(%s);", text_string(&expression));
+        return;
+    }
+    const char *type = c_type(e, value->type);
+    write_line(&e->out, "%s%s%s = %s;", type, space_after(type), emit_name(e, value),
+               text_string(&expression));
 }
 
 const char *c_target(const Emitter *e, const Value *value)
@@ -228,5 +239,7 @@ void emit_unused(Emitter *e, size_t mark)
 
 void emit_body(Emitter *e, const Region *region)
 {
+    size_t names = e->names.in_use.count;
     emit_unused(e, emit_ops(e, region));
+    names_release(&e->names, names);
 }

@@ -68,8 +68,8 @@ Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text
  * `ctx->error_count`. */
 void emit_begin_function(Emitter *e, const Op *function, Cores cores);
 
-/* The ops of a region but its terminator; then a `(void)` for what was named in it, or since the
- * function began, and never used. */
+/* The ops of a region that is a block of C, but its terminator; then a `(void)` for what was named
+ * in it, or since the function began, and never used. */
 void emit_body(Emitter *e, const Region *region);
 
 /* An `scf.for` with its carried values, under a header `for (...)` of the caller's that declares

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "emit/embedded.h"
+#include "emit/writer.h"
 
 typedef char Word[20];
 
@@ -108,6 +109,11 @@ static bool is_reserved(const char *name)
  * names that end in one are those that were changed to be safe. */
 static const char *plain_name(Arena *arena, const char *wanted)
 {
+    const char *odd = wanted;
+    while (is_alphanumeric(*odd) || (*odd == '_' && odd != wanted && is_alphanumeric(odd[1])))
+        odd++;
+    if (!*odd)
+        return wanted;
     char *name = arena_allocate(arena, strlen(wanted) + 1, 1), *end = name;
     for (const char *c = wanted; *c; c++) {
         if (!is_alphanumeric(*c))
@@ -119,50 +125,81 @@ static const char *plain_name(Arena *arena, const char *wanted)
     return name;
 }
 
-/* NULL if the name was taken before. */
-static const char *take(Names *names, const char *name, uint32_t **repeats)
+/* The names that one wish leads to: `x`, `x_2`, `x_3`. No two stems share one. */
+typedef struct Stem {
+    const char *base;
+    bool avoids_reserved;
+    uint32_t tried;
+    ARRAY(const char *) names;
+    size_t in_use;
+} Stem;
+
+static const char *interned(Names *names, const char *name)
 {
-    Arena *arena = &names->ctx->scratch;
-    names->spellings.arena = names->repeats.arena = arena;
-    name = intern(&names->spellings, name, strlen(name));
-    *repeats = map_get(&names->repeats, name);
-    if (*repeats)
-        return NULL;
-    map_put(&names->repeats, name, NEW(arena, uint32_t));
-    return name;
+    return intern(&names->spellings, name, strlen(name));
 }
 
-static const char *unique_name(Names *names, const char *base, bool avoid_reserved)
+static void add_name(Names *names, Stem *stem)
 {
     Arena *arena = &names->ctx->scratch;
-    uint32_t *repeats, *ignored;
-    const char *name = base;
-    if (avoid_reserved && is_reserved(name))
-        name = arena_format(arena, "%s_", name);
-    name = take(names, name, &repeats);
-    while (!name) {
-        name = arena_format(arena, "%s_%u", base, (unsigned)++*repeats + 1);
-        if (avoid_reserved && (is_like_a_macro(name) || runtime_declares(name)))
-            name = arena_format(arena, "%s_", name);
-        name = take(names, name, &ignored);
+    const char *name;
+    do {
+        name = stem->tried++ ? c_join(arena, stem->base, "_", c_decimal(arena, stem->tried))
+                             : stem->base;
+        if (stem->avoids_reserved &&
+            (stem->tried == 1 ? is_reserved(name)
+                              : is_like_a_macro(name) || runtime_declares(name)))
+            name = c_join(arena, name, "_", "");
+        name = interned(names, name);
+    } while (map_get(&names->taken, name));
+    map_put(&names->taken, name, stem);
+    ARRAY_PUSH(arena, &stem->names, name);
+}
+
+static Stem *stem_for(Names *names, const char *wanted)
+{
+    Arena *arena = &names->ctx->scratch;
+    names->spellings.arena = names->stems.arena = names->taken.arena = arena;
+    wanted = interned(names, wanted);
+    Stem *stem = map_get(&names->stems, wanted);
+    if (!stem) {
+        stem = NEW(arena, Stem);
+        stem->base = wanted;
+        map_put(&names->stems, wanted, stem);
     }
-    return name;
+    return stem;
+}
+
+static const char *next_name(Names *names, Stem *stem)
+{
+    if (stem->in_use == stem->names.count)
+        add_name(names, stem);
+    ARRAY_PUSH(&names->ctx->scratch, &names->in_use, stem);
+    return stem->names.items[stem->in_use++];
 }
 
 const char *name_fresh(Names *names, const char *wanted)
 {
     Arena *arena = &names->ctx->scratch;
-    const char *name = plain_name(arena, wanted);
-    if (has_reserved_prefix(name))
-        name = arena_format(arena, "v%s", name);
-    return unique_name(names, name, true);
+    const char *base = plain_name(arena, wanted);
+    if (has_reserved_prefix(base))
+        base = c_join(arena, "v", base, "");
+    Stem *stem = stem_for(names, base);
+    stem->avoids_reserved = true;
+    return next_name(names, stem);
 }
 
 const char *name_prefixed(Names *names, const char *prefix, const char *wanted)
 {
-    char *name = (char *)arena_format(&names->ctx->scratch, "%s%s", prefix, wanted);
-    for (char *c = name; *c; c++)
+    char *base = c_join(&names->ctx->scratch, prefix, wanted, "");
+    for (char *c = base; *c; c++)
         if (!is_alphanumeric(*c))
             *c = '_';
-    return unique_name(names, name, false);
+    return next_name(names, stem_for(names, base));
+}
+
+void names_release(Names *names, size_t count)
+{
+    while (names->in_use.count > count)
+        names->in_use.items[--names->in_use.count]->in_use--;
 }

@@ -9,14 +9,18 @@
 typedef struct {
     Context *ctx;
     Interner spellings;
-    Map repeats;
+    Map stems, taken;
+    ARRAY(struct Stem *) in_use;
 } Names;
 
-/* A valid name as near to `wanted` as can be, which this scope has not given before. It lasts as
- * long as the scratch arena. */
+/* A valid name as near to `wanted` as can be, which is not in use. It lasts as long as the scratch
+ * arena, and equal names are equal pointers. */
 const char *name_fresh(Names *names, const char *wanted);
 
 /* `prefix` and then `wanted`, of which only the odd characters are replaced. */
 const char *name_prefixed(Names *names, const char *prefix, const char *wanted);
+
+/* Ends the use of all names but the first `count` that are in use. */
+void names_release(Names *names, size_t count);
 
 #endif

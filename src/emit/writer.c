@@ -5,17 +5,54 @@
 
 enum { INDENT = 4 };
 
+void c_vformat(Text *text, const char *format, va_list arguments)
+{
+    for (const char *at = strchr(format, '%'); at; at = strchr(at + 2, '%')) {
+        if (at[1] != 's') {
+            text_vformat(text, format, arguments);
+            return;
+        }
+    }
+    for (const char *at; (at = strchr(format, '%')) != NULL; format = at + 2) {
+        text_append(text, format, (size_t)(at - format));
+        text_add(text, va_arg(arguments, const char *));
+    }
+    text_add(text, format);
+}
+
+char *c_join(Arena *arena, const char *first, const char *second, const char *third)
+{
+    size_t a = strlen(first), b = strlen(second), c = strlen(third);
+    char *joined = arena_allocate(arena, a + b + c + 1, 1);
+    memcpy(joined, first, a + 1);
+    memcpy(joined + a, second, b + 1);
+    memcpy(joined + a + b, third, c + 1);
+    return joined;
+}
+
+const char *c_decimal(Arena *arena, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"];
+    Text text = {arena, digits, 0, sizeof digits};
+    text_add_int(&text, number);
+    return arena_copy(arena, text.bytes, text.length);
+}
+
 static void indent(Writer *out)
 {
-    static const char spaces[INDENT + 1] = "    ";
-    for (int i = 0; i < out->depth; i++)
-        text_append(out->text, spaces, INDENT);
+    static const char spaces[] = "                                ";
+    for (size_t left = (size_t)out->depth * INDENT, part; left; left -= part) {
+        part = left < sizeof spaces ? left : sizeof spaces - 1;
+        text_append(out->text, spaces, part);
+    }
 }
 
 static void end_statement(Writer *out)
 {
-    if (out->source_line)
-        text_format(out->text, " // line %u", (unsigned)out->source_line);
+    if (out->source_line) {
+        text_add(out->text, " // line ");
+        text_add_int(out->text, out->source_line);
+    }
     out->source_line = 0;
     write_blank(out);
 }
@@ -27,7 +64,7 @@ void write_line(Writer *out, const char *format, ...)
         indent(out);
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(out->text, format, arguments);
+    c_vformat(out->text, format, arguments);
     va_end(arguments);
     if (is_directive)
         write_blank(out);
@@ -53,7 +90,7 @@ void write_open(Writer *out, const char *format, ...)
     indent(out);
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(out->text, format, arguments);
+    c_vformat(out->text, format, arguments);
     va_end(arguments);
     text_add(out->text, " {");
     end_statement(out);
@@ -120,5 +157,5 @@ const char *c_comment_text(Arena *arena, const char *string)
 
 const char *c_declaration(Arena *arena, const char *type, const char *name)
 {
-    return arena_format(arena, "%s%s%s", type, type[strlen(type) - 1] == '*' ? "" : " ", name);
+    return c_join(arena, type, type[strlen(type) - 1] == '*' ? "" : " ", name);
 }

@@ -32,6 +32,12 @@ const char *c_string(Arena *arena, const char *string);
 /* Any bytes as printable ASCII that is harmless inside either kind of comment. */
 const char *c_comment_text(Arena *arena, const char *string);
 
+/* `text_vformat`, at a fraction of its cost for a format that has only `%s`. */
+void c_vformat(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+char *c_join(Arena *arena, const char *first, const char *second, const char *third);
+const char *c_decimal(Arena *arena, int64_t number);
+
 /* `int a` or `int *a`. */
 const char *c_declaration(Arena *arena, const char *type, const char *name);
 

@@ -73,6 +73,9 @@ static bool emit_maker(Reference *r, const Op *op)
     case OP_MAKE_VIEW:
         emit_view(r, op);
         return true;
+    case OP_DECLARE_GLOBAL:
+        emit_define(e, result, "{.element = %s}", c_element(r, result->type->dtype));
+        return true;
     case OP_PARTITION_VIEW:
         emit_define(e, result, "pto_partition(%s, %zu, %s, %s)", c_value(e, a),
                     op_uses(op, ROLE_SIZE).count, c_list(r, op, ROLE_OFFSET),
