@@ -70,6 +70,12 @@ void close_constant_pool(Context *ctx)
     ctx->constants = NULL;
 }
 
+Builder builder_after_constants(Context *ctx)
+{
+    const ConstantPool *pool = ctx->constants;
+    return pool->last ? builder_after(ctx, pool->last) : builder_at_start(ctx, pool->region);
+}
+
 static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
 {
     ConstantPool *pool = at->ctx->constants;
@@ -79,10 +85,25 @@ static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t i
     const void *key = intern(&pool->numbers, number, sizeof number);
     Value *value = map_get(&pool->values, key);
     if (!value) {
-        Builder start = pool->last ? builder_after(at->ctx, pool->last)
-                                   : builder_at_start(at->ctx, pool->region);
+        Builder start = builder_after_constants(at->ctx);
         value = build_new_constant(&start, kind, dtype, integer);
         pool->last = value->definer;
+        map_put(&pool->values, key, value);
+    }
+    return value;
+}
+
+Value *build_constant_pointer(Builder *at, const Type *type, int64_t address)
+{
+    ConstantPool *pool = at->ctx->constants;
+    const int64_t number[] = {type->dtype, address, type->space};
+    const void *key = intern(&pool->numbers, number, sizeof number);
+    Value *value = map_get(&pool->values, key);
+    if (!value) {
+        Value *bytes = build_integer(at, DTYPE_I64, address);
+        Builder start = builder_after_constants(at->ctx);
+        pool->last = BUILD(&start, OP_CASTPTR, type, {ROLE_A, bytes});
+        value = pool->last->results[0];
         map_put(&pool->values, key, value);
     }
     return value;

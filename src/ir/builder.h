@@ -36,6 +36,10 @@ Op *build_op(Builder *at, OpKind kind, const Type *type, const Operand *operands
 void open_constant_pool(Context *ctx, Region *region);
 void close_constant_pool(Context *ctx);
 
+/* These two need an open pool. */
+Builder builder_after_constants(Context *ctx);
+Value *build_constant_pointer(Builder *at, const Type *type, int64_t address);
+
 Value *build_integer(Builder *at, DType dtype, int64_t value);
 Value *build_index(Builder *at, int64_t value);
 Value *build_float(Builder *at, DType dtype, double value);

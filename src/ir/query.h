@@ -56,11 +56,12 @@ int value_sources(const Value *value, Use *sources[2]);
 /* The inverse: the results and arguments in which the value of this use may arrive. */
 int use_targets(const Use *use, Value *targets[2]);
 
-/* The values that an op defines: the arguments of its regions, then its results; NULL at the end. */
+/* The values that an op defines: the arguments of its regions, then its results; NULL at the end.
+ */
 Value *defined_value(const Op *op, uint32_t index);
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a declarator. */
-#define FOR_EACH_DEFINED(value, op)                                           \
-    for (Value *value = defined_value(op, 0); value;                          \
+#define FOR_EACH_DEFINED(value, op)                  \
+    for (Value *value = defined_value(op, 0); value; \
          value = defined_value(op, defined_position(op, value) + 1))
 /* NOLINTEND(bugprone-macro-parentheses) */
 uint32_t defined_position(const Op *op, const Value *value);

@@ -29,6 +29,9 @@ Value *build_round_up(Builder *at, Value *a, int64_t unit)
 Value *build_pointer(Builder *at, Value *address, DType dtype, Space space)
 {
     const Type *type = type_pointer(at->ctx, dtype, space);
+    int64_t known;
+    if (space != SPACE_GM && constant_integer(address, &known))
+        return build_constant_pointer(at, type, known);
     return MACHINE(at, OP_CASTPTR, type, build_cast(at, address, DTYPE_I64))->results[0];
 }
 
@@ -37,6 +40,8 @@ Value *build_retyped(Builder *at, Value *pointer, DType dtype)
     const Type *type = type_pointer(at->ctx, dtype, pointer->type->space);
     if (pointer->definer && pointer->definer->kind == OP_CASTPTR && pointer->type != type)
         pointer = op_get(pointer->definer, ROLE_A);
+    if (pointer->type->kind == TYPE_SCALAR)
+        return build_pointer(at, pointer, dtype, type->space);
     return pointer->type == type ? pointer : MACHINE(at, OP_CASTPTR, type, pointer)->results[0];
 }
 

@@ -45,7 +45,10 @@ Tile tile_at(Builder *at, const Type *type, Value *address, Value *rows, Value *
     }
     if (address) {
         tile.address = build_cast(at, address, DTYPE_INDEX);
-        tile.pointer = build_pointer(at, address, type->dtype, type->space);
+        /* A pointer of its own, so that it can take the tile's name. */
+        const Type *pointer = type_pointer(at->ctx, type->dtype, type->space);
+        tile.pointer =
+            MACHINE(at, OP_CASTPTR, pointer, build_cast(at, address, DTYPE_I64))->results[0];
     }
     return tile;
 }
@@ -302,8 +305,9 @@ static Value *answer_to(Lowering *l, Builder *at, const Op *op, const Value *res
     switch (op->kind) {
     case OP_TILE_BUF_ADDR: {
         const Tile *tile = lowered_tile(l, handle);
-        Value *address = tile->address ? tile->address : build_index(at, 0);
-        return build_pointer(at, address, result->type->dtype, result->type->space);
+        if (!tile->pointer)
+            return build_pointer(at, build_index(at, 0), result->type->dtype, result->type->space);
+        return build_retyped(at, tile->pointer, result->type->dtype);
     }
     case OP_GET_VALIDSHAPE:
         return lowered_tile(l, handle)->valid[result->index];
@@ -335,8 +339,6 @@ static void answer_questions(Lowering *l, Builder *at, const Op *op)
             return;
         if (answer->type->kind == TYPE_SCALAR)
             answer = build_cast(at, answer, result->type->dtype);
-        else
-            answer->name = result->name;
         value_replace_uses(result, answer);
     }
 }

@@ -206,10 +206,8 @@ static void drop_unused(Region *region)
 static void idle_second_vector_core(Lowering *l)
 {
     Region *body = l->function->regions;
-    Op *first = body->first;
-    while (first->kind == OP_CONSTANT)
-        first = first->next;
-    Builder at = builder_before(l->ctx, first);
+    Builder at = builder_after_constants(l->ctx);
+    Op *first = at.before;
     const Type *word = type_scalar(l->ctx, DTYPE_I64);
     Value *subblock = build_op(&at, OP_SUBBLOCK_INDEX, word, NULL, 0)->results[0];
     Region *branch =

@@ -111,9 +111,8 @@ static void open_end(Lowering *l, const Ring *ring, bool consumes)
     const Op *opening = consumes ? ring->consumer : ring->producer;
     Cores core = op_info(opening)->cores;
     Region *body = l->function->regions;
-    Builder start = {l->ctx, body, body->first, opening->location, opening};
-    while (start.before->kind == OP_CONSTANT)
-        start.before = start.before->next;
+    Builder start = {l->ctx, body, builder_after_constants(l->ctx).before, opening->location,
+                     opening};
     Builder end = {l->ctx, body, body->last, opening->location, opening};
     Type array = {.kind = TYPE_ARRAY, .dtype = DTYPE_I64, .rank = 1, .dims = {STATE_COUNT}};
     Value *state =

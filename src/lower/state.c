@@ -81,10 +81,7 @@ static void complete_scalar_stores(Lowering *l)
 void establish_state(Lowering *l)
 {
     Region *body = l->function->regions;
-    Op *first = body->first;
-    while (first->kind == OP_CONSTANT)
-        first = first->next;
-    Builder start = {l->ctx, body, first, l->function->location, NULL};
+    Builder start = builder_after_constants(l->ctx);
     for (size_t i = 0; i < COUNT_OF(looped_paths); i++)
         if (copies_before_setting(l->function, looped_paths[i].copy, looped_paths[i].size))
             build_loop_mode(&start, looped_paths[i].copy, NULL, 0);
