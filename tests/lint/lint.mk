@@ -3,7 +3,7 @@
 ALL_C_FILES := $(sort $(shell find $(wildcard include src tests examples docs) -name '*.[ch]'))
 SANITIZERS  := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: format check-format check-tidy check-warnings check-layers sanitize coverage
+.PHONY: format check-format check-tidy check-warnings check-layers check-diagnostics sanitize coverage
 
 format: ## lay out all C files
 	clang-format -i $(ALL_C_FILES)
@@ -26,6 +26,9 @@ check-warnings: ## no warning under gcc or clang
 
 check-layers:
 	@sh tests/lint/layers.sh
+
+check-diagnostics: ## each error and warning has a golden test
+	@awk -f tests/lint/diagnostics.awk tests/golden/*/*.err $(LIBRARY_SOURCES)
 
 test: check-layers
 
