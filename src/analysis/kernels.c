@@ -63,6 +63,11 @@ static bool waits_for_other_blocks(const Op *op)
            (op_has(op, TRAIT_CROSS_CORE) && op_integer(op, ATTR_FFTS_MODE) == 0);
 }
 
+bool opens_pipe(const Op *op)
+{
+    return op_has(op, TRAIT_CROSS_CORE) && op_attribute(op, ATTR_DIRECTIONS);
+}
+
 typedef struct {
     bool has_ring, tells_subblocks_apart;
 } SubblockEvidence;
@@ -80,7 +85,7 @@ static void scan_function(Kernel *kernel, const Op *function, SubblockEvidence *
         if (!op_has(op, TRAIT_CROSS_CORE))
             continue;
         kernel->blocks_synchronise |= waits_for_other_blocks(op);
-        evidence->has_ring |= op->kind == OP_AIV_INITIALIZE_PIPE;
+        evidence->has_ring |= opens_pipe(op);
         evidence->tells_subblocks_apart |=
             op_integer(op, ATTR_SPLIT) != 0 || op->kind == OP_SYNCALL;
     }
@@ -137,7 +142,7 @@ static void find_peer(Context *ctx, const Map *functions, Map *peers, Op *functi
     WALK_OPS (op, function) {
         if (op->kind == OP_IMPORT_BUFFER)
             tie(peers, function, map_get(functions, op_string(op, ATTR_PEER)));
-        else if (op->kind == OP_AIC_INITIALIZE_PIPE && stem)
+        else if (stem && opens_pipe(op))
             tie(peers, function, map_get(functions, vector_name(ctx, stem)));
     }
 }

@@ -41,6 +41,9 @@ Cores function_cores(const Op *function);
 /* Whether this kind of core executes the op, given that it executes the op's parent. */
 bool op_runs_on(const Op *op, Cores core);
 
+/* In any of its forms: for one core, or with a handle. */
+bool opens_pipe(const Op *op);
+
 Fill value_fill(const Value *value);
 Fill parameter_fill(const Kernel *kernel, uint32_t index);
 

@@ -1,6 +1,7 @@
 #include "passes/handles/pipe_handles.h"
 
 #include "analysis/rings.h"
+#include "base/integer.h"
 #include "ir/builder.h"
 #include "ir/query.h"
 
@@ -20,11 +21,6 @@ static size_t form_of(const Op *op)
     while (form < COUNT_OF(forms) && forms[form].kind != op->kind)
         form++;
     return form;
-}
-
-static bool opens_pipe(const Op *op)
-{
-    return op->kind == OP_INITIALIZE_L2L_PIPE || op->kind == OP_INITIALIZE_L2G2L_PIPE;
 }
 
 /* CORE_BOTH where nothing tells. */
@@ -107,11 +103,10 @@ bool replace_pipe_handles(Context *ctx, Op *function)
     OpArray openings = {0};
     int64_t free_id = 0;
     WALK_OPS (op, function) {
-        if (opens_pipe(op))
+        if (opens_pipe(op) && op->result_count)
             ARRAY_PUSH(&ctx->scratch, &openings, op);
-        else if (op_has(op, TRAIT_CROSS_CORE) && op_attribute(op, ATTR_DIRECTIONS) &&
-                 op_integer(op, ATTR_ID) >= free_id)
-            free_id = op_integer(op, ATTR_ID) + 1;
+        else if (opens_pipe(op))
+            free_id = max_of(free_id, op_integer(op, ATTR_ID) + 1);
         else if (form_of(op) < COUNT_OF(forms) && !op_get(op, ROLE_PIPE)->definer)
             return unsupported_at(ctx, op->location, "a pipe that is passed in");
     }

@@ -2,6 +2,7 @@
  * producer pushes, and the consumer pops, takes the tile out of the slot and frees it at once. */
 #include "passes/infer/infer.h"
 
+#include "analysis/kernels.h"
 #include "base/integer.h"
 
 typedef struct {
@@ -25,7 +26,7 @@ static int64_t unused_pipe_id(const Op *function)
 {
     int64_t id = 0;
     WALK_OPS (op, function)
-        if (op->kind == OP_AIC_INITIALIZE_PIPE || op->kind == OP_AIV_INITIALIZE_PIPE)
+        if (opens_pipe(op))
             id = max_of(id, op_integer(op, ATTR_ID) + 1);
     return id;
 }
