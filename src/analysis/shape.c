@@ -98,6 +98,16 @@ static ExtentRule gathered_from_memory(const Op *op, Axis axis)
     return RULE(WIDER, term(op, ROLE_INDEX, AXIS_ROW), term(op, ROLE_INDEX, AXIS_COL));
 }
 
+/* A count for each row, as one row; or one element for each group of an MX format. */
+static ExtentRule further_output_rule(const Op *op, Role output, Axis axis)
+{
+    enum { MX_GROUP = 32 };
+    if (output == ROLE_DST_COUNT)
+        return axis == AXIS_ROW ? fixed(1) : RULE(SHARED, term(op, ROLE_A, AXIS_ROW));
+    Axis grouped = op_integer(op, ATTR_GROUP_AXIS) == GROUP_AXIS0 ? AXIS_ROW : AXIS_COL;
+    return RULE(SHARED, scaled(term(op, ROLE_A, axis), 1, axis == grouped ? MX_GROUP : 1));
+}
+
 /* The irregular ops. Most keep the rows of `a`. */
 static ExtentRule stated_rule(const Op *op, Role output, Axis axis)
 {
@@ -105,7 +115,7 @@ static ExtentRule stated_rule(const Op *op, Role output, Axis axis)
     Term a = term(op, ROLE_A, axis);
     bool is_row = axis == AXIS_ROW;
     if (output != ROLE_DST)
-        return free_rule;
+        return further_output_rule(op, output, axis);
     switch (op->kind) {
     case OP_TSCATTER:
         return op_get(op, ROLE_INDEX) ? RULE(FREE, a) : pattern_rule(op, axis);
@@ -128,8 +138,11 @@ static ExtentRule stated_rule(const Op *op, Role output, Axis axis)
     case OP_TQUANT_MX:
         return RULE(SHARED, converted(op, axis));
     case OP_TCONCATIDX:
-    case OP_TGATHER_COMPARE:
         return is_row ? RULE(SHARED, a) : free_rule;
+    case OP_TGATHER_COMPARE:
+        return is_row ? RULE(SHARED, a) : RULE(FREE, a);
+    case OP_TMOV_SCALES:
+        return RULE(FREE, a);
     case OP_TSETVAL:
         return op_is_level1(op) ? RULE(SHARED, earlier_output(op, axis)) : free_rule;
     default:

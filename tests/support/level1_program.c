@@ -51,6 +51,7 @@ typedef struct {
     Random random;
     Text text;
     int visible[MAX_VISIBLE];
+    bool is_static; /* every tile has all its rows */
     int visible_count, tile_count, counter, counter_count, store_count;
 } Generator;
 
@@ -274,11 +275,15 @@ static void generate_control_flow(Generator *generator, Statement *statement, in
 static Statement *generate(Generator *generator, Kind kind, int depth)
 {
     Statement *statement = NEW(support_arena(), Statement);
+    if (generator->is_static && kind == WINDOW)
+        kind = ADD;
     statement->kind = kind;
     statement->count = kind >= IF ? 1 + choose(generator, MAX_PASSED) : 1;
     statement->result = number_tiles(generator, statement->count);
     statement->number =
         kind == STORE ? generator->store_count++ % PROGRAM_OUTPUTS : choose(generator, 4);
+    if (generator->is_static && kind == LOAD)
+        statement->number &= ~1;
     statement->counter = generator->counter;
     for (int i = 0; kind != LOAD && i < MAX_PASSED; i++)
         statement->inputs[i] = pick(generator);
@@ -441,7 +446,7 @@ static void emit_opening(Generator *generator)
          "%%some = arith.minsi %%trips%d, %%c8 : index\n"
          "%%xs = pto.make_tensor_view %%x, shape = [%%inputs, %%cols], strides = [%%cols, %%c1] "
          ": " VIEW "\n%%ys = pto.make_tensor_view %%y, shape = [%%height, %%cols], strides = "
-                   "[%%cols, %%c1] : " VIEW "\n",
+         "[%%cols, %%c1] : " VIEW "\n",
          FEW_ROWS, SOME_ROWS);
 }
 
@@ -459,8 +464,10 @@ Level1Program *random_level1_program(uint64_t seed, int parts)
     for (int i = 0; i < parts * (LOADS + MIDDLE + STORES); i++) {
         int step = i % (LOADS + MIDDLE + STORES);
         Kind kind = step < LOADS ? LOAD : STORE;
-        if (step == 0)
+        if (step == 0) {
             generator->visible_count = 0;
+            generator->is_static = random_chance(&generator->random, 50);
+        }
         if (step >= LOADS && step < LOADS + MIDDLE)
             kind = (Kind)(step % 3 ? choose(generator, KIND_COUNT) : IF + choose(generator, 3));
         *link = generate(generator, kind, 0);

@@ -358,6 +358,14 @@ static void commit(Solver *solver, const Op *op)
     }
 }
 
+/* Only a product is scaled as it moves, so the second tile of any other `tmov` is scratch. */
+static void choose_move(Op *op)
+{
+    if (op->kind == OP_TMOV && op_get(op, ROLE_SCALES) && is_inferred(op_get(op, ROLE_SCALES)) &&
+        dtype_bytes(op_get(op, ROLE_A)->type->dtype) == 1)
+        op->kind = OP_TMOV_SCALES;
+}
+
 static void join(Solver *solver, const Op *op)
 {
     join_passed(solver, op);
@@ -383,5 +391,7 @@ bool infer_elements(Inference *inference)
     for (size_t step = 0; step < COUNT_OF(steps) && ctx->error_count == errors; step++)
         for (size_t i = 0; i < solver.ops.count; i++)
             steps[step](&solver, solver.ops.items[i]);
+    for (size_t i = 0; i < solver.ops.count; i++)
+        choose_move(solver.ops.items[i]);
     return ctx->error_count == errors;
 }

@@ -69,8 +69,8 @@ bool check_extents(Inference *inference, const Graph *graph);
 /* Brings every operand into a space that its op can read. */
 bool route_operands(Inference *inference);
 
-/* The one on-chip space of a set, or SPACE_OPEN. */
-Space only_space(SpaceSet set);
+/* The first on-chip space of a set, or SPACE_OPEN. */
+Space first_space(SpaceSet set);
 
 /* The spaces in which a level-1 op can make this result; 0 for any, or for another value. */
 SpaceSet result_spaces(const Value *tile);

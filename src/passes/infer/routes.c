@@ -227,7 +227,7 @@ static Space needed_space(const Use *use)
         if (to != space_cores(own) && can_cross(op))
             return to == CORE_VECTOR ? SPACE_VEC : SPACE_MAT;
     }
-    return only_space(allowed) ? only_space(allowed) : own;
+    return !allowed || allowed & SPACE_BIT(own) ? own : first_space(allowed);
 }
 
 /* Bias rows and MX scales have layouts of their own, in mat memory too. */

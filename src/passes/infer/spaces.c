@@ -22,12 +22,18 @@ static SpaceSet *wanted_of(Spaces *spaces, const Value *tile)
     return &spaces->wanted[set_find(&spaces->webs, tile->id)];
 }
 
-Space only_space(SpaceSet set)
+Space first_space(SpaceSet set)
 {
     for (Space space = SPACE_VEC; space < SPACE_COUNT; space++)
-        if (set == SPACE_BIT(space))
+        if (set & SPACE_BIT(space))
             return space;
     return SPACE_OPEN;
+}
+
+/* The one on-chip space of a set, or SPACE_OPEN. */
+static Space only_space(SpaceSet set)
+{
+    return set == SPACE_BIT(first_space(set)) ? first_space(set) : SPACE_OPEN;
 }
 
 SpaceSet result_spaces(const Value *tile)

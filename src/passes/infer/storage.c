@@ -204,6 +204,7 @@ static bool is_mat_transposition(const Op *op)
 static void choose_layout(Storage *storage, Value *tile)
 {
     const LayoutClass *class = layout_class(storage, tile);
+    const Op *op = owner_of(tile);
     Space space = tile->type->space;
     Layout layout = usual_layout(storage->ctx->target, space);
     int32_t fractal = space == SPACE_ACC ? ACC_FRACTAL : DEFAULT_FRACTAL;
@@ -213,6 +214,10 @@ static void choose_layout(Storage *storage, Value *tile)
         stated = source->value->type;
     if (is_mat_transposition(tile->definer)) {
         layout = op_get(tile->definer, ROLE_A)->type->layout == LAYOUT_NZ ? LAYOUT_ZN : LAYOUT_NZ;
+    } else if (op->kind == OP_TMOV_SCALES ||
+               (op_is_level1(op) && output_role(op, tile->index) == ROLE_DST_EXPONENT_ZZ)) {
+        layout = op_integer(op, ATTR_GROUP_AXIS) == GROUP_AXIS0 ? LAYOUT_NN : LAYOUT_ZZ;
+        fractal = SCALE_FRACTAL;
     } else if (stated && stated->layout != LAYOUT_OPEN) {
         layout = stated->layout;
         fractal = stated->fractal;
