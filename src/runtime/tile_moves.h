@@ -264,9 +264,11 @@ static inline void pto_concatenate_ragged(pto_core *core, pto_tile dst, pto_tile
                                           pto_tile a_lengths, pto_tile b_lengths)
 {
     pto_grid d = pto_output(core, &dst);
-    pto_grid parts[] = {pto_input(core, &a, d.rows, a.cols), pto_input(core, &b, d.rows, b.cols)};
-    pto_grid lengths[] = {pto_input(core, &a_lengths, d.rows, 1),
-                          pto_input(core, &b_lengths, d.rows, 1)};
+    pto_grid parts[2], lengths[2];
+    parts[0] = pto_input(core, &a, d.rows, a.cols);
+    parts[1] = pto_input(core, &b, d.rows, b.cols);
+    lengths[0] = pto_input(core, &a_lengths, d.rows, 1);
+    lengths[1] = pto_input(core, &b_lengths, d.rows, 1);
     for (int64_t r = 0; r < d.rows; r++) {
         for (int64_t part = 0, filled = 0; part < 2; part++) {
             int64_t length = (int64_t)pto_get(&lengths[part], r, 0) / lengths[part].element->bytes;
