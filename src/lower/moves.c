@@ -116,7 +116,8 @@ static Value *bytes_of_row(Builder *at, const Move *move, int64_t unit)
     return build_divide_up(at, build_with(at, OP_MULI, move->extent[AXIS_COL], bytes), unit);
 }
 
-void build_operand_fractals(Builder *at, Value *source, Value *target, const LoadFields *f, bool transposes)
+void build_operand_fractals(Builder *at, Value *source, Value *target, const LoadFields *f,
+                            bool transposes)
 {
     bool is_left = target->type->space == SPACE_LEFT;
     bool is_packed = dtype_in(source->type->dtype, DT_FLOAT4);
@@ -174,10 +175,11 @@ static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Mov
     }
     Value *zero = build_word(at, 0);
     Value *source = source_of(at, move);
-    LoadFields fields = {{zero, zero},
-                         {build_divide_up(at, lines, FRACTAL_LINES), build_divide_up(at, length, per_block)},
-                         {build_divide_up(at, move->from->pitch, FRACTAL_LINES),
-                          build_divide_up(at, move->to->pitch, FRACTAL_LINES)}};
+    LoadFields fields = {
+        {zero, zero},
+        {build_divide_up(at, lines, FRACTAL_LINES), build_divide_up(at, length, per_block)},
+        {build_divide_up(at, move->from->pitch, FRACTAL_LINES),
+         build_divide_up(at, move->to->pitch, FRACTAL_LINES)}};
     build_operand_fractals(at, source, move->to->pointer, &fields, transposes);
     return true;
 }

@@ -107,7 +107,8 @@ bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move);
 typedef struct {
     Value *start[2], *steps[2], *strides[2];
 } LoadFields;
-void build_operand_fractals(Builder *at, Value *source, Value *target, const LoadFields *f, bool transposes);
+void build_operand_fractals(Builder *at, Value *source, Value *target, const LoadFields *f,
+                            bool transposes);
 
 /* Reports an error unless the value may be a multiple of the unit. */
 bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what);

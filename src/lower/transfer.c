@@ -272,7 +272,8 @@ static bool build_fractal_load(Lowering *l, Piece *piece, Axis inner, Axis along
     Value *global = piece_global(piece);
     Value *local = piece_local(piece);
     build_to_nz(at, along == inner ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, global, stride, local,
-                piece->tile->pitch, (Value *[]){piece->count[other_axis(inner)], piece->count[inner]});
+                piece->tile->pitch,
+                (Value *[]){piece->count[other_axis(inner)], piece->count[inner]});
     return true;
 }
 
@@ -291,15 +292,18 @@ static bool load_scale_pairs(Lowering *l, Piece *piece)
     Builder *at = &piece->at;
     const Tile *tile = piece->tile;
     Axis depth = inner_axis(tile->type);
+    Range stride = range_of(&l->ranges, piece_stride(piece, other_axis(depth)));
     if (tile->type->fractal != SCALE_FRACTAL || dtype_bytes(tile->type->dtype) != 1 ||
-        piece->levels[AXIS_ROW].count > 1 || piece->levels[AXIS_COL].count > 1 || !is_dense(piece, depth) ||
-        !range_is_multiple(range_of(&l->ranges, piece->count[depth]), 2) ||
-        range_of(&l->ranges, piece_stride(piece, other_axis(depth))).low < 0)
+        piece->levels[AXIS_ROW].count > 1 || piece->levels[AXIS_COL].count > 1 ||
+        !is_dense(piece, depth) ||
+        !range_is_multiple(range_of(&l->ranges, piece->count[depth]), 2) || stride.low < 0 ||
+        !range_is_multiple(stride, 2))
         return false;
     if (enter_if_filled(l, piece)) {
         Value *source = build_retyped(at, piece->base, DTYPE_UI16);
         Value *target = build_retyped(at, tile->pointer, DTYPE_UI16);
-        Value *shape[] = {build_with(at, OP_DIVSI, piece->count[depth], 2), piece->count[other_axis(depth)]};
+        Value *shape[] = {build_with(at, OP_DIVSI, piece->count[depth], 2),
+                          piece->count[other_axis(depth)]};
         build_to_nz(at, OP_COPY_DN_TO_NZ, source, piece_stride(piece, other_axis(depth)), target,
                     build_with(at, OP_DIVSI, tile->pitch, 2), shape);
     }

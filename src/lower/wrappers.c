@@ -175,7 +175,8 @@ static void expand_operand_load(Lowering *l, Builder *at, const Op *op)
     Value *depth;
     if (!read_fields(at, op, &f, &lines, &depth))
         derive_fields(at, op, &f, lines, depth);
-    build_operand_fractals(at, op_get(op, ROLE_A), op_get(op, ROLE_DST), &f, op_integer(op, ATTR_TRANSPOSE));
+    build_operand_fractals(at, op_get(op, ROLE_A), op_get(op, ROLE_DST), &f,
+                           op_integer(op, ATTR_TRANSPOSE));
 }
 
 static void expand_scale_load(Lowering *l, Builder *at, const Op *op)

@@ -34,8 +34,8 @@ static Tile tile(const char *space, int rows, int cols, DType dtype, const char 
 }
 
 /* Each type has a buffer of its own among the parameters. */
-static const DType input_types[] = {DTYPE_F16,  DTYPE_F32,  DTYPE_I8,
-                                    DTYPE_E4M3, DTYPE_E8M0, DTYPE_UI64, DTYPE_E2M1X2};
+static const DType input_types[] = {DTYPE_F16,  DTYPE_F32,  DTYPE_I8,    DTYPE_E4M3,
+                                    DTYPE_E8M0, DTYPE_UI64, DTYPE_E2M1X2};
 
 static Tile loaded(const char *space, int rows, int cols, DType dtype, const char *more)
 {
@@ -46,7 +46,7 @@ static Tile loaded(const char *space, int rows, int cols, DType dtype, const cha
     Matrix m = {.rows = rows,
                 .cols = cols,
                 .bands = 1,
-                .origin = script.names % 64,
+                .origin = script.names % 32 * 2, /* scales are loaded in pairs */
                 .row_stride = cols,
                 .col_stride = 1};
     if (!strcmp(more, NN) || (!strcmp(more, ZN) && dtype == DTYPE_E2M1X2)) {
@@ -183,7 +183,8 @@ static void multiply_scaled(DType dtype, int depth)
     Tile b = moved(loaded("mat", depth, 32, dtype, ZN), "right", dtype, ZN);
     Tile a_scale = moved(loaded("mat", 32, 4, DTYPE_E8M0, ZZ), "scaling", DTYPE_E8M0, ZZ);
     Tile b_scale = moved(loaded("mat", 4, 32, DTYPE_E8M0, NN), "scaling", DTYPE_E8M0, NN);
-    store(product("tmatmul.mx", (Tile[]){a, a_scale, b, b_scale}, 4, tile("acc", 32, 32, DTYPE_F32, ACC)));
+    store(product("tmatmul.mx", (Tile[]){a, a_scale, b, b_scale}, 4,
+                  tile("acc", 32, 32, DTYPE_F32, ACC)));
 }
 
 static void scaled_products(void **state)

@@ -21,10 +21,20 @@ static bool check_side(Verifier *v, OpPart tile, Axis axis)
            refuse(v, tile, "a factor has at most %d valid %s", LONGEST_SIDE, axis_noun(axis));
 }
 
+/* K in numbers. Tiles of 4-bit floats count pairs, except those that machine ops load, which count
+ * single numbers: the scales tell which is meant. */
+static int64_t numbers_along(OpPart scales, OpPart factor, Axis along_k)
+{
+    int64_t k = factor.type->dims[along_k];
+    bool counts_pairs =
+        dtype_in(factor.type->dtype, DT_FLOAT4) && scales.type->dims[along_k] * SCALE_GROUP != k;
+    return counts_pairs ? 2 * k : k;
+}
+
 static bool check_scales(Verifier *v, OpPart scales, OpPart factor, Axis along_k)
 {
     Axis across = along_k == AXIS_ROW ? AXIS_COL : AXIS_ROW;
-    int64_t k = factor.type->dims[along_k];
+    int64_t k = numbers_along(scales, factor, along_k);
     if (k % SCALED_K_UNIT)
         return refuse(v, factor,
                       "with MX scales, K is stored in multiples of %d, but %s has %" PRId64 " %s",
