@@ -1,0 +1,182 @@
+/* Inserted sync against its two judges: the static proof, and the checker of a real run. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/pipe_programs.h"
+
+static const char *const modes[] = {"--sync=flags", "--sync=bufid", "--sync=barrier"};
+
+typedef struct {
+    float x[PIPE_PROGRAM_FLOATS], work[PIPE_PROGRAM_FLOATS];
+    int32_t choices[PIPE_PROGRAM_CHOICES];
+} Memory;
+
+static Outcome run_checked(const char *source, const char *flags, uint64_t seed)
+{
+    Memory *memory = NEW(support_arena(), Memory);
+    Random random = {seed};
+    for (size_t i = 0; i < COUNT_OF(memory->choices); i++)
+        memory->choices[i] = (int32_t)random_between(&random, 0, 3);
+    return try_run(source, arena_format(support_arena(), "--check %s", flags),
+                   ARGUMENTS(BUFFER(memory->x), BUFFER(memory->work), BUFFER(memory->choices)));
+}
+
+static void assert_succeeds(Outcome outcome, uint64_t seed)
+{
+    if (outcome.status)
+        fail_msg("seed %d: %s", (int)seed, outcome.messages);
+}
+
+static const char *synchronised(const char *source, const char *mode)
+{
+    return compile_text(source, arena_format(support_arena(), "--emit=pto --no-fuse %s", mode));
+}
+
+static const char *next_line(const char *line)
+{
+    return strchr(line, '\n') + 1;
+}
+
+static bool is_sync(const char *line)
+{
+    static const char *const names[] = {"pto.set_flag", "pto.wait_flag", "pto.barrier",
+                                        "pto.get_buf", "pto.rls_buf"};
+    line += strspn(line, " ");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!strncmp(line, names[i], strlen(names[i])))
+            return true;
+    return false;
+}
+
+static size_t count_sync(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text = next_line(text))
+        count += is_sync(text);
+    return count;
+}
+
+/* The text without the sync ops that hold `part`; with `only` at 0 or above, without that one. */
+static const char *without_sync(const char *text, const char *part, int only)
+{
+    Text kept = {.arena = support_arena()};
+    for (int index = 0; *text; text = next_line(text)) {
+        const char *line = arena_copy(kept.arena, text, (size_t)(next_line(text) - text));
+        if (!is_sync(line) || !strstr(line, part) || (only >= 0 && index++ != only))
+            text_add(&kept, line);
+    }
+    return text_string(&kept);
+}
+
+static const char *many_programs(int count)
+{
+    Text text = {.arena = support_arena()};
+    for (int i = 0; i < count; i++)
+        text_add(&text, pipe_program((uint64_t)i, arena_format(text.arena, "k%d", i), i % 3 == 0,
+                                     10 + i % 7 * 10));
+    return text_string(&text);
+}
+
+static void every_mode_is_proved_and_adds_nothing_twice(void **state)
+{
+    (void)state;
+    const char *source = many_programs(100);
+    assert_int_equal(try_check(source, NULL).status, 1);
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        const char *once = synchronised(source, modes[i]);
+        assert_succeeds(try_check(once, NULL), i);
+        assert_int_equal(count_sync(synchronised(once, modes[i])), count_sync(once));
+    }
+    assert_succeeds(try_check(compile_text(source, "--emit=pto"), NULL), 0);
+}
+
+static void flags_keep_to_legal_ids_and_pairs(void **state)
+{
+    (void)state;
+    const char *text = synchronised(many_programs(60), "--sync=flags");
+    assert_contains(text, "EVENT_ID5");
+    assert_contains(text, "wait_flag_dyn");
+    assert_null(strstr(text, "EVENT_ID6"));
+    assert_null(strstr(text, "EVENT_ID7"));
+    assert_null(strstr(text, "barrier <PIPE_V>"));
+    assert_null(strstr(text, "[<PIPE_S>, <PIPE_FIX>"));
+}
+
+/* What is left stands for sync that an author wrote for some pipes only. */
+static void partial_sync_is_kept_and_completed(void **state)
+{
+    (void)state;
+    static const char *const removed[] = {"[<PIPE_MTE2>,", "<PIPE_V>", "<PIPE_M>", "pto.barrier"};
+    const char *whole = synchronised(many_programs(30), "--sync=flags");
+    for (size_t i = 0; i < COUNT_OF(removed); i++) {
+        const char *partial = without_sync(whole, removed[i], -1);
+        assert_int_equal(try_check(partial, NULL).status, 1);
+        const char *completed = synchronised(partial, modes[i % COUNT_OF(modes)]);
+        assert_succeeds(try_check(completed, NULL), i);
+        assert_true(count_sync(completed) > count_sync(partial));
+    }
+}
+
+static void runs_find_no_race(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 2 * COUNT_OF(modes); seed++) {
+        const char *source = pipe_program(seed, "k", seed % 2, 150);
+        assert_succeeds(run_checked(source, modes[seed % COUNT_OF(modes)], seed), seed);
+    }
+    assert_contains(run_checked(pipe_program(0, "k", false, 60), "--sync=none", 0).messages,
+                    "race");
+}
+
+/* Whenever a run objects the proof must too, so only what the proof accepts has to run. */
+static bool is_refused_or_safe(const char *mutant, uint64_t seed)
+{
+    if (try_check(mutant, NULL).status == 1)
+        return true;
+    assert_succeeds(run_checked(mutant, "--sync=none", seed), seed);
+    return false;
+}
+
+static void no_removed_sync_escapes_the_proof(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 10; seed < 13; seed++) {
+        const char *text = synchronised(pipe_program(seed, "k", seed % 2, 16), modes[seed / 12]);
+        size_t refused = 0;
+        size_t count = count_sync(text) - 1; /* the last is the barrier at the end */
+        for (size_t i = 0; i < count; i++)
+            refused += is_refused_or_safe(without_sync(text, "", (int)i), seed);
+        assert_true(count > 5 && refused >= count - 2);
+    }
+}
+
+/* A lone set or wait is refused for its pairing. Whole flags test the proof of order. */
+static void no_removed_flag_escapes_the_proof(void **state)
+{
+    (void)state;
+    static const char *const pairs[] = {"MTE2>, <PIPE_V", "V>, <PIPE_MTE2",    "V>, <PIPE_MTE3",
+                                        "MTE3>, <PIPE_V", "MTE2>, <PIPE_MTE3", "MTE3>, <PIPE_MTE2"};
+    size_t refused = 0;
+    for (uint64_t seed = 20; seed < 26; seed++) {
+        const char *text = synchronised(pipe_program(seed, "k", false, 16), "--sync=flags");
+        for (size_t i = 0; i < COUNT_OF(pairs); i++)
+            if (strstr(text, pairs[i]))
+                refused += is_refused_or_safe(without_sync(text, pairs[i], -1), seed);
+    }
+    assert_true(refused > 15);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_mode_is_proved_and_adds_nothing_twice),
+        cmocka_unit_test(flags_keep_to_legal_ids_and_pairs),
+        cmocka_unit_test(partial_sync_is_kept_and_completed),
+        cmocka_unit_test(runs_find_no_race),
+        cmocka_unit_test(no_removed_sync_escapes_the_proof),
+        cmocka_unit_test(no_removed_flag_escapes_the_proof),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    support_release();
+    return failures;
+}
