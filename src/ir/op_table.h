@@ -104,9 +104,10 @@ typedef enum {
     X(AND, "and") X(OR, "or") X(XOR, "xor") X(SHL, "shl") X(SHR, "shr") \
     X(FMOD, "fmod") /* has the sign of the dividend */ X(REM, "rem") /* of the divisor */ \
     X(CEIL_DIV, "ceil_div") X(FLOOR_DIV, "floor_div") X(MAX_NUMBER, "maxnum") X(MIN_NUMBER, "minnum") \
-    X(POW, "pow") X(PRELU, "prelu") X(ADD_RELU, "add_relu") X(EXP_DIFFERENCE, "expdif") \
-    X(ADD_ADD, "add_add") X(SUB_ADD, "sub_add") X(AXPY, "axpy") X(CHOOSE, "choose") \
-    X(ARGMAX, "argmax") X(ARGMIN, "argmin") X(CONVERT, "convert") X(COMPARE, "compare")
+    X(POW, "pow") X(PRELU, "prelu") X(ADD_RELU, "add_relu") X(SUB_RELU, "sub_relu") \
+    X(EXP_DIFFERENCE, "expdif") X(ADD_ADD, "add_add") X(SUB_ADD, "sub_add") X(AXPY, "axpy") \
+    X(CHOOSE, "choose") X(ARGMAX, "argmax") X(ARGMIN, "argmin") \
+    X(CONVERT, "convert") X(COMPARE, "compare")
 /* clang-format on */
 
 #define X(id, name) DO_##id,

@@ -121,6 +121,11 @@ static inline pto_bits pto_real_add_relu(const pto_element *type, pto_bits a, pt
     return pto_real_relu(type, pto_real_add(type, a, b));
 }
 
+static inline pto_bits pto_real_sub_relu(const pto_element *type, pto_bits a, pto_bits b)
+{
+    return pto_real_relu(type, pto_real_sub(type, a, b));
+}
+
 static inline pto_bits pto_real_prelu(const pto_element *type, pto_bits a, pto_bits b)
 {
     return pto_real(type, a) > 0 ? a : pto_real_mul(type, a, b);

@@ -44,6 +44,12 @@ static Lanes rectify(Scope *s, Operation operation, Lanes a, Lanes b)
     return compute_with(s, DO_MAX, operation == DO_ADD_RELU ? compute(s, DO_ADD, a, b) : a, 0);
 }
 
+static Lanes rectify_difference(Scope *s, Operation operation, Lanes a, Lanes b)
+{
+    (void)operation;
+    return compute_with(s, DO_MAX, compute(s, DO_SUB, a, b), 0);
+}
+
 static Lanes invert(Scope *s, Operation operation, Lanes a, Lanes b)
 {
     Lanes divisor = operation == DO_RSQRT ? compute(s, DO_SQRT, a, b) : a;
@@ -141,6 +147,7 @@ static const Recipe recipes[DO_COUNT] = {
     [DO_POW] = {.compose = power, .widened = DT_INT8 | HALVES_OF_F32},
     [DO_PRELU] = {OP_VPRELU, OP_VLRELU, .compose = rectify},
     [DO_ADD_RELU] = {.compose = rectify},
+    [DO_SUB_RELU] = {.compose = rectify_difference},
     [DO_EXP_DIFFERENCE] = {.compose = exp_difference, .widened = HALVES_OF_F32},
 };
 
