@@ -8,6 +8,7 @@
 #   console        `$ COMMAND` must print the lines below it, of which `...` stands for any number;
 #                  it must fail if one of them is an error of ptocc's, and else succeed
 #   ANY file=NAME  is saved under that name
+#   ANY from=PATH  is a quotation: each line must stand in that file of the checkout
 #   sh elsewhere   is left alone: it needs root, a network or the vendor's tools
 #
 # `make` only proves that it knows its targets, since CI and tests/install run those.
@@ -35,16 +36,19 @@ translate() {
         printf "expect %d $status <<\\END_OF_BLOCK\n%sEND_OF_BLOCK\n", line, expected
         command = expected = ""
     }
-    /^```/ && !inside {
+    /^ *```/ && !inside {
         inside = 1
-        kind = substr($0, 4)
+        kind = substr($0, index($0, "`") + 3)
         if ($2 ~ /^file=/) {
             print "cat >" substr($2, 6) " <<\\END_OF_BLOCK"
+            kind = "file"
+        } else if ($2 ~ /^from=/) {
+            print "quotes " substr($2, 6) " <<\\END_OF_BLOCK"
             kind = "file"
         }
         next
     }
-    /^```/ { finish(); if (kind == "file") print "END_OF_BLOCK"; inside = 0; next }
+    /^ *```/ { finish(); if (kind == "file") print "END_OF_BLOCK"; inside = 0; next }
     !inside { next }
     kind == "sh" || kind == "file" { print }
     kind != "console" { next }
@@ -68,6 +72,12 @@ matches() {
          END { exit !from(0, 0) }' .expected .printed
 }
 
+quotes() {
+    while read -r line; do
+        grep -qF -e "$line" "$root/$1" || { echo "$1 does not have: $line" >&2; exit 1; }
+    done
+}
+
 expect() {
     cat >.expected
     if grep -qE '(^ptocc|:[0-9]+): error:|"severity":"error"' .expected; then
@@ -75,8 +85,8 @@ expect() {
     else
         [ "$2" = 0 ] && matches && return
     fi
-    echo "the command at line $1 gives status $2, and prints:"
-    diff -u .expected .printed
+    echo "the command at line $1 gives status $2, and prints:" >&2
+    diff -u .expected .printed >&2
     exit 1
 }
 END
@@ -88,7 +98,7 @@ for page; do
     cp -R "$root/examples" "$root/include" "$scratch/page"
     ln -s "$build/ptocc" "$build/libptocc.a" "$scratch/page/build"
     translate "$page" | cat "$scratch/prelude" - >"$scratch/script"
-    if ! (cd "$scratch/page" && PATH=$scratch/bin:$PATH sh -e ../script) >"$scratch/log" 2>&1 </dev/null; then
+    if ! (cd "$scratch/page" && root=$root PATH=$scratch/bin:$PATH sh -e ../script) 2>"$scratch/log" >/dev/null </dev/null; then
         tail -n 40 "$scratch/log"
         echo "FAIL $page"
         failed=$((failed + 1))
