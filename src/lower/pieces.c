@@ -206,9 +206,16 @@ static Value *offset_along(Builder *at, const Levels *levels, Value *index)
     return offset;
 }
 
+static bool starts_at_origin(const Piece *piece)
+{
+    return is_constant(piece->start[AXIS_ROW], 0) && is_constant(piece->start[AXIS_COL], 0);
+}
+
 Value *piece_global(Piece *piece)
 {
     Builder *at = &piece->at;
+    if (starts_at_origin(piece))
+        return piece->base;
     Value *rows = offset_along(at, &piece->levels[AXIS_ROW], piece->start[AXIS_ROW]);
     Value *cols = offset_along(at, &piece->levels[AXIS_COL], piece->start[AXIS_COL]);
     return build_advanced(at, piece->base, build_binary(at, OP_ADDI, rows, cols));
@@ -216,5 +223,7 @@ Value *piece_global(Piece *piece)
 
 Value *piece_local(Piece *piece)
 {
+    if (starts_at_origin(piece))
+        return piece->tile->pointer;
     return build_element(&piece->at, piece->tile, piece->start[AXIS_ROW], piece->start[AXIS_COL]);
 }

@@ -11,8 +11,6 @@
  */
 #include "emit/c310/parts.h"
 
-#include <string.h>
-
 #define INTEGERS (DT_INT8 | DT_INT16 | DT_INT32)
 #define ARITHMETIC (INTEGERS | DT_FLOAT | DT(BF16))
 #define STORABLE (ARITHMETIC | DT_INT64 | DT(E4M3) | DT(E5M2) | DT_FLOAT4 | DT(E8M0))
@@ -221,70 +219,9 @@ static const Call calls[OP_COUNT] = {
     [OP_SUBBLOCK_COUNT] = {"%0 = (int64_t)get_subblockdim()"},
     [OP_TRAP] = {"trap()"},
 };
-
-static const char *const quant_names[] = {
-    [FIXPIPE_NO_CONVERT] = "NoQuant", [FIXPIPE_F32_F16] = "F322F16", [FIXPIPE_F32_BF16] = "F322BF16",
-    [FIXPIPE_I32_B8_SCALAR] = "REQ8", [FIXPIPE_I32_B8_VECTOR] = "VREQ8",
-    [FIXPIPE_I32_F16_SCALAR] = "DEQF16", [FIXPIPE_I32_F16_VECTOR] = "VDEQF16",
-    [FIXPIPE_I32_BF16_SCALAR] = "QS322BF16_PRE", [FIXPIPE_I32_BF16_VECTOR] = "VQS322BF16_PRE",
-    [FIXPIPE_F32_B8_SCALAR] = "QF322B8_PRE", [FIXPIPE_F32_B8_VECTOR] = "VQF322B8_PRE",
-    [FIXPIPE_F32_F16_SCALAR] = "QF322F16_PRE", [FIXPIPE_F32_F16_VECTOR] = "VQF322F16_PRE",
-    [FIXPIPE_F32_BF16_SCALAR] = "QF322BF16_PRE", [FIXPIPE_F32_BF16_VECTOR] = "VQF322BF16_PRE",
-    [FIXPIPE_F32_HIF8_SCALAR] = "QF322HIF8_PRE", [FIXPIPE_F32_HIF8_VECTOR] = "VQF322HIF8_PRE",
-    [FIXPIPE_F32_E4M3_SCALAR] = "QF322FP8_PRE", [FIXPIPE_F32_E4M3_VECTOR] = "VQF322FP8_PRE",
-    [FIXPIPE_F32_F32_SCALAR] = "QF322F32_PRE", [FIXPIPE_F32_F32_VECTOR] = "VQF322F32_PRE",
-};
-
-/* A tag is its spelling in PTO, after a prefix, unless it has another name altogether. */
-static const struct {
-    AttributeKey key;
-    const char *prefix;
-} prefixes[] = {
-    {ATTR_RND, "ROUND_"}, {ATTR_TRC_RND, "ROUND_"}, {ATTR_PART, "PART_"}, {ATTR_POSITION, "POS_"},
-    {ATTR_SPECIAL, "SPR_"}, {ATTR_DSB_MEMORY, "DSB_"},
-};
-
-static const struct {
-    const char *spelling, *tag;
-} renamed[] = {
-    {"BRC_BLK", "BLK"}, {"UNPK4", "UNPK4_B8"}, {"1PT_B8", "ONEPT_B8"}, {"1PT_B16", "ONEPT_B16"},
-    {"1PT_B32", "ONEPT_B32"}, {"ASC", "INC_ORDER"}, {"DESC", "DEC_ORDER"}, {"SAT", "RS_ENABLE"},
-    {"NOSAT", "RS_DISABLE"},
-};
 /* clang-format on */
 
 const Call *call_for(OpKind kind)
 {
     return calls[kind].text ? &calls[kind] : NULL;
-}
-
-static const char *enum_tag(Emitter *e, AttributeKey key, int64_t value)
-{
-    const char *spelling = enum_spelling(key, value);
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (prefixes[i].key == key)
-            return c_format(e, "%s%s", prefixes[i].prefix, spelling);
-    for (size_t i = 0; i < COUNT_OF(renamed); i++)
-        if (!strcmp(renamed[i].spelling, spelling))
-            return renamed[i].tag;
-    return spelling;
-}
-
-const char *c_tag(Emitter *e, const Op *op, AttributeKey key)
-{
-    int64_t value = op_integer(op, key);
-    ValueKind kind = attribute_info(key)->kind;
-    if (kind == VALUE_UNIT)
-        return op_attribute(op, key) ? "true" : "false";
-    if (key == ATTR_OP_CLASS)
-        return pipe_name((Pipe)value);
-    if (key == ATTR_FIX_QUANT)
-        return quant_names[value];
-    if (key == ATTR_STORE_DIST && value == STORE_NORM) {
-        int bits = dtype_bits(op_get(op, ROLE_A)->type->dtype);
-        return c_format(e, "NORM_B%d", bits < 32 ? bits : 32);
-    }
-    if (kind != VALUE_ENUM || key == ATTR_MAD_UNIT)
-        return c_format(e, "%d", (int)value);
-    return enum_tag(e, key, value);
 }

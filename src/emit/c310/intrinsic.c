@@ -9,7 +9,7 @@
 
 #include "ir/conversion.h"
 
-enum { MOST_RESULTS = 4, WIDEST_TRANSFER = 32 };
+enum { MOST_RESULTS = 4, WIDEST_TRANSFER = 32, USUAL_LENGTH = 256 };
 
 typedef struct {
     Emitter *e;
@@ -17,7 +17,6 @@ typedef struct {
     DType declared, lanes; /* of its main register: in the IR, and in the call */
     const AttributeKey *next_tag;
     const char *results[MOST_RESULTS];
-    const Value *defined;  /* the result that the call's value defines */
     const Value *epilogue; /* a result to define after the call, as `updated` */
     const char *updated;
 } Filler;
@@ -29,7 +28,7 @@ static DType unsigned_like(DType dtype)
 
 static const char *register_as(Emitter *e, const char *name, DType declared, DType wanted)
 {
-    if (c_vector_type(declared) == c_vector_type(wanted))
+    if (declared == wanted || c_vector_type(declared) == c_vector_type(wanted))
         return name;
     return c_format(e, "PTO_AS(%s, %s)", c_vector_type(wanted), name);
 }
@@ -306,7 +305,7 @@ static const char *filled_part(Filler *f)
 
 static const char *width_part(Filler *f)
 {
-    return c_format(f->e, "%d", dtype_bits(transfer_type(f->op)));
+    return c_decimal(&f->e->ctx->scratch, dtype_bits(transfer_type(f->op)));
 }
 
 static const char *biased_part(Filler *f)
@@ -356,13 +355,14 @@ static const char *reach_part(Filler *f)
     return c_tag(f->e, f->op, ATTR_FFTS_MODE);
 }
 
-#define PART(name)             \
-    {                          \
-#name "}", name##_part \
-    }
+typedef const char *NamedPart(Filler *f);
+
+/* clang-format off */
+#define PART(name) {#name "}", name##_part}
+/* clang-format on */
 static const struct {
     char name[sizeof "cache_target}"];
-    const char *(*text)(Filler *f);
+    NamedPart *text;
 } parts[] = {
     PART(pointer), PART(elements), PART(post),   PART(counter), PART(conversion),
     PART(recast),  PART(position), PART(step),   PART(state),   PART(gathered),
@@ -371,15 +371,15 @@ static const struct {
     PART(dual),    PART(fixpipe),  PART(signal), PART(reach),   PART(cache_target),
 };
 
-/* Each takes the text after a hole's first character, and moves on past the hole. */
-static const char *fill_part(Filler *f, const char **at)
-{
-    size_t i = 0;
-    while (strncmp(*at, parts[i].name, strlen(parts[i].name)) != 0)
-        i++;
-    *at += strlen(parts[i].name);
-    return parts[i].text(f);
-}
+/* Plain text, and the hole after it. */
+struct Segment {
+    const char *text;
+    size_t length;
+    char hole; /* its first character; `;` ends a statement, and 0 the last one */
+    char conversion;
+    int index, seed; /* no seed: -1 */
+    NamedPart *part;
+};
 
 static int read_number(const char **at)
 {
@@ -389,42 +389,74 @@ static int read_number(const char **at)
     return (int)number;
 }
 
-static const char *fill_value(Filler *f, const char **at, bool is_result)
+static NamedPart *read_part(const char **at)
 {
-    char conversion = 0;
-    if (**at >= 'a')
-        conversion = *(*at)++;
-    int index = read_number(at);
-    if (!is_result)
-        return operand_text(f, op_slot(f->op, index), conversion);
-    const Value *seed = NULL;
-    if (**at == '=') {
-        ++*at;
-        seed = op_slot(f->op, read_number(at));
-    }
-    return result_text(f, index, conversion, seed);
+    size_t i = 0;
+    while (strncmp(*at, parts[i].name, strlen(parts[i].name)) != 0)
+        i++;
+    *at += strlen(parts[i].name);
+    return parts[i].text;
 }
 
-/* One statement. Returns what follows it. */
-static const char *fill_statement(Filler *f, const char *at)
+static Segment read_segment(const char **at)
 {
-    Text line = {.arena = &f->e->ctx->scratch};
-    while (*at && *at != ';') {
-        char c = *at++;
-        if (c == '$' || c == '%')
-            text_add(&line, fill_value(f, &at, c == '%'));
-        else if (c == '@')
-            text_add(&line, c_tag(f->e, f->op, *f->next_tag++));
-        else if (c == '{')
-            text_add(&line, fill_part(f, &at));
-        else
-            text_add_char(&line, c);
+    Segment segment = {.text = *at, .length = strcspn(*at, "$%@{;"), .seed = -1};
+    segment.hole = segment.text[segment.length];
+    *at += segment.length + 1;
+    if (segment.hole == '{')
+        segment.part = read_part(at);
+    if (segment.hole != '$' && segment.hole != '%')
+        return segment;
+    if (**at >= 'a')
+        segment.conversion = *(*at)++;
+    segment.index = read_number(at);
+    if (**at == '=') {
+        ++*at;
+        segment.seed = read_number(at);
     }
-    if (f->defined)
-        emit_define(f->e, f->defined, "%s", text_string(&line));
+    return segment;
+}
+
+static const Segment *split_call(Arena *arena, const char *text)
+{
+    ARRAY(Segment) segments = {0};
+    do {
+        Segment segment = read_segment(&text);
+        ARRAY_PUSH(arena, &segments, segment);
+    } while (ARRAY_LAST(&segments).hole);
+    return segments.items;
+}
+
+static const char *hole_text(Filler *f, const Segment *segment)
+{
+    switch (segment->hole) {
+    case '$':
+        return operand_text(f, op_slot(f->op, segment->index), segment->conversion);
+    case '%':
+        return result_text(f, segment->index, segment->conversion,
+                           segment->seed < 0 ? NULL : op_slot(f->op, segment->seed));
+    case '@':
+        return c_tag(f->e, f->op, *f->next_tag++);
+    default:
+        return segment->part(f);
+    }
+}
+
+/* Returns the start of the next statement, or NULL. */
+static const Segment *fill_statement(Filler *f, const Segment *segment, const Value *defined)
+{
+    char usual[USUAL_LENGTH];
+    Text line = {&f->e->ctx->scratch, usual, 0, sizeof usual};
+    for (; segment->hole && segment->hole != ';'; segment++) {
+        text_append(&line, segment->text, segment->length);
+        text_add(&line, hole_text(f, segment));
+    }
+    text_append(&line, segment->text, segment->length);
+    if (defined)
+        emit_define(f->e, defined, "%s", text_string(&line));
     else
         write_line(&f->e->out, "%s;", text_string(&line));
-    return at + (*at == ';');
+    return segment->hole ? segment + 1 : NULL;
 }
 
 static DType main_lanes(const Op *op)
@@ -449,19 +481,17 @@ static DType passed_lanes(const Op *op, const Call *call, DType declared)
 
 bool emit_intrinsic(Emitter *e, const Op *op)
 {
-    static const char definition[] = "%0 = ";
     const Call *call = call_for(op->kind);
     if (!call)
         return false;
     Filler f = {.e = e, .op = op, .declared = main_lanes(op), .next_tag = op_info(op)->attributes};
     f.lanes = passed_lanes(op, call, f.declared);
-    const char *at = call->text;
-    if (!strncmp(at, definition, strlen(definition))) {
-        f.defined = op->results[0];
-        at += strlen(definition);
-    }
-    while (*at)
-        at = fill_statement(&f, at);
+    const Segment **split = &((C310 *)e->user)->calls[op->kind];
+    bool defines = call->text[0] == '%';
+    if (!*split)
+        *split = split_call(&e->ctx->scratch, call->text + (defines ? strlen("%0 = ") : 0));
+    for (const Segment *next = *split; next;)
+        next = fill_statement(&f, next, defines ? op->results[0] : NULL);
     if (f.epilogue && emit_is_needed(e, f.epilogue))
         emit_define(e, f.epilogue, "%s", f.updated);
     return true;

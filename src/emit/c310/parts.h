@@ -5,10 +5,13 @@
 #include "emit/emit.h"
 #include "emit/emitter.h"
 
+typedef struct Segment Segment;
+
 /* The emitter's `user`. */
 typedef struct {
     Harness *harness;
     bool in_scope;
+    const Segment *calls[OP_COUNT]; /* the text of each intrinsic, split when first used */
 } C310;
 
 extern const Backend c310_backend;
