@@ -13,6 +13,15 @@
 #include "runtime/events.h"
 #include "runtime/launch.h"
 
+/* For code that runs once for each op or launch, and so takes longer to optimise than to run. */
+#if defined(__clang__)
+#define PTO_COLD __attribute__((optnone))
+#elif defined(__GNUC__) && !defined(__TINYC__)
+#define PTO_COLD __attribute__((optimize("O0")))
+#else
+#define PTO_COLD
+#endif
+
 typedef struct pto_core pto_core;
 
 typedef struct pto_run pto_run;
@@ -61,7 +70,8 @@ struct pto_run {
     void *scheduler;
 };
 
-static inline void pto_vnote(pto_run *run, uint32_t site, const char *format, va_list arguments)
+PTO_COLD static inline void pto_vnote(pto_run *run, uint32_t site, const char *format,
+                                      va_list arguments)
 {
     char *message = run->launch.message, what[512];
     if (!run->launch.message_size)
@@ -73,7 +83,7 @@ static inline void pto_vnote(pto_run *run, uint32_t site, const char *format, va
         message[used] = 0;
 }
 
-static inline void pto_note(pto_run *run, uint32_t site, const char *format, ...)
+PTO_COLD static inline void pto_note(pto_run *run, uint32_t site, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -82,7 +92,8 @@ static inline void pto_note(pto_run *run, uint32_t site, const char *format, ...
 }
 
 /* Ends the launch with a message at the core's site. */
-_Noreturn static inline void pto_fail(pto_core *core, pto_status status, const char *format, ...)
+PTO_COLD _Noreturn static inline void pto_fail(pto_core *core, pto_status status,
+                                               const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -97,7 +108,7 @@ static inline bool pto_observed(const pto_core *core)
     return core->run->launch.observer != NULL;
 }
 
-static inline void pto_log(const pto_core *core, pto_event event)
+PTO_COLD static inline void pto_log(const pto_core *core, pto_event event)
 {
     event.core = core->number;
     event.site = core->site;
@@ -109,7 +120,7 @@ static inline void pto_log(const pto_core *core, pto_event event)
 #define PTO_LOG(core, ...) pto_log(core, (pto_event){__VA_ARGS__})
 
 /* The buffer that holds this address, or else the one nearest to it; -1 if that is not known. */
-static inline int pto_nearest_buffer(const pto_run *run, uintptr_t address)
+PTO_COLD static inline int pto_nearest_buffer(const pto_run *run, uintptr_t address)
 {
     int nearest = -1;
     uintptr_t least = UINTPTR_MAX;
@@ -128,9 +139,9 @@ static inline int pto_nearest_buffer(const pto_run *run, uintptr_t address)
 
 /* Checks an access to global memory against the buffer of a parameter, or of the nearest one if
  * that is -1, and logs it: `count` runs of `length` bytes, `stride` bytes apart. */
-static inline void pto_access_global(pto_core *core, pto_event_kind kind, int parameter,
-                                     uintptr_t address, uint64_t length, uint64_t count,
-                                     int64_t stride)
+PTO_COLD static inline void pto_access_global(pto_core *core, pto_event_kind kind, int parameter,
+                                              uintptr_t address, uint64_t length, uint64_t count,
+                                              int64_t stride)
 {
     const pto_run *run = core->run;
     if (parameter < 0)
@@ -152,7 +163,7 @@ static inline void pto_access_global(pto_core *core, pto_event_kind kind, int pa
             .address = first, .length = length, .count = count, .stride = stride);
 }
 
-_Noreturn static inline void pto_fail_deadlock(pto_core *core)
+PTO_COLD _Noreturn static inline void pto_fail_deadlock(pto_core *core)
 {
     pto_run *run = core->run;
     const char *opening = "deadlock: ";
@@ -187,7 +198,7 @@ static inline void pto_stall(pto_core *core, bool got_on, const char *awaited)
     for (bool pto_got_on = true; !(condition); pto_got_on = false) \
     pto_stall(core, pto_got_on, awaited)
 
-static inline void pto_run_core(pto_core *core)
+PTO_COLD static inline void pto_run_core(pto_core *core)
 {
     const pto_program *program = core->run->program;
     if (core->run->status != PTO_OK)
@@ -202,7 +213,7 @@ static inline void pto_run_core(pto_core *core)
     core->run->stalled = 0;
 }
 
-static inline void *pto_allocate(pto_run *run, size_t count, size_t size)
+PTO_COLD static inline void *pto_allocate(pto_run *run, size_t count, size_t size)
 {
     void *block = calloc(count, size);
     if (!block && run->status == PTO_OK) {
@@ -218,7 +229,7 @@ static inline size_t pto_cores_per_block(const pto_program *program)
 }
 
 /* Sets up the core with this place among the running ones, which start at `first_block`. */
-static inline void pto_create_core(pto_run *run, size_t place, int64_t first_block)
+PTO_COLD static inline void pto_create_core(pto_run *run, size_t place, int64_t first_block)
 {
     const pto_program *program = run->program;
     size_t per_block = pto_cores_per_block(program), member = place % per_block;
@@ -241,7 +252,7 @@ static inline void pto_create_core(pto_run *run, size_t place, int64_t first_blo
     }
 }
 
-static inline void pto_destroy_core(pto_core *core)
+PTO_COLD static inline void pto_destroy_core(pto_core *core)
 {
     for (int space = PTO_VEC; space < PTO_SPACE_COUNT; space++)
         free(core->memory[space]);
@@ -249,7 +260,8 @@ static inline void pto_destroy_core(pto_core *core)
     free(core->signals);
 }
 
-static inline void pto_run_blocks(pto_run *run, int64_t first, void (*execute)(pto_run *run))
+PTO_COLD static inline void pto_run_blocks(pto_run *run, int64_t first,
+                                           void (*execute)(pto_run *run))
 {
     run->cores = pto_allocate(run, run->core_count, sizeof *run->cores);
     if (!run->cores)
@@ -264,9 +276,9 @@ static inline void pto_run_blocks(pto_run *run, int64_t first, void (*execute)(p
 }
 
 /* `execute` gets the cores of all blocks at once, or of one block after another. */
-static inline int pto_launch_with(const pto_program *program, void *const *arguments,
-                                  const pto_launch *launch, bool at_once,
-                                  void (*execute)(pto_run *run))
+PTO_COLD static inline int pto_launch_with(const pto_program *program, void *const *arguments,
+                                           const pto_launch *launch, bool at_once,
+                                           void (*execute)(pto_run *run))
 {
     enum { MOST_BLOCKS = 1 << 24 };
     pto_run run = {.program = program, .arguments = arguments};
@@ -290,14 +302,14 @@ static inline int pto_launch_with(const pto_program *program, void *const *argum
     return (int)run.status;
 }
 
-static inline void pto_execute_alone(pto_run *run)
+PTO_COLD static inline void pto_execute_alone(pto_run *run)
 {
     pto_run_core(run->cores);
 }
 
 /* For a program with one body, whose blocks do not wait for one another. */
-static inline int pto_launch_in_turn(const pto_program *program, void *const *arguments,
-                                     const pto_launch *launch)
+PTO_COLD static inline int pto_launch_in_turn(const pto_program *program, void *const *arguments,
+                                              const pto_launch *launch)
 {
     return pto_launch_with(program, arguments, launch, false, pto_execute_alone);
 }

@@ -20,7 +20,7 @@ typedef struct {
     size_t holder;
 } pto_baton;
 
-static inline void pto_pass_baton(pto_run *run)
+PTO_COLD static inline void pto_pass_baton(pto_run *run)
 {
     pto_baton *baton = run->scheduler;
     for (size_t tried = 0; tried < run->core_count; tried++) {
@@ -31,7 +31,7 @@ static inline void pto_pass_baton(pto_run *run)
     pthread_cond_signal(&baton->seats[baton->holder].turn);
 }
 
-static inline pto_seat *pto_await_baton(const pto_core *core)
+PTO_COLD static inline pto_seat *pto_await_baton(const pto_core *core)
 {
     pto_baton *baton = core->run->scheduler;
     size_t place = (size_t)(core - core->run->cores);
@@ -40,13 +40,13 @@ static inline pto_seat *pto_await_baton(const pto_core *core)
     return &baton->seats[place];
 }
 
-static inline void pto_yield_baton(pto_core *core)
+PTO_COLD static inline void pto_yield_baton(pto_core *core)
 {
     pto_pass_baton(core->run);
     pto_await_baton(core);
 }
 
-static inline void *pto_core_thread(void *argument)
+PTO_COLD static inline void *pto_core_thread(void *argument)
 {
     pto_core *core = argument;
     pto_baton *baton = core->run->scheduler;
@@ -60,7 +60,7 @@ static inline void *pto_core_thread(void *argument)
 }
 
 /* Returns how many it could start. A kernel's frame at -O0 outgrows some systems' default stack. */
-static inline size_t pto_start_threads(pto_run *run, pto_seat *seats)
+PTO_COLD static inline size_t pto_start_threads(pto_run *run, pto_seat *seats)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -82,7 +82,7 @@ static inline size_t pto_start_threads(pto_run *run, pto_seat *seats)
     return started;
 }
 
-static inline void pto_execute_together(pto_run *run)
+PTO_COLD static inline void pto_execute_together(pto_run *run)
 {
     pto_baton baton = {.seats = pto_allocate(run, run->core_count, sizeof(pto_seat))};
     if (!baton.seats)
@@ -103,8 +103,8 @@ static inline void pto_execute_together(pto_run *run)
 }
 
 /* For any program. Its blocks run one after another unless they wait for one another. */
-static inline int pto_launch_together(const pto_program *program, void *const *arguments,
-                                      const pto_launch *launch, bool blocks_synchronise)
+PTO_COLD static inline int pto_launch_together(const pto_program *program, void *const *arguments,
+                                               const pto_launch *launch, bool blocks_synchronise)
 {
     return pto_launch_with(program, arguments, launch, blocks_synchronise, pto_execute_together);
 }

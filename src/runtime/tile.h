@@ -12,13 +12,4 @@
 #include "runtime/tile_rings.h"
 #include "runtime/tile_vector.h"
 
-/* A kernel's own code is mostly calls, which take far longer to optimise than to run. */
-#if defined(__clang__)
-#define PTO_UNOPTIMISED __attribute__((optnone))
-#elif defined(__GNUC__) && !defined(__TINYC__)
-#define PTO_UNOPTIMISED __attribute__((optimize("O0")))
-#else
-#define PTO_UNOPTIMISED
-#endif
-
 #endif

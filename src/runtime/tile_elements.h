@@ -67,6 +67,14 @@ static inline pto_bits pto_encode_by_format(const pto_element *type, double valu
     return pto_encode(type->format, value, mode);
 }
 
+/* The host's own rounding is faster, but it may keep the payload of a NaN. */
+static inline pto_bits pto_encode_as_f32(const pto_element *type, double value, pto_rounding mode)
+{
+    if (mode == PTO_NEAREST_EVEN && fabs(value) <= FLT_MAX)
+        return pto_f32_bits((float)value);
+    return pto_encode(type->format, value, mode);
+}
+
 static inline double pto_decode_as_f64(const pto_element *type, pto_bits bits)
 {
     (void)type;
@@ -113,7 +121,7 @@ static const pto_element pto_ui16 = {.bytes = 2, .bits = 16};
 static const pto_element pto_ui32 = {.bytes = 4, .bits = 32};
 static const pto_element pto_ui64 = {.bytes = 8, .bits = 64};
 static const pto_element pto_f64 = {8, 64, true, pto_decode_as_f64, pto_encode_as_f64, NULL, DBL_MAX};
-static const pto_element pto_f32 = {4, 32, true, pto_decode_as_f32, pto_encode_by_format, &pto_f32_format, FLT_MAX};
+static const pto_element pto_f32 = {4, 32, true, pto_decode_as_f32, pto_encode_as_f32, &pto_f32_format, FLT_MAX};
 static const pto_element pto_f16 = {2, 16, true, pto_decode_by_format, pto_encode_by_format, &pto_f16_format, 65504};
 static const pto_element pto_bf16 = {2, 16, true, pto_decode_as_f32, pto_encode_by_format, &pto_bf16_format, 0x1.FEp127};
 static const pto_element pto_bf16x2 = {4, 16, true, pto_decode_as_f32, pto_encode_by_format, &pto_bf16_format, 0x1.FEp127};
@@ -232,19 +240,53 @@ static inline double pto_number(const pto_element *type, pto_bits bits)
     return type->decode ? pto_real(type, bits) : pto_integer_to_real(type, bits);
 }
 
-/* From a float type to itself, this rounds to a whole number. */
-static inline pto_bits pto_convert_number(const pto_element *to, const pto_element *from,
+/* A conversion of one number. There is one for each pair of classes, so that a kernel carries only
+ * those that it needs. */
+typedef pto_bits pto_converter(const pto_element *to, const pto_element *from, pto_bits bits,
+                               pto_rounding mode, bool saturates);
+
+static inline pto_bits pto_int_from_int(const pto_element *to, const pto_element *from,
+                                        pto_bits bits, pto_rounding mode, bool saturates)
+{
+    (void)mode;
+    return pto_make_integer(to, pto_is_negative(from, bits), pto_magnitude(from, bits), saturates);
+}
+
+static inline pto_bits pto_int_from_real(const pto_element *to, const pto_element *from,
+                                         pto_bits bits, pto_rounding mode, bool saturates)
+{
+    return pto_real_to_integer(to, pto_real(from, bits), mode, saturates);
+}
+
+static inline pto_bits pto_real_from_int(const pto_element *to, const pto_element *from,
+                                         pto_bits bits, pto_rounding mode, bool saturates)
+{
+    return pto_real_to_real(to, pto_integer_to_real(from, bits), mode, saturates);
+}
+
+/* Only a conversion to a smaller range saturates. */
+static inline pto_bits pto_real_from_real(const pto_element *to, const pto_element *from,
                                           pto_bits bits, pto_rounding mode, bool saturates)
 {
-    if (!from->decode && !to->decode)
-        return pto_make_integer(to, pto_is_negative(from, bits), pto_magnitude(from, bits),
-                                saturates);
-    double value = pto_number(from, bits);
-    if (!to->decode)
-        return pto_real_to_integer(to, value, mode, saturates);
-    bool narrows = !from->decode || from->largest > to->largest;
-    return pto_real_to_real(to, from == to ? pto_whole(value, mode) : value, mode,
-                            saturates && narrows);
+    return pto_real_to_real(to, pto_real(from, bits), mode,
+                            saturates && from->largest > to->largest);
+}
+
+/* Between any two types, without saturation. */
+static inline pto_bits pto_cast(const pto_element *to, const pto_element *from, pto_bits bits,
+                                pto_rounding mode)
+{
+    if (to->decode)
+        return to->encode(to, pto_number(from, bits), mode);
+    return (from->decode ? pto_int_from_real : pto_int_from_int)(to, from, bits, mode, false);
+}
+
+/* What a conversion from a float type to itself does. */
+static inline pto_bits pto_whole_from_real(const pto_element *to, const pto_element *from,
+                                           pto_bits bits, pto_rounding mode, bool saturates)
+{
+    (void)saturates;
+    return pto_nearest(to, pto_whole(pto_real(from, bits), mode));
 }
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
 } pto_grid;
 
 /* A core's state is the working memory of its current op. Word 0 counts the words in use. */
-static inline void *pto_scratch(pto_core *core, int64_t count, size_t size)
+PTO_COLD static inline void *pto_scratch(pto_core *core, int64_t count, size_t size)
 {
     uint64_t *words = core->state, first = words[0] + 1;
     words[0] += ((uint64_t)count * size + sizeof *words - 1) / sizeof *words;
@@ -29,7 +29,7 @@ static inline void pto_free_scratch(pto_core *core)
 }
 
 /* Starts the op at a site. */
-static inline pto_core *pto_at(pto_core *core, uint32_t site, pto_pipe pipe)
+PTO_COLD static inline pto_core *pto_at(pto_core *core, uint32_t site, pto_pipe pipe)
 {
     core->site = site;
     pto_free_scratch(core);
@@ -67,17 +67,35 @@ static inline uint16_t pto_half_at(uint64_t address)
     return bits;
 }
 
-/* The host, like the machine, is little-endian. */
+/* The host, like the machine, is little-endian. A copy of a constant size needs no call. */
 static inline pto_bits pto_get(const pto_grid *grid, int64_t r, int64_t c)
 {
-    pto_bits bits = 0;
-    memcpy(&bits, pto_place(grid, r, c), (size_t)grid->element->bytes);
-    return bits;
+    const unsigned char *place = pto_place(grid, r, c);
+    uint32_t word;
+    pto_bits bits;
+    switch (grid->element->bytes) {
+    case 1:
+        return *place;
+    case 2:
+        return pto_half_at((uintptr_t)place);
+    case 4:
+        memcpy(&word, place, sizeof word);
+        return word;
+    default:
+        memcpy(&bits, place, sizeof bits);
+        return bits;
+    }
 }
 
 static inline void pto_put(const pto_grid *grid, int64_t r, int64_t c, pto_bits bits)
 {
-    memcpy(pto_place(grid, r, c), &bits, (size_t)grid->element->bytes);
+    unsigned char *place = pto_place(grid, r, c);
+    if (grid->element->bytes == 4)
+        memcpy(place, &bits, 4);
+    else if (grid->element->bytes == 2)
+        memcpy(place, &bits, 2);
+    else
+        memcpy(place, &bits, (size_t)grid->element->bytes);
 }
 
 /* These two count columns in numbers, of which an element may pack two, the first one lowest. */
@@ -100,8 +118,8 @@ static inline pto_grid pto_transposed(pto_grid grid)
 }
 
 /* A negative extent is an empty one. */
-static inline pto_grid pto_new_grid(pto_core *core, const pto_element *element, int64_t rows,
-                                    int64_t cols)
+PTO_COLD static inline pto_grid pto_new_grid(pto_core *core, const pto_element *element,
+                                             int64_t rows, int64_t cols)
 {
     pto_grid grid = {element, 0, rows > 0 ? rows : 0, cols > 0 ? cols : 0, NULL, NULL};
     grid.row = pto_scratch(core, grid.rows + grid.cols, sizeof *grid.row);
@@ -128,7 +146,7 @@ static inline bool pto_runs_along_rows(const pto_grid *grid)
 
 /* Reports a grid as few strided runs. `access` has its kind, space and id, and the host address
  * of the start of that space. In global memory this is also the check. */
-static inline void pto_report(pto_core *core, pto_grid grid, pto_event access)
+PTO_COLD static inline void pto_report(pto_core *core, pto_grid grid, pto_event access)
 {
     uint64_t bytes = (uint64_t)grid.element->bytes, origin = access.address;
     if (!pto_runs_along_rows(&grid))
@@ -152,8 +170,8 @@ static inline void pto_report(pto_core *core, pto_grid grid, pto_event access)
 }
 
 /* Checks `length` bytes of an on-chip memory, and describes the access for pto_report. */
-static inline pto_event pto_on_chip(pto_core *core, pto_event_kind kind, pto_space space,
-                                    int subblock, uint64_t address, uint64_t length)
+PTO_COLD static inline pto_event pto_on_chip(pto_core *core, pto_event_kind kind, pto_space space,
+                                             int subblock, uint64_t address, uint64_t length)
 {
     static const char *const names[PTO_SPACE_COUNT] = {
         "", "gm", "vec", "mat", "left", "right", "acc", "bias", "scaling", "scale", "scale"};
@@ -183,8 +201,8 @@ static inline uint64_t pto_span(const pto_grid *grid)
     return grid->row[grid->rows - 1] + grid->col[grid->cols - 1] + (uint64_t)grid->element->bytes;
 }
 
-static inline void pto_check_window(pto_core *core, const pto_tile_type *type, int64_t top,
-                                    int64_t left, int64_t rows, int64_t cols)
+PTO_COLD static inline void pto_check_window(pto_core *core, const pto_tile_type *type, int64_t top,
+                                             int64_t left, int64_t rows, int64_t cols)
 {
     if (top < 0 || left < 0 || rows > type->rows - top || cols > type->cols - left)
         pto_fail(core, PTO_OUT_OF_RANGE,
@@ -194,8 +212,16 @@ static inline void pto_check_window(pto_core *core, const pto_tile_type *type, i
                  (long long)type->rows, (long long)type->cols);
 }
 
-static inline pto_grid pto_open_window(pto_core *core, pto_event_kind kind, const pto_tile *tile,
-                                       int64_t top, int64_t left, int64_t rows, int64_t cols)
+static inline void pto_list_tile_offsets(uint64_t *offsets, const pto_tile *tile, bool of_rows,
+                                         int64_t first, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        offsets[i] = pto_tile_offset(tile, of_rows, first + i);
+}
+
+PTO_COLD static inline pto_grid pto_open_window(pto_core *core, pto_event_kind kind,
+                                                const pto_tile *tile, int64_t top, int64_t left,
+                                                int64_t rows, int64_t cols)
 {
     const pto_tile_type *type = tile->type;
     if (rows <= 0 || cols <= 0)
@@ -204,10 +230,8 @@ static inline pto_grid pto_open_window(pto_core *core, pto_event_kind kind, cons
     pto_check_window(core, type, top, left, tile->repeats_row ? 1 : rows,
                      tile->repeats_col ? 1 : cols);
     pto_grid grid = pto_new_grid(core, type->element, rows, cols);
-    for (int64_t r = 0; r < rows && !tile->repeats_row; r++)
-        grid.row[r] = pto_tile_offset(tile, true, top + r);
-    for (int64_t c = 0; c < cols && !tile->repeats_col; c++)
-        grid.col[c] = pto_tile_offset(tile, false, left + c);
+    pto_list_tile_offsets(grid.row, tile, true, top, tile->repeats_row ? 0 : rows);
+    pto_list_tile_offsets(grid.col, tile, false, left, tile->repeats_col ? 0 : cols);
     if ((int64_t)pto_span(&grid) > tile->room)
         pto_fail(core, PTO_OUT_OF_RANGE, "a subview or slot is out of range of its allocation");
     pto_event access =
@@ -222,13 +246,13 @@ static inline pto_grid pto_open_window(pto_core *core, pto_event_kind kind, cons
 }
 
 /* The valid region of a tile that the op writes. */
-static inline pto_grid pto_output(pto_core *core, const pto_tile *tile)
+PTO_COLD static inline pto_grid pto_output(pto_core *core, const pto_tile *tile)
 {
     return pto_open_window(core, PTO_WRITE, tile, 0, 0, tile->rows, tile->cols);
 }
 
 /* An op acts as if it read all before it wrote, so it reads a copy. */
-static inline pto_grid pto_snapshot(pto_core *core, pto_grid grid)
+PTO_COLD static inline pto_grid pto_snapshot(pto_core *core, pto_grid grid)
 {
     uint64_t span = pto_span(&grid);
     void *copy = pto_scratch(core, (int64_t)span, 1);
@@ -239,7 +263,8 @@ static inline pto_grid pto_snapshot(pto_core *core, pto_grid grid)
 }
 
 /* The top left of a tile or scalar that the op reads. */
-static inline pto_grid pto_input(pto_core *core, const pto_tile *tile, int64_t rows, int64_t cols)
+PTO_COLD static inline pto_grid pto_input(pto_core *core, const pto_tile *tile, int64_t rows,
+                                          int64_t cols)
 {
     if (tile->type)
         return pto_snapshot(core, pto_open_window(core, PTO_READ, tile, 0, 0, rows, cols));
@@ -248,14 +273,15 @@ static inline pto_grid pto_input(pto_core *core, const pto_tile *tile, int64_t r
     return grid;
 }
 
-static inline pto_grid pto_valid_input(pto_core *core, const pto_tile *tile)
+PTO_COLD static inline pto_grid pto_valid_input(pto_core *core, const pto_tile *tile)
 {
     return pto_input(core, tile, tile->rows, tile->cols);
 }
 
 /* `count` elements of a tile's storage from the offset `first` on, as one row. */
-static inline pto_grid pto_open_storage(pto_core *core, pto_event_kind kind, pto_tile tile,
-                                        const pto_element *element, int64_t first, int64_t count)
+PTO_COLD static inline pto_grid pto_open_storage(pto_core *core, pto_event_kind kind, pto_tile tile,
+                                                 const pto_element *element, int64_t first,
+                                                 int64_t count)
 {
     int64_t held = tile.room / element->bytes;
     if (count > 0 && (first < 0 || count > held - first))
@@ -280,7 +306,7 @@ static inline int64_t pto_storage_count(pto_tile tile)
 /* The axes of a view that make up the rows of a tile, as bits; the others make up its columns. */
 enum { PTO_ND_ROW_AXES = 0xF, PTO_ALL_AXES = 0x1F };
 
-static inline int64_t pto_view_extent(const pto_view *view, int axes)
+PTO_COLD static inline int64_t pto_view_extent(const pto_view *view, int axes)
 {
     int64_t extent = 1;
     for (int axis = 0; axis < PTO_RANK; axis++) {
@@ -304,16 +330,21 @@ static inline uint64_t pto_view_offset(const pto_view *view, int axes, int64_t i
     return offset * (uint64_t)view->element->bytes;
 }
 
+static inline void pto_list_view_offsets(uint64_t *offsets, const pto_view *view, int axes,
+                                         int64_t first, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        offsets[i] = pto_view_offset(view, axes, first + i);
+}
+
 /* For a window within the view. */
-static inline pto_grid pto_open_view(pto_core *core, pto_event_kind kind, const pto_view *view,
-                                     int row_axes, int64_t top, int64_t left, int64_t rows,
-                                     int64_t cols)
+PTO_COLD static inline pto_grid pto_open_view(pto_core *core, pto_event_kind kind,
+                                              const pto_view *view, int row_axes, int64_t top,
+                                              int64_t left, int64_t rows, int64_t cols)
 {
     pto_grid grid = pto_new_grid(core, view->element, rows, cols);
-    for (int64_t r = 0; r < rows; r++)
-        grid.row[r] = pto_view_offset(view, row_axes, top + r);
-    for (int64_t c = 0; c < cols; c++)
-        grid.col[c] = pto_view_offset(view, ~row_axes, left + c);
+    pto_list_view_offsets(grid.row, view, row_axes, top, rows);
+    pto_list_view_offsets(grid.col, view, ~row_axes, left, cols);
     grid.base = view->start.address;
     pto_report(
         core, grid,

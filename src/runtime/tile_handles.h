@@ -50,9 +50,9 @@ typedef struct {
 
 #define PTO_LIST(...) ((const int64_t[]){__VA_ARGS__})
 
-static inline pto_view pto_make_view(pto_pointer start, const pto_element *element,
-                                     pto_layout layout, int rank, const int64_t *shape,
-                                     const int64_t *stride)
+PTO_COLD static inline pto_view pto_make_view(pto_pointer start, const pto_element *element,
+                                              pto_layout layout, int rank, const int64_t *shape,
+                                              const int64_t *stride)
 {
     pto_view view = {start, element, layout, {1, 1, 1, 1, 1}, {0}};
     memcpy(view.shape + PTO_RANK - rank, shape, (size_t)rank * sizeof *shape);
@@ -60,8 +60,8 @@ static inline pto_view pto_make_view(pto_pointer start, const pto_element *eleme
     return view;
 }
 
-static inline pto_view pto_partition(pto_view view, int rank, const int64_t *offset,
-                                     const int64_t *size)
+PTO_COLD static inline pto_view pto_partition(pto_view view, int rank, const int64_t *offset,
+                                              const int64_t *size)
 {
     for (int i = 0, axis = PTO_RANK - rank; i < rank; i++, axis++) {
         view.start.address +=
@@ -132,8 +132,8 @@ static inline uint64_t pto_tile_offset(const pto_tile *tile, bool of_row, int64_
                       type->element->bytes);
 }
 
-static inline pto_tile pto_subview(const pto_tile_type *type, pto_tile tile, int64_t top,
-                                   int64_t left, int64_t rows, int64_t cols)
+PTO_COLD static inline pto_tile pto_subview(const pto_tile_type *type, pto_tile tile, int64_t top,
+                                            int64_t left, int64_t rows, int64_t cols)
 {
     if (top < 0 || top > tile.type->rows || left < 0 || left > tile.type->cols)
         top = left = tile.room = 0;

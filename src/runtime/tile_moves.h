@@ -96,7 +96,7 @@ static inline void pto_convert_grid(pto_core *core, const pto_conversion *how, p
         if (how->is_scaled)
             bits = pto_rescale(to.element, pto_number(from.element, bits), pto_get(&scales, 0, c));
         else if (from.element != to.element)
-            bits = pto_convert_number(to.element, from.element, bits, PTO_NEAREST_EVEN, false);
+            bits = pto_cast(to.element, from.element, bits, PTO_NEAREST_EVEN);
         pto_put(&to, r, c,
                 how->combine ? how->combine(to.element, pto_get(&to, r, c), bits) : bits);
     }
@@ -105,8 +105,8 @@ static inline void pto_convert_grid(pto_core *core, const pto_conversion *how, p
 /* A plain copy passes NULL instead. */
 #define PTO_CONVERTED(...) (&(pto_conversion){.move = pto_convert_grid, __VA_ARGS__})
 
-static inline void pto_transfer(pto_core *core, const pto_conversion *how, pto_grid to,
-                                pto_grid from)
+PTO_COLD static inline void pto_transfer(pto_core *core, const pto_conversion *how, pto_grid to,
+                                         pto_grid from)
 {
     if (how)
         how->move(core, how, to, from);
@@ -115,10 +115,10 @@ static inline void pto_transfer(pto_core *core, const pto_conversion *how, pto_g
 }
 
 /* dst[to_row + r, to_col + c] = a[from_row + r, from_col + c] */
-static inline void pto_move_window(pto_core *core, const pto_tile *dst, int64_t to_row,
-                                   int64_t to_col, const pto_tile *a, int64_t from_row,
-                                   int64_t from_col, int64_t rows, int64_t cols,
-                                   const pto_conversion *how)
+PTO_COLD static inline void pto_move_window(pto_core *core, const pto_tile *dst, int64_t to_row,
+                                            int64_t to_col, const pto_tile *a, int64_t from_row,
+                                            int64_t from_col, int64_t rows, int64_t cols,
+                                            const pto_conversion *how)
 {
     pto_grid to = pto_open_window(core, PTO_WRITE, dst, to_row, to_col, rows, cols);
     pto_grid from = pto_open_window(core, PTO_READ, a, from_row, from_col, to.rows, to.cols);
@@ -127,20 +127,21 @@ static inline void pto_move_window(pto_core *core, const pto_tile *dst, int64_t 
     pto_transfer(core, how, to, from);
 }
 
-static inline void pto_move(pto_core *core, pto_tile dst, pto_tile a, const pto_conversion *how)
+PTO_COLD static inline void pto_move(pto_core *core, pto_tile dst, pto_tile a,
+                                     const pto_conversion *how)
 {
     pto_move_window(core, &dst, 0, 0, &a, 0, 0, pto_least(dst.rows, a.type->rows),
                     pto_least(dst.cols, a.type->cols), how);
 }
 
-static inline void pto_extract(pto_core *core, pto_tile dst, pto_tile a, int64_t row, int64_t col,
-                               const pto_conversion *how)
+PTO_COLD static inline void pto_extract(pto_core *core, pto_tile dst, pto_tile a, int64_t row,
+                                        int64_t col, const pto_conversion *how)
 {
     pto_move_window(core, &dst, 0, 0, &a, row, col, dst.rows, dst.cols, how);
 }
 
-static inline void pto_insert(pto_core *core, pto_tile dst, pto_tile a, int64_t row, int64_t col,
-                              const pto_conversion *how)
+PTO_COLD static inline void pto_insert(pto_core *core, pto_tile dst, pto_tile a, int64_t row,
+                                       int64_t col, const pto_conversion *how)
 {
     pto_move_window(core, &dst, row, col, &a, 0, 0, a.rows, a.cols, how);
 }
@@ -170,7 +171,7 @@ static inline void pto_extract_halves(pto_core *core, pto_tile dst, pto_tile a, 
 }
 
 /* Which axes of the view make up the rows of this tile. */
-static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
+PTO_COLD static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
 {
     const pto_tile_type *type = tile->type;
     pto_layout layout = view->layout;
@@ -191,8 +192,8 @@ static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
 }
 
 /* As much as both the view and the valid region of the tile hold. */
-static inline pto_grid pto_open_for_tile(pto_core *core, pto_event_kind kind, const pto_view *view,
-                                         const pto_tile *tile)
+PTO_COLD static inline pto_grid pto_open_for_tile(pto_core *core, pto_event_kind kind,
+                                                  const pto_view *view, const pto_tile *tile)
 {
     int axes = pto_row_axes(view, tile);
     int64_t rows = pto_least(tile->rows, pto_view_extent(view, axes));
@@ -213,7 +214,8 @@ static inline void pto_fill_around(pto_grid grid, int64_t rows, int64_t cols, pt
 
 /* The machine writes whole blocks of 32 bytes. `pad` gives the rest of the last one, or is NULL
  * where that is unspecified. */
-static inline void pto_load(pto_core *core, pto_tile dst, pto_view view, const pto_bits *pad)
+PTO_COLD static inline void pto_load(pto_core *core, pto_tile dst, pto_view view,
+                                     const pto_bits *pad)
 {
     pto_grid from = pto_open_for_tile(core, PTO_READ, &view, &dst);
     int64_t block = 32 / from.element->bytes, rows = from.rows, cols = from.cols;
@@ -229,7 +231,8 @@ static inline void pto_load(pto_core *core, pto_tile dst, pto_view view, const p
     pto_copy_grid(to, from);
 }
 
-static inline void pto_store(pto_core *core, pto_view view, pto_tile a, const pto_conversion *how)
+PTO_COLD static inline void pto_store(pto_core *core, pto_view view, pto_tile a,
+                                      const pto_conversion *how)
 {
     pto_grid to = pto_open_for_tile(core, how && how->combine ? PTO_ATOMIC : PTO_WRITE, &view, &a);
     pto_transfer(core, how, to, pto_open_window(core, PTO_READ, &a, 0, 0, to.rows, to.cols));

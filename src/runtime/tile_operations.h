@@ -40,7 +40,7 @@ static inline pto_bits pto_same(const pto_element *type, pto_bits a)
 /* One step of an operation that the machine works out in f32. */
 static inline double pto_in_f32(double value)
 {
-    return pto_f32_from(pto_encode(&pto_f32_format, value, PTO_NEAREST_EVEN));
+    return pto_f32_from(pto_nearest(&pto_f32, value));
 }
 
 static inline pto_bits pto_real_abs(const pto_element *type, pto_bits a)

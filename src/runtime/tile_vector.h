@@ -44,17 +44,25 @@ static inline void pto_axpy(pto_core *core, pto_tile dst, pto_tile a, pto_bits f
     }
 }
 
-static inline void pto_convert(pto_core *core, pto_tile dst, pto_tile a, pto_rounding mode,
-                               bool saturates)
+static inline void pto_convert(pto_core *core, pto_tile dst, pto_converter *f, pto_tile a,
+                               pto_rounding mode, bool saturates)
+{
+    pto_grid d = pto_output(core, &dst), x = pto_input(core, &a, d.rows, d.cols);
+    PTO_EACH (r, c, d)
+        pto_put(&d, r, c, f(d.element, x.element, pto_get(&x, r, c), mode, saturates));
+}
+
+/* The same where an element of either tile is a pair. */
+static inline void pto_convert_packed(pto_core *core, pto_tile dst, pto_converter *f, pto_tile a,
+                                      pto_rounding mode, bool saturates)
 {
     pto_grid d = pto_output(core, &dst);
     int64_t numbers = d.cols * pto_lanes(d.element), lanes = pto_lanes(a.type->element);
     pto_grid x = pto_input(core, &a, d.rows, (numbers + lanes - 1) / lanes);
     for (int64_t r = 0; r < d.rows; r++)
         for (int64_t c = 0; c < numbers; c++)
-            pto_put_lane(
-                &d, r, c,
-                pto_convert_number(d.element, x.element, pto_get_lane(&x, r, c), mode, saturates));
+            pto_put_lane(&d, r, c,
+                         f(d.element, x.element, pto_get_lane(&x, r, c), mode, saturates));
 }
 
 /* The bytes of a mask that hold the bits of a grid. */

@@ -74,12 +74,16 @@ static void emit_conversion(Reference *r, const Op *op)
         [ROUND_FLOOR] = "PTO_DOWN",        [ROUND_CEIL] = "PTO_UP",
         [ROUND_TRUNC] = "PTO_TOWARD_ZERO", [ROUND_ODD] = "PTO_TO_ODD",
     };
-    if (op_info(op)->operation == DO_AXPY)
-        emit_call(r, "pto_axpy", "$dst, $a, %s",
-                  c_bits(r, op_get(op, ROLE_SCALAR), dtype_of(op, ROLE_A)));
-    else
-        emit_call(r, "pto_convert", "$dst, $a, %s, %s", modes[conversion_rounding(op)],
-                  c_bool(conversion_saturates(op)));
+    DType from = dtype_of(op, ROLE_A), to = dtype_of(op, ROLE_DST);
+    if (op_info(op)->operation == DO_AXPY) {
+        emit_call(r, "pto_axpy", "$dst, $a, %s", c_bits(r, op_get(op, ROLE_SCALAR), from));
+        return;
+    }
+    bool is_packed = dtype_class(from) == CLASS_PACKED || dtype_class(to) == CLASS_PACKED;
+    emit_call(r, is_packed ? "pto_convert_packed" : "pto_convert",
+              "$dst, pto_%s_from_%s, $a, %s, %s",
+              from == to && dtype_is_float(to) ? "whole" : c_family(to), c_family(from),
+              modes[conversion_rounding(op)], c_bool(conversion_saturates(op)));
 }
 
 static uint64_t bits_of_one(DType dtype)

@@ -150,8 +150,7 @@ static const char *emit_core(Reference *r, const Kernel *kernel, Cores core)
     emit_begin_function(e, function, core);
     name_fresh(&e->names, "core");
     name_fresh(&e->names, "arguments");
-    write_line(&e->out, "PTO_UNOPTIMISED static void %s(pto_core *core, void *const *arguments)",
-               name);
+    write_line(&e->out, "PTO_COLD static void %s(pto_core *core, void *const *arguments)", name);
     write_block(&e->out);
     write_line(&e->out, "(void)core, (void)arguments;");
     if (core == CORE_VECTOR && kernel->cube && !kernel->uses_both_subblocks) {
@@ -252,7 +251,8 @@ static void emit_kernel(Reference *r, const Kernel *kernel)
     const char *cube = emit_core(r, kernel, CORE_CUBE), *vector = emit_core(r, kernel, CORE_VECTOR);
     const char *entry = name_prefixed(&r->globals, "pto_kernel_", kernel->name);
     Signature signature = signature_of(r, kernel);
-    write_line(out, "int %s(%sconst pto_launch *launch)", entry, text_string(&signature.declared));
+    write_line(out, "PTO_COLD int %s(%sconst pto_launch *launch)", entry,
+               text_string(&signature.declared));
     write_block(out);
     emit_program(r, kernel, cube, vector);
     write_line(out, "void *arguments[] = {%sNULL};", text_string(&signature.packed));
@@ -268,6 +268,14 @@ static void emit_kernel(Reference *r, const Kernel *kernel)
     write_block(out);
     write_line(out, "return %s(%slaunch);", entry, text_string(&signature.unpacked));
     write_close(out);
+}
+
+static void add_gcc_level(Text *out, const char *level)
+{
+    text_format(out,
+                "#if defined(__GNUC__) && !defined(__clang__)\n"
+                "#pragma GCC optimize(\"%s\")\n#endif\n",
+                level);
 }
 
 bool emit_reference(Context *ctx, const Kernel *kernels, size_t count, Harness *harness, Text *out)
@@ -293,11 +301,12 @@ bool emit_reference(Context *ctx, const Kernel *kernels, size_t count, Harness *
         "/* Written by ptocc from %s, for target %s. C11 on libc alone: link with -lm, and\n"
         " * with -pthread if it includes pthread.h. The kernels are at the end. */\n",
         c_comment_text(&ctx->scratch, ctx->source.name), ctx->target->name);
-    /* For one run, only a matrix product repays the time that vectorising takes. */
+    /* For one run, only a matrix product repays the time that optimising in full takes. */
     if (harness && !(r.needs.spaces & SPACE_BIT(SPACE_ACC)))
-        text_add(out, "#if defined(__GNUC__) && !defined(__clang__)\n"
-                      "#pragma GCC optimize(\"O1\")\n#endif\n");
+        add_gcc_level(out, "Og");
     runtime_add_needed(out, &ctx->scratch, "tile.h", text_string(all));
     text_append(out, all->bytes, all->length);
+    if (harness)
+        add_gcc_level(out, "O0"); /* For the `main` that follows. */
     return !ctx->error_count;
 }

@@ -148,8 +148,8 @@ static void define_element(Reference *r, const Value *result, DType stored, cons
     DType dtype = result->type->dtype;
     if (dtype_bytes(dtype) != dtype_bytes(stored) ||
         dtype_is_float(dtype) != dtype_is_float(stored))
-        bits = c_format(&r->e, "pto_convert_number(%s, %s, %s, PTO_TOWARD_ZERO, false)",
-                        c_element(r, dtype), c_element(r, stored), bits);
+        bits = c_format(&r->e, "pto_cast(%s, %s, %s, PTO_TOWARD_ZERO)", c_element(r, dtype),
+                        c_element(r, stored), bits);
     emit_define(&r->e, result, "%s", c_from_bits(r, dtype, bits));
 }
 

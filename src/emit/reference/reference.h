@@ -53,6 +53,9 @@ const char *c_order(Comparison comparison);
 const char *c_operation(Reference *r, Operation operation, DType dtype);
 const char *c_bool(bool truth);
 
+/* The word for a class of types in such names: `int` or `real`. */
+const char *c_family(DType dtype);
+
 /* The address of a constant that describes the type, which is defined on first use. */
 const char *c_tile_type(Reference *r, const Type *tile);
 

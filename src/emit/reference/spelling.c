@@ -117,13 +117,18 @@ const char *c_order(Comparison comparison)
     return orders[comparison];
 }
 
+const char *c_family(DType dtype)
+{
+    return dtype_is_integer(dtype) ? "int" : "real";
+}
+
 const char *c_operation(Reference *r, Operation operation, DType dtype)
 {
     if (operation == DO_COPY)
         return "pto_same";
     bool is_exact = (operation == DO_FMOD || operation == DO_REM) &&
                     op_integer(r->e.op, ATTR_PRECISION) == PRECISION_HIGH;
-    const char *family = dtype_is_integer(dtype) ? "int" : is_exact ? "exact" : "real";
+    const char *family = is_exact && dtype_is_float(dtype) ? "exact" : c_family(dtype);
     return c_format(&r->e, "pto_%s_%s", family, operation_name(operation));
 }
 
