@@ -2,7 +2,6 @@
 
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct ArenaChunk {
     ArenaChunk *older;
@@ -11,13 +10,22 @@ struct ArenaChunk {
     max_align_t bytes[];
 };
 
-enum { ALIGNMENT = 8, SMALL_CHUNK = 32 << 10, SMALL_ARENA = 1 << 20, LARGE_CHUNK = 4 << 20 };
+enum { SMALL_CHUNK = 32 << 10, SMALL_ARENA = 1 << 20, LARGE_CHUNK = 4 << 20 };
+
+static ArenaChunk *take_spare(Heap *heap, size_t needed)
+{
+    ArenaChunk **link = &heap->spare;
+    while (*link && (*link)->size < needed)
+        link = &(*link)->older;
+    ArenaChunk *chunk = *link;
+    if (chunk)
+        *link = chunk->older;
+    return chunk;
+}
 
 /* A small compilation pays for each page that it is given, and a large one for each chunk. */
-static void add_chunk(Arena *arena, size_t needed)
+static ArenaChunk *new_chunk(Heap *heap, size_t held, size_t needed)
 {
-    Heap *heap = arena->heap;
-    size_t held = arena->chunk ? arena->chunk->held : 0;
     size_t total = held < SMALL_ARENA   ? SMALL_CHUNK
                    : held < LARGE_CHUNK ? 8 * SMALL_CHUNK
                                         : LARGE_CHUNK;
@@ -26,35 +34,45 @@ static void add_chunk(Arena *arena, size_t needed)
     ArenaChunk *chunk = heap->allocate ? heap->allocate(heap->user, total) : malloc(total);
     if (!chunk)
         longjmp(heap->out_of_memory, 1);
-    chunk->older = arena->chunk;
     chunk->size = total - sizeof(ArenaChunk);
-    chunk->held = held + total;
-    arena->chunk = chunk;
-    arena->used = 0;
+    return chunk;
 }
 
-static inline void *take(Arena *arena, size_t count, size_t size)
+static void set_room(Arena *arena, size_t room)
+{
+    arena->room = room;
+    arena->next = arena->chunk ? (char *)arena->chunk->bytes + arena->chunk->size - room : NULL;
+}
+
+static void add_chunk(Arena *arena, size_t needed)
+{
+    size_t held = arena->chunk ? arena->chunk->held : 0;
+    ArenaChunk *chunk = take_spare(arena->heap, needed);
+    if (!chunk)
+        chunk = new_chunk(arena->heap, held, needed);
+    chunk->older = arena->chunk;
+    chunk->held = held + chunk->size;
+    arena->chunk = chunk;
+    set_room(arena, chunk->size);
+}
+
+void *arena_take(Arena *arena, size_t count, size_t size)
 {
     const size_t harmless = (size_t)1 << (4 * sizeof(size_t) - 1);
     if ((count | size) >= harmless && count && size > SIZE_MAX / 4 / count)
         longjmp(arena->heap->out_of_memory, 1);
-    size_t bytes = (count * size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (!arena->chunk || bytes > arena->chunk->size - arena->used)
+    size_t bytes = (count * size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    if (!arena->chunk || bytes > arena->room)
         add_chunk(arena, bytes);
-    void *block = (char *)arena->chunk->bytes + arena->used;
-    arena->used += bytes;
+    void *block = arena->next;
+    arena->next += bytes;
+    arena->room -= bytes;
     return block;
-}
-
-void *arena_allocate(Arena *arena, size_t count, size_t size)
-{
-    void *block = take(arena, count, size);
-    return memset(block, 0, count * size);
 }
 
 char *arena_copy(Arena *arena, const void *bytes, size_t length)
 {
-    char *copy = take(arena, length + 1, 1);
+    char *copy = arena_take(arena, length + 1, 1);
     if (length)
         memcpy(copy, bytes, length);
     copy[length] = '\0';
@@ -66,7 +84,7 @@ void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t wante
     size_t larger = *capacity ? 2 * *capacity : 4;
     if (larger < wanted)
         larger = wanted;
-    void *copy = take(arena, larger, size);
+    void *copy = arena_take(arena, larger, size);
     if (*capacity)
         memcpy(copy, items, *capacity * size);
     *capacity = larger;
@@ -75,30 +93,28 @@ void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t wante
 
 ArenaMark arena_mark(const Arena *arena)
 {
-    return (ArenaMark){arena->chunk, arena->used};
-}
-
-static void drop_chunk(Arena *arena)
-{
-    ArenaChunk *chunk = arena->chunk;
-    arena->chunk = chunk->older;
-    if (arena->heap->allocate)
-        arena->heap->release(arena->heap->user, chunk);
-    else
-        free(chunk);
+    return (ArenaMark){arena->chunk, arena->room};
 }
 
 void arena_rewind(Arena *arena, ArenaMark mark)
 {
-    /* The oldest chunk stays, so that the next pass reuses pages that are already mapped. */
-    while (arena->chunk != mark.chunk && arena->chunk->older)
-        drop_chunk(arena);
-    arena->used = mark.used;
+    while (arena->chunk != mark.chunk) {
+        ArenaChunk *chunk = arena->chunk;
+        arena->chunk = chunk->older;
+        chunk->older = arena->heap->spare;
+        arena->heap->spare = chunk;
+    }
+    set_room(arena, mark.room);
 }
 
 void arena_release(Arena *arena)
 {
-    while (arena->chunk)
-        drop_chunk(arena);
-    arena->used = 0;
+    Heap *heap = arena->heap;
+    arena_rewind(arena, (ArenaMark){0});
+    for (ArenaChunk *chunk; (chunk = take_spare(heap, 0)) != NULL;) {
+        if (heap->allocate)
+            heap->release(heap->user, chunk);
+        else
+            free(chunk);
+    }
 }

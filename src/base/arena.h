@@ -5,40 +5,62 @@
 
 #include <setjmp.h>
 #include <stddef.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef struct ArenaChunk ArenaChunk;
 
 /* Where arenas get their chunks. */
 typedef struct {
     void *(*allocate)(void *user, size_t size); /* NULL: malloc and free */
     void (*release)(void *user, void *block);
     void *user;
+    ArenaChunk *spare; /* left by a rewind; fresh pages cost more than most passes do */
     jmp_buf out_of_memory;
 } Heap;
-
-typedef struct ArenaChunk ArenaChunk;
 
 /* An arena with only `heap` set is empty. */
 typedef struct {
     Heap *heap;
     ArenaChunk *chunk;
-    size_t used; /* bytes of `chunk` */
+    char *next;  /* the unused rest of `chunk` */
+    size_t room; /* its size */
 } Arena;
 
 typedef struct {
     ArenaChunk *chunk;
-    size_t used;
+    size_t room;
 } ArenaMark;
 
+enum { ARENA_ALIGNMENT = 8 };
+
+/* The general case of `arena_allocate`, without the zeroing. */
+void *arena_take(Arena *arena, size_t count, size_t size);
+
 /* Zeroed memory for `count` items, aligned for pointers, 64-bit integers and doubles. */
-void *arena_allocate(Arena *arena, size_t count, size_t size);
+static inline void *arena_allocate(Arena *arena, size_t count, size_t size)
+{
+    const size_t cannot_overflow = 1 << 15;
+    size_t bytes = (count * size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    void *block = arena->next;
+    if ((count | size) < cannot_overflow && bytes < arena->room) {
+        arena->next += bytes;
+        arena->room -= bytes;
+    } else {
+        block = arena_take(arena, count, size);
+    }
+    return memset(block, 0, bytes);
+}
+
 #define NEW(arena, T) ((T *)arena_allocate(arena, 1, sizeof(T)))
 #define NEW_ARRAY(arena, T, count) ((T *)arena_allocate(arena, count, sizeof(T)))
 
 /* A copy of `length` bytes, followed by a zero byte. */
 char *arena_copy(Arena *arena, const void *bytes, size_t length);
 
-/* Rewinding frees all that was allocated since the mark. */
+/* Rewinding frees all that was allocated since the mark, for any arena of the heap to use again.
+ * Releasing gives back the arena's chunks, and the heap's spare ones. */
 ArenaMark arena_mark(const Arena *arena);
 void arena_rewind(Arena *arena, ArenaMark mark);
 void arena_release(Arena *arena);

@@ -14,16 +14,10 @@ struct Interned {
 
 enum { FIRST_CAPACITY = 16 };
 
-static uint64_t mix(uint64_t word)
-{
-    word *= UINT64_C(0x9E3779B97F4A7C15);
-    return word ^ word >> 32;
-}
-
 static MapEntry *find_entry(const Map *map, const void *key)
 {
     size_t mask = map->capacity - 1;
-    size_t at = (size_t)mix((uintptr_t)key) & mask;
+    size_t at = (size_t)hash_word((uintptr_t)key) & mask;
     while (map->entries[at].key && map->entries[at].key != key)
         at = (at + 1) & mask;
     return &map->entries[at];
@@ -59,11 +53,11 @@ static uint32_t hash_bytes(const unsigned char *bytes, size_t length)
     uint64_t word;
     for (; length >= sizeof word; bytes += sizeof word, length -= sizeof word) {
         memcpy(&word, bytes, sizeof word);
-        hash = mix(hash ^ word);
+        hash = hash_word(hash ^ word);
     }
     for (word = 0; length; length--)
         word = word << 8 | *bytes++;
-    return (uint32_t)mix(mix(hash ^ word));
+    return (uint32_t)hash_word(hash_word(hash ^ word));
 }
 
 static void grow_interner(Interner *interner)

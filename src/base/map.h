@@ -6,6 +6,12 @@
 
 #include "base/arena.h"
 
+static inline uint64_t hash_word(uint64_t word)
+{
+    word *= UINT64_C(0x9E3779B97F4A7C15);
+    return word ^ word >> 32;
+}
+
 typedef struct MapEntry MapEntry;
 
 /* From pointers to pointers. A map with only `arena` set is empty. */

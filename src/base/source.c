@@ -20,16 +20,23 @@ static void index_lines(Source *source, Arena *arena)
 
 uint32_t source_line(Source *source, Arena *arena, Location location)
 {
+    enum { NEAR = 4 };
     if (!source->line_starts.count)
         index_lines(source, arena);
-    size_t first = 0;
-    for (size_t past = source->line_starts.count; past - first > 1;) {
+    const Location *starts = source->line_starts.items;
+    size_t first = 0, past = source->line_starts.count, recent = source->recent_line;
+    if (recent >= NEAR && starts[recent - NEAR] <= location)
+        first = recent - NEAR;
+    if (recent + NEAR < past && starts[recent + NEAR] > location)
+        past = recent + NEAR;
+    while (past - first > 1) {
         size_t middle = (first + past) / 2;
-        if (source->line_starts.items[middle] <= location)
+        if (starts[middle] <= location)
             first = middle;
         else
             past = middle;
     }
+    source->recent_line = first;
     return (uint32_t)first + 1;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     const char *text; /* past any byte order mark; need not end in a zero byte */
     size_t length;
     ARRAY(Location) line_starts;
+    size_t recent_line; /* from 0; questions mostly come in the order of the text */
 } Source;
 
 typedef struct {

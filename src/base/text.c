@@ -4,31 +4,25 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Room for `extra` more bytes and a terminator. */
-static char *reserve(Text *text, size_t extra)
-{
-    size_t wanted = text->length + extra + 1;
-    if (wanted > text->capacity)
-        text->bytes = arena_grow(text->arena, text->bytes, &text->capacity, wanted, 1);
-    return text->bytes + text->length;
-}
-
 void text_append(Text *text, const char *bytes, size_t length)
 {
+    char *end = text_reserve(text, length);
+    text->length += length;
     if (length)
-        memcpy(reserve(text, length), bytes, length);
+        memcpy(end, bytes, length);
+}
+
+void text_prepend(Text *text, const char *bytes, size_t length)
+{
+    text_reserve(text, length);
+    memmove(text->bytes + length, text->bytes, text->length);
+    memcpy(text->bytes, bytes, length);
     text->length += length;
 }
 
 void text_add(Text *text, const char *string)
 {
     text_append(text, string, strlen(string));
-}
-
-void text_add_char(Text *text, char c)
-{
-    *reserve(text, 1) = c;
-    text->length++;
 }
 
 void text_add_int(Text *text, int64_t number)
@@ -40,11 +34,11 @@ void text_vformat(Text *text, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    char *end = reserve(text, 0);
+    char *end = text_reserve(text, 0);
     size_t room = text->capacity - text->length;
     size_t length = (size_t)vsnprintf(end, room, format, arguments);
     if (length >= room)
-        vsnprintf(reserve(text, length), length + 1, format, again);
+        vsnprintf(text_reserve(text, length), length + 1, format, again);
     text->length += length;
     va_end(again);
 }
@@ -59,7 +53,7 @@ void text_format(Text *text, const char *format, ...)
 
 const char *text_string(Text *text)
 {
-    *reserve(text, 0) = '\0';
+    *text_reserve(text, 0) = '\0';
     return text->bytes;
 }
 

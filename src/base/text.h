@@ -20,9 +20,24 @@ typedef struct {
     size_t length, capacity;
 } Text;
 
+/* The end of the text, with room for `extra` more bytes and a terminator. */
+static inline char *text_reserve(Text *text, size_t extra)
+{
+    size_t wanted = text->length + extra + 1;
+    if (wanted > text->capacity)
+        text->bytes = arena_grow(text->arena, text->bytes, &text->capacity, wanted, 1);
+    return text->bytes + text->length;
+}
+
+static inline void text_add_char(Text *text, char c)
+{
+    *text_reserve(text, 1) = c;
+    text->length++;
+}
+
 void text_append(Text *text, const char *bytes, size_t length);
+void text_prepend(Text *text, const char *bytes, size_t length);
 void text_add(Text *text, const char *string);
-void text_add_char(Text *text, char c);
 void text_add_int(Text *text, int64_t number);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vformat(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);

@@ -65,8 +65,10 @@ PtoccCompiler *ptocc_create_with_allocator(PtoccAllocate *allocate, PtoccRelease
                                            void *user)
 {
     PtoccCompiler *compiler = allocate(user, sizeof *compiler);
-    if (compiler)
+    if (compiler) {
         *compiler = (PtoccCompiler){.allocate = allocate, .release = release, .user = user};
+        context_init(&compiler->ctx);
+    }
     return compiler;
 }
 
@@ -187,7 +189,7 @@ static PtoccStatus attempt(PtoccCompiler *compiler, const Call *call)
 static PtoccStatus perform(PtoccCompiler *compiler, Call call)
 {
     Arena earlier = compiler->ctx.ir;
-    compiler->ctx.ir.chunk = NULL;
+    compiler->ctx.ir = (Arena){.heap = earlier.heap};
     forget_results(compiler);
     PtoccStatus status = attempt(compiler, &call);
     arena_release(&earlier);

@@ -51,18 +51,23 @@ static Value *build_new_constant(Builder *at, ValueKind kind, DType dtype, int64
     return op->results[0];
 }
 
+typedef struct {
+    const Type *type; /* NULL in an empty slot */
+    int64_t number;
+    Value *value;
+} Pooled;
+
 struct ConstantPool {
     Region *region;
     Op *last;
-    Interner numbers;
-    Map values;
+    Pooled *slots;
+    size_t count, capacity;
 };
 
 void open_constant_pool(Context *ctx, Region *region)
 {
     ctx->constants = NEW(&ctx->scratch, ConstantPool);
-    *ctx->constants = (ConstantPool){
-        .region = region, .numbers.arena = &ctx->scratch, .values.arena = &ctx->scratch};
+    ctx->constants->region = region;
 }
 
 void close_constant_pool(Context *ctx)
@@ -76,37 +81,63 @@ Builder builder_after_constants(Context *ctx)
     return pool->last ? builder_after(ctx, pool->last) : builder_at_start(ctx, pool->region);
 }
 
+static Pooled *find_slot(const ConstantPool *pool, const Type *type, int64_t number)
+{
+    size_t mask = pool->capacity - 1;
+    size_t at = (size_t)hash_word((uint64_t)number ^ (uint64_t)type->dtype << 24) & mask;
+    while (pool->slots[at].type &&
+           (pool->slots[at].type != type || pool->slots[at].number != number))
+        at = (at + 1) & mask;
+    return &pool->slots[at];
+}
+
+static void grow_pool(Context *ctx, ConstantPool *pool)
+{
+    enum { FIRST_CAPACITY = 64 };
+    ConstantPool old = *pool;
+    pool->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+    pool->slots = NEW_ARRAY(&ctx->scratch, Pooled, pool->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].type)
+            *find_slot(pool, old.slots[i].type, old.slots[i].number) = old.slots[i];
+}
+
+static Value *find_pooled(const ConstantPool *pool, const Type *type, int64_t number)
+{
+    return pool->capacity ? find_slot(pool, type, number)->value : NULL;
+}
+
+static Value *add_pooled(Context *ctx, Value *value, int64_t number)
+{
+    ConstantPool *pool = ctx->constants;
+    if (4 * ++pool->count > 3 * pool->capacity)
+        grow_pool(ctx, pool);
+    *find_slot(pool, value->type, number) = (Pooled){value->type, number, value};
+    pool->last = value->definer;
+    return value;
+}
+
 static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
 {
-    ConstantPool *pool = at->ctx->constants;
-    if (!pool)
+    Context *ctx = at->ctx;
+    if (!ctx->constants)
         return build_new_constant(at, kind, dtype, integer);
-    const int64_t number[] = {dtype, integer};
-    const void *key = intern(&pool->numbers, number, sizeof number);
-    Value *value = map_get(&pool->values, key);
-    if (!value) {
-        Builder start = builder_after_constants(at->ctx);
-        value = build_new_constant(&start, kind, dtype, integer);
-        pool->last = value->definer;
-        map_put(&pool->values, key, value);
-    }
-    return value;
+    Value *value = find_pooled(ctx->constants, type_scalar(ctx, dtype), integer);
+    if (value)
+        return value;
+    Builder start = builder_after_constants(ctx);
+    return add_pooled(ctx, build_new_constant(&start, kind, dtype, integer), integer);
 }
 
 Value *build_constant_pointer(Builder *at, const Type *type, int64_t address)
 {
-    ConstantPool *pool = at->ctx->constants;
-    const int64_t number[] = {type->dtype, address, type->space};
-    const void *key = intern(&pool->numbers, number, sizeof number);
-    Value *value = map_get(&pool->values, key);
-    if (!value) {
-        Value *bytes = build_integer(at, DTYPE_I64, address);
-        Builder start = builder_after_constants(at->ctx);
-        pool->last = BUILD(&start, OP_CASTPTR, type, {ROLE_A, bytes});
-        value = pool->last->results[0];
-        map_put(&pool->values, key, value);
-    }
-    return value;
+    Context *ctx = at->ctx;
+    Value *value = find_pooled(ctx->constants, type, address);
+    if (value)
+        return value;
+    Value *bytes = build_integer(at, DTYPE_I64, address);
+    Builder start = builder_after_constants(ctx);
+    return add_pooled(ctx, BUILD(&start, OP_CASTPTR, type, {ROLE_A, bytes})->results[0], address);
 }
 
 Value *build_integer(Builder *at, DType dtype, int64_t value)

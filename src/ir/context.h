@@ -19,6 +19,8 @@ typedef struct {
 typedef struct Type Type;
 typedef struct ConstantPool ConstantPool;
 
+enum { RECENT_TYPES = 251, MOST_OP_KINDS = 640 };
+
 typedef struct {
     Heap heap;
     Arena ir;      /* lasts for the compilation */
@@ -27,9 +29,10 @@ typedef struct {
     const Target *target;
     bool target_is_forced; /* by an option, so that the text's own target does not count */
     Interner names, types;
-    const Type *scalar_types[DTYPE_COUNT];
-    uint32_t value_count, op_count; /* every id is below these */
-    ConstantPool *constants;        /* while a pass has one open */
+    const Type *recent_types[RECENT_TYPES]; /* a cache in front of `types` */
+    uint32_t value_count, op_count;         /* every id is below these */
+    bool has_made[MOST_OP_KINDS];           /* see `may_contain` */
+    ConstantPool *constants;                /* while a pass has one open */
     ARRAY(Diagnostic) diagnostics;
     size_t error_count;
     bool dropping_notes; /* the last error or warning was not recorded */

@@ -4,11 +4,7 @@
 #include "runtime/small_float.h"
 
 #define X(id, name, bits, class) {name, bits, class},
-static const struct {
-    const char *name;
-    int bits;
-    DTypeClass class;
-} dtypes[] = {DTYPES(X)};
+const DTypeInfo dtype_table[DTYPE_COUNT] = {DTYPES(X)};
 #undef X
 
 static const pto_format *const formats[DTYPE_COUNT] = {
@@ -16,56 +12,13 @@ static const pto_format *const formats[DTYPE_COUNT] = {
     [DTYPE_E4M3] = &pto_e4m3_format, [DTYPE_E5M2] = &pto_e5m2_format,
 };
 
-const char *dtype_name(DType dtype)
-{
-    return dtypes[dtype].name;
-}
-
-DTypeClass dtype_class(DType dtype)
-{
-    return dtypes[dtype].class;
-}
-
-int dtype_bits(DType dtype)
-{
-    return dtypes[dtype].bits;
-}
-
-int64_t dtype_bytes(DType dtype)
-{
-    return (dtypes[dtype].bits + 7) / 8;
-}
-
-bool dtype_is_integer(DType dtype)
-{
-    DTypeClass class = dtype_class(dtype);
-    return class == CLASS_SIGNLESS || class == CLASS_SIGNED || class == CLASS_UNSIGNED;
-}
-
-bool dtype_is_unsigned(DType dtype)
-{
-    return dtype_class(dtype) == CLASS_UNSIGNED;
-}
-
-bool dtype_is_float(DType dtype)
-{
-    return dtype_class(dtype) == CLASS_FLOAT;
-}
-
 DType dtype_integer(int bits, bool is_unsigned)
 {
     DTypeClass class = is_unsigned ? CLASS_UNSIGNED : CLASS_SIGNLESS;
     for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
-        if (dtypes[dtype].bits == bits && dtypes[dtype].class == class)
+        if (dtype_bits(dtype) == bits && dtype_class(dtype) == class)
             return dtype;
     return DTYPE_OPEN;
-}
-
-DType dtype_canonical(DType dtype)
-{
-    if (dtype == DTYPE_INDEX || dtype_class(dtype) == CLASS_SIGNED)
-        return dtype_integer(dtype_bits(dtype), false);
-    return dtype;
 }
 
 int64_t dtype_wrap(DType dtype, int64_t value)

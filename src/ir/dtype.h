@@ -58,13 +58,49 @@ typedef uint32_t DTypeSet;
 #define DT_FLOAT8 (DT(E4M3) | DT(E5M2) | DT(HIF8))
 #define DT_FLOAT4 (DT(E2M1X2) | DT(E1M2X2))
 
-const char *dtype_name(DType dtype);
-DTypeClass dtype_class(DType dtype);
-int dtype_bits(DType dtype);
-int64_t dtype_bytes(DType dtype);
-bool dtype_is_integer(DType dtype);
-bool dtype_is_unsigned(DType dtype);
-bool dtype_is_float(DType dtype);
+typedef struct {
+    const char *name;
+    int bits;
+    DTypeClass class;
+} DTypeInfo;
+
+extern const DTypeInfo dtype_table[DTYPE_COUNT];
+
+static inline const char *dtype_name(DType dtype)
+{
+    return dtype_table[dtype].name;
+}
+
+static inline DTypeClass dtype_class(DType dtype)
+{
+    return dtype_table[dtype].class;
+}
+
+static inline int dtype_bits(DType dtype)
+{
+    return dtype_table[dtype].bits;
+}
+
+static inline int64_t dtype_bytes(DType dtype)
+{
+    return (dtype_bits(dtype) + 7) >> 3;
+}
+
+static inline bool dtype_is_integer(DType dtype)
+{
+    DTypeClass class = dtype_class(dtype);
+    return class == CLASS_SIGNLESS || class == CLASS_SIGNED || class == CLASS_UNSIGNED;
+}
+
+static inline bool dtype_is_unsigned(DType dtype)
+{
+    return dtype_class(dtype) == CLASS_UNSIGNED;
+}
+
+static inline bool dtype_is_float(DType dtype)
+{
+    return dtype_class(dtype) == CLASS_FLOAT;
+}
 
 static inline bool dtype_in(DType dtype, DTypeSet set)
 {
@@ -75,7 +111,12 @@ static inline bool dtype_in(DType dtype, DTypeSet set)
 DType dtype_integer(int bits, bool is_unsigned);
 
 /* One name for the types that store and compute alike: siN is iN, and index is i64. */
-DType dtype_canonical(DType dtype);
+static inline DType dtype_canonical(DType dtype)
+{
+    if (dtype_class(dtype) == CLASS_SIGNED)
+        return dtype_integer(dtype_bits(dtype), false);
+    return dtype == DTYPE_INDEX ? DTYPE_I64 : dtype;
+}
 
 /* An integer as constants hold it: extended from the type's width, with zeros for unsigned
  * types and i1, with its sign for the others. */

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+static_assert((int)OP_COUNT <= MOST_OP_KINDS, "the context needs a flag for each kind of op");
+
 /* The results and arguments of an op grow in powers of two, so that their count alone
  * tells when they are full. */
 static bool is_full(uint32_t count)
@@ -16,6 +18,7 @@ Op *op_create(Context *ctx, OpKind kind, Location location)
     op->kind = kind;
     op->id = ctx->op_count++;
     op->location = location;
+    ctx->has_made[kind] = true;
     if (op_info(op)->regions)
         op->regions = NEW_ARRAY(&ctx->ir, Region, op_info(op)->regions);
     for (int i = 0; i < op_info(op)->regions; i++)
@@ -234,14 +237,6 @@ Region *value_region(const Value *value)
     return value->definer ? value->definer->parent : value->region;
 }
 
-const Attribute *op_attribute(const Op *op, AttributeKey key)
-{
-    const Attribute *attribute = op->attributes;
-    while (attribute && attribute->key != key)
-        attribute = attribute->next;
-    return attribute;
-}
-
 int64_t op_integer(const Op *op, AttributeKey key)
 {
     const Attribute *attribute = op_attribute(op, key);
@@ -356,6 +351,11 @@ static Op *first_op_from(const Op *owner, const Region *region)
     return NULL;
 }
 
+Op *op_first_inside(const Op *op)
+{
+    return first_op_from(op, op->regions);
+}
+
 Op *op_after(const Op *root, const Op *op)
 {
     for (; op != root; op = op->parent->owner) {
@@ -364,12 +364,6 @@ Op *op_after(const Op *root, const Op *op)
             return next;
     }
     return NULL;
-}
-
-Op *op_next_in(const Op *root, const Op *op)
-{
-    Op *inner = op->regions ? first_op_from(op, op->regions) : NULL;
-    return inner ? inner : op_after(root, op);
 }
 
 Op *op_enclosing(const Op *op, OpKind kind)

@@ -86,6 +86,12 @@ static inline Op *op_parent(const Op *op)
     return op->parent ? op->parent->owner : NULL;
 }
 
+/* False if no op of this kind exists, which spares a pass the walk that looks for one. */
+static inline bool may_contain(const Context *ctx, OpKind kind)
+{
+    return ctx->has_made[kind];
+}
+
 /* Making and placing ops. A new op has empty regions, and stands nowhere. */
 Op *op_create(Context *ctx, OpKind kind, Location location);
 void op_insert(Op *op, Region *region, Op *before); /* NULL: at the end */
@@ -117,7 +123,14 @@ Region *value_region(const Value *value); /* where it is defined */
 
 /* Attributes. `op_integer` reads booleans and enums too, and gives the table's fallback for an
  * absent one; `op_string` gives NULL. */
-const Attribute *op_attribute(const Op *op, AttributeKey key);
+static inline const Attribute *op_attribute(const Op *op, AttributeKey key)
+{
+    const Attribute *attribute = op->attributes;
+    while (attribute && attribute->key != key)
+        attribute = attribute->next;
+    return attribute;
+}
+
 int64_t op_integer(const Op *op, AttributeKey key);
 const char *op_string(const Op *op, AttributeKey key);
 void op_set_attribute(Context *ctx, Op *op, Attribute attribute);
@@ -127,8 +140,14 @@ void op_set_integers(Context *ctx, Op *op, AttributeKey key, const int64_t *inte
 void op_remove_attribute(Op *op, AttributeKey key);
 
 /* Preorder within `root`, which is not visited itself. `op_after` skips the op's regions. */
-Op *op_next_in(const Op *root, const Op *op);
 Op *op_after(const Op *root, const Op *op);
+Op *op_first_inside(const Op *op); /* NULL if its regions are empty */
+
+static inline Op *op_next_in(const Op *root, const Op *op)
+{
+    Op *next = op->regions ? op_first_inside(op) : op == root ? NULL : op->next;
+    return next ? next : op_after(root, op);
+}
 
 /* The nearest op of that kind around this one, or NULL. */
 Op *op_enclosing(const Op *op, OpKind kind);

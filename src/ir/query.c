@@ -116,15 +116,20 @@ Pipe op_pipe(const Op *op)
     return pipe;
 }
 
+static bool names_a_pipe(AttributeKey key)
+{
+    return key == ATTR_PIPE || key == ATTR_SOURCE_PIPE || key == ATTR_TARGET_PIPE ||
+           key == ATTR_OP_CLASS || key == ATTR_SOURCE_CLASS || key == ATTR_TARGET_CLASS;
+}
+
 Cores op_cores(const Op *op)
 {
-    static const AttributeKey pipe_keys[] = {ATTR_PIPE,     ATTR_SOURCE_PIPE,  ATTR_TARGET_PIPE,
-                                             ATTR_OP_CLASS, ATTR_SOURCE_CLASS, ATTR_TARGET_CLASS};
     if (op_info(op)->cores != CORE_NONE)
         return op_info(op)->cores;
     unsigned cores = pipe_cores(op_pipe(op));
-    for (size_t i = 0; op->attributes && i < COUNT_OF(pipe_keys); i++)
-        cores &= pipe_cores((Pipe)op_integer(op, pipe_keys[i]));
+    for (const Attribute *attribute = op->attributes; attribute; attribute = attribute->next)
+        if (names_a_pipe(attribute->key))
+            cores &= pipe_cores((Pipe)attribute->integer);
     if (cores != CORE_BOTH)
         return (Cores)cores;
     for (uint32_t i = 0; i < op->operand_count; i++)

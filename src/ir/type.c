@@ -15,27 +15,39 @@ const Type *type_intern(Context *ctx, const Type *type)
     return intern(&ctx->types, &copy, offsetof(Type, fields) + sizeof copy.fields);
 }
 
+/* A type that has no other fields than these. Passes ask for the same few at every op. */
+static const Type *simple_type(Context *ctx, TypeKind kind, DType dtype, Space space, int64_t count)
+{
+    uint32_t hash = ((kind * SPACE_COUNT + space) * DTYPE_COUNT + dtype) + (uint32_t)count;
+    const Type **recent = &ctx->recent_types[hash % RECENT_TYPES];
+    const Type *type = *recent;
+    if (type && type->kind == kind && type->dtype == dtype && type->space == space &&
+        type->count == count)
+        return type;
+    *recent =
+        type_intern(ctx, &(Type){.kind = kind, .dtype = dtype, .space = space, .count = count});
+    return *recent;
+}
+
 const Type *type_scalar(Context *ctx, DType dtype)
 {
-    if (!ctx->scalar_types[dtype])
-        ctx->scalar_types[dtype] = type_intern(ctx, &(Type){.kind = TYPE_SCALAR, .dtype = dtype});
-    return ctx->scalar_types[dtype];
+    return simple_type(ctx, TYPE_SCALAR, dtype, SPACE_OPEN, 0);
 }
 
 const Type *type_pointer(Context *ctx, DType dtype, Space space)
 {
-    return type_intern(ctx, &(Type){.kind = TYPE_POINTER, .dtype = dtype, .space = space});
+    return simple_type(ctx, TYPE_POINTER, dtype, space, 0);
 }
 
 const Type *type_vreg(Context *ctx, DType dtype)
 {
     int64_t lanes = ctx->target->vector_bytes / dtype_bytes(dtype);
-    return type_intern(ctx, &(Type){.kind = TYPE_VREG, .dtype = dtype, .count = lanes});
+    return simple_type(ctx, TYPE_VREG, dtype, SPACE_OPEN, lanes);
 }
 
 const Type *type_mask(Context *ctx, int lane_bits)
 {
-    return type_intern(ctx, &(Type){.kind = TYPE_MASK, .count = lane_bits});
+    return simple_type(ctx, TYPE_MASK, DTYPE_OPEN, SPACE_OPEN, lane_bits);
 }
 
 const Type *type_opaque(Context *ctx, TypeKind kind)
@@ -55,16 +67,6 @@ const Type *type_slot(Context *ctx, const Type *multi_tile)
     slot.kind = TYPE_TILE_BUF;
     slot.count = 0;
     return type_intern(ctx, &slot);
-}
-
-bool type_is_tile(const Type *type)
-{
-    return type->kind == TYPE_TILE || type->kind == TYPE_TILE_BUF;
-}
-
-bool type_is_view(const Type *type)
-{
-    return type->kind == TYPE_VIEW || type->kind == TYPE_PARTITION;
 }
 
 bool type_is_register(const Type *type)

@@ -78,8 +78,18 @@ const Type *type_open_tile(Context *ctx, TypeKind kind);
 /* The type of one slot of a multi-buffer. */
 const Type *type_slot(Context *ctx, const Type *multi_tile);
 
-bool type_is_tile(const Type *type); /* a value or a handle */
-bool type_is_view(const Type *type); /* whole, or a partition */
+/* A value or a handle. */
+static inline bool type_is_tile(const Type *type)
+{
+    return type->kind == TYPE_TILE || type->kind == TYPE_TILE_BUF;
+}
+
+/* Whole, or a partition. */
+static inline bool type_is_view(const Type *type)
+{
+    return type->kind == TYPE_VIEW || type->kind == TYPE_PARTITION;
+}
+
 bool type_is_register(const Type *type);
 
 /* Whether inference still has something to fill in. */
