@@ -122,6 +122,12 @@ static bool print_custom(Compilation *job, Harness *harness, Text *out)
     return true;
 }
 
+static bool print_machine(Compilation *job, Harness *harness, Text *out)
+{
+    drop_unused(job->module->regions);
+    return print_custom(job, harness, out);
+}
+
 static bool print_generic(Compilation *job, Harness *harness, Text *out)
 {
     (void)harness;
@@ -147,11 +153,10 @@ static bool write_launcher(Compilation *job, Harness *harness, Text *out)
 
 static const struct {
     bool (*write)(Compilation *job, Harness *harness, Text *out);
-    bool (*prepare)(Context *ctx, Op *module);
-    bool needs_c310;
+    bool needs_c310, is_lowered;
 } outputs[EMIT_COUNT] = {
-    [EMIT_C310] = {.write = write_c310, .prepare = lower_module, .needs_c310 = true},
-    [EMIT_MACHINE] = {.write = print_custom, .prepare = lower_module, .needs_c310 = true},
+    [EMIT_C310] = {.write = write_c310, .needs_c310 = true, .is_lowered = true},
+    [EMIT_MACHINE] = {.write = print_machine, .needs_c310 = true, .is_lowered = true},
     [EMIT_LAUNCHER] = {.write = write_launcher, .needs_c310 = true},
     [EMIT_PTO] = {.write = print_custom},
     [EMIT_MLIR] = {.write = print_generic},
@@ -214,9 +219,7 @@ static bool write_output(Compilation *job)
         return error_at(ctx, job->module->location,
                         "target %s is a C220, which has no '%s' output; the C reference runs it",
                         ctx->target->name, choice_name(SETTING_EMIT, (int)job->emit));
-    if (!outputs[job->emit].write)
-        return unsupported_at(ctx, 0, "the output '%s'", choice_name(SETTING_EMIT, (int)job->emit));
-    if (outputs[job->emit].prepare && !outputs[job->emit].prepare(ctx, job->module))
+    if (outputs[job->emit].is_lowered && !lower_module(ctx, job->module, &job->kernels))
         return false;
     empty_scratch(ctx);
     if (!harness_kind(job))

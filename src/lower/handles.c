@@ -7,11 +7,6 @@
 
 enum { MOST_PARTS = 1 + 2 * MAX_RANK };
 
-bool is_handle(const Type *type)
-{
-    return type->kind == TYPE_TILE_BUF || type->kind == TYPE_MULTI_TILE || type_is_view(type);
-}
-
 const Tile *lowered_tile(const Lowering *lowering, const Value *handle)
 {
     return map_get(&lowering->handles, handle);
@@ -413,26 +408,29 @@ bool lower_handles(Lowering *l)
     return lower_region_handles(l, body);
 }
 
-static bool makes_handle(const Op *op)
+static void remove_carried_handles(Op *op)
 {
-    return !op->regions && op->result_count && is_handle(op->results[0]->type);
+    for (Region *region = op->regions; region < op->regions + op_info(op)->regions; region++)
+        for (uint32_t i = region->argument_count; i-- > 0;)
+            if (is_handle(region->arguments[i]->type))
+                region_remove_argument(region, i);
+    for (uint32_t i = op->result_count; i-- > 0;)
+        if (is_handle(op->results[i]->type))
+            op_remove_result(op, i);
 }
 
-void remove_handles(Lowering *l)
+void remove_handles(const OpArray *ops)
 {
-    WALK_OPS (op, l->function)
-        for (uint32_t i = op->operand_count; i-- > 0;)
-            if (is_handle(op->operands[i].value->type))
-                op_remove_operand(&op->operands[i]);
-    WALK_OPS_SAFE (op, l->function) {
-        for (int r = 0; r < op_info(op)->regions; r++)
-            for (uint32_t i = op->regions[r].argument_count; i-- > 0;)
-                if (is_handle(op->regions[r].arguments[i]->type))
-                    region_remove_argument(&op->regions[r], i);
-        for (uint32_t i = op->result_count; op->regions && i-- > 0;)
-            if (is_handle(op->results[i]->type))
-                op_remove_result(op, i);
-        if (makes_handle(op))
+    for (size_t i = 0; i < ops->count; i++) {
+        Op *op = ops->items[i];
+        if (!op->regions && !op_has(op, TRAIT_TERMINATOR))
             op_erase(op);
+        else
+            for (uint32_t j = op->operand_count; j-- > 0;)
+                if (is_handle(op->operands[j].value->type))
+                    op_remove_operand(&op->operands[j]);
     }
+    for (size_t i = 0; i < ops->count; i++)
+        if (ops->items[i]->regions)
+            remove_carried_handles(ops->items[i]);
 }

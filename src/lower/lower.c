@@ -123,6 +123,14 @@ static bool uses_handle(const Op *op)
     return false;
 }
 
+static bool defines_handle(const Op *op)
+{
+    for (uint32_t i = 0; i < op->result_count; i++)
+        if (is_handle(op->results[i]->type))
+            return true;
+    return false;
+}
+
 /* NULL for an op that stays as it is, or goes with the handles. */
 static Lowerer *part_for(Lowering *l, const Op *op)
 {
@@ -156,21 +164,28 @@ static Lowerer *part_for(Lowering *l, const Op *op)
     /* These pipes keep their order, and the machine has no barrier for them. */
     if (op->kind == OP_BARRIER && l->ctx->target->self_ordered >> op_integer(op, ATTR_PIPE) & 1)
         return lower_to_nothing;
-    bool only_passes = op->regions || op_has(op, TRAIT_PURE | TRAIT_TERMINATOR) ||
-                       (op->result_count && is_handle(op->results[0]->type));
+    bool only_passes =
+        op->regions || op_has(op, TRAIT_PURE | TRAIT_TERMINATOR) || defines_handle(op);
     return !only_passes && uses_handle(op) ? refuse : NULL;
 }
 
-/* False after an error. Collects the ops that it has replaced. */
-static bool lower_region(Lowering *l, Region *region, OpArray *replaced)
+/* What is cleared away once the whole function is lowered, as the analyses still look at it. */
+typedef struct {
+    OpArray replaced, with_handles;
+} Leftovers;
+
+/* False after an error. */
+static bool lower_region(Lowering *l, Region *region, Leftovers *leftovers)
 {
     bool ok = true;
     FOR_EACH_OP_SAFE (op, region) {
         bool is_vector = op->kind == OP_FUSION_REGION || is_vector_op(op);
         Lowerer *part = is_vector ? NULL : part_for(l, op);
         if (!is_vector && !part) {
+            if (uses_handle(op) || defines_handle(op))
+                ARRAY_PUSH(&l->ctx->scratch, &leftovers->with_handles, op);
             for (int i = 0; i < op_info(op)->regions; i++)
-                ok &= lower_region(l, &op->regions[i], replaced);
+                ok &= lower_region(l, &op->regions[i], leftovers);
             continue;
         }
         Builder at = lowering_builder(l, op);
@@ -178,7 +193,7 @@ static bool lower_region(Lowering *l, Region *region, OpArray *replaced)
             ok &= lower_vector_op(l->ctx, l, op);
         else if (part == lower_to_nothing || op->result_count || enter_core(l, &at, op_cores(op)))
             ok &= part(l, &at, op);
-        ARRAY_PUSH(&l->ctx->scratch, replaced, op);
+        ARRAY_PUSH(&l->ctx->scratch, &leftovers->replaced, op);
     }
     return ok;
 }
@@ -191,7 +206,7 @@ static bool is_unused(const Op *op)
     return true;
 }
 
-static void drop_unused(Region *region)
+void drop_unused(Region *region)
 {
     for (Op *op = region->last, *previous; op; op = previous) {
         previous = op->previous;
@@ -224,20 +239,18 @@ static bool lower_function(Lowering *l, Op *function)
     l->cores = function_cores(function);
     survey_function(l);
     open_constant_pool(l->ctx, function->regions);
-    OpArray replaced = {0};
-    bool ok = open_rings(l) && lower_handles(l) && lower_region(l, function->regions, &replaced);
+    Leftovers leftovers = {0};
+    bool ok = open_rings(l) && lower_handles(l) && lower_region(l, function->regions, &leftovers);
     if (ok) {
         const Kernel *kernel = l->kernel;
-        while (replaced.count)
-            op_erase(replaced.items[--replaced.count]);
-        remove_handles(l);
+        while (leftovers.replaced.count)
+            op_erase(leftovers.replaced.items[--leftovers.replaced.count]);
+        remove_handles(&leftovers.with_handles);
         establish_state(l);
         if (kernel->cube && function == kernel->vector && !kernel->uses_both_subblocks)
             idle_second_vector_core(l);
     }
     close_constant_pool(l->ctx);
-    if (ok)
-        drop_unused(function->regions);
     return ok;
 }
 
@@ -257,15 +270,14 @@ static bool lower_kernel(Lowering *l, const Kernel *kernel, Map *done)
     return ok;
 }
 
-bool lower_module(Context *ctx, Op *module)
+bool lower_module(Context *ctx, Op *module, const KernelArray *kernels)
 {
     Lowering l = {.ctx = ctx, .ranges.arena = &ctx->scratch, .handles.arena = &ctx->scratch};
     l.placements = (Placements){.target = ctx->target, .ranges = &l.ranges};
-    KernelArray kernels = find_kernels(ctx, &ctx->scratch, module);
     Map done = {.arena = &ctx->scratch};
     bool ok = true;
-    for (size_t i = 0; i < kernels.count; i++)
-        ok &= lower_kernel(&l, &kernels.items[i], &done);
+    for (size_t i = 0; i < kernels->count; i++)
+        ok &= lower_kernel(&l, &kernels->items[i], &done);
     /* What no launch reaches has no machine code. */
     for (Op *function = next_function(module, NULL), *next; function; function = next) {
         next = next_function(module, function);

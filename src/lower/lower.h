@@ -2,12 +2,15 @@
 #ifndef PTOCC_LOWER_LOWER_H
 #define PTOCC_LOWER_LOWER_H
 
-#include "ir/ir.h"
+#include "analysis/kernels.h"
 
 /* Needs a planned and synchronised module. Afterwards no tile, view or ring is left: only scalars,
  * pointers, control flow, sync and machine ops that are one intrinsic each. Every new op has as
  * its `origin` the op that it was made for. Adds no memory, pipe or flag that `plan` and `sync`
  * have not seen. */
-bool lower_module(Context *ctx, Op *module);
+bool lower_module(Context *ctx, Op *module, const KernelArray *kernels);
+
+/* Erases the pure ops that lowering left unused. The emitters pass over them anyway. */
+void drop_unused(Region *region);
 
 #endif

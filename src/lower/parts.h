@@ -30,10 +30,14 @@ struct Lowering {
     bool is_as_written; /* it is machine code throughout, and so sees to its own caches */
 };
 
+static inline bool is_handle(const Type *type)
+{
+    return type->kind == TYPE_TILE_BUF || type->kind == TYPE_MULTI_TILE || type_is_view(type);
+}
+
 /* handles.c: replaces every handle of the function by scalars, and later removes the handles. */
 bool lower_handles(Lowering *l);
-void remove_handles(Lowering *l);
-bool is_handle(const Type *type);
+void remove_handles(const OpArray *ops); /* all that define or use one */
 Tile tile_at(Builder *at, const Type *type, Value *address, Value *rows, Value *cols);
 void bind_tile(Lowering *l, const Value *handle, Tile tile);
 void bind_view(Lowering *l, const Value *handle, const View *view);

@@ -65,6 +65,8 @@ static bool publishes_scalars(const Op *op)
 
 static void complete_scalar_stores(Lowering *l)
 {
+    if (!may_contain(l->ctx, OP_ST_DEV))
+        return;
     bool has_stores = false;
     WALK_OPS (op, l->function)
         has_stores |= stores_scalars(op);
@@ -83,7 +85,8 @@ void establish_state(Lowering *l)
     Region *body = l->function->regions;
     Builder start = builder_after_constants(l->ctx);
     for (size_t i = 0; i < COUNT_OF(looped_paths); i++)
-        if (copies_before_setting(l->function, looped_paths[i].copy, looped_paths[i].size))
+        if (may_contain(l->ctx, looped_paths[i].copy) &&
+            copies_before_setting(l->function, looped_paths[i].copy, looped_paths[i].size))
             build_loop_mode(&start, looped_paths[i].copy, NULL, 0);
     if (!l->is_as_written)
         complete_scalar_stores(l);
