@@ -50,7 +50,7 @@ static void define_carried(Emitter *e, Carried carried, UseSpan initial)
         if (!value)
             continue;
         refuse_escaping_array(e, value);
-        emit_define(e, value, "%s", c_value(e, initial.items[i].value));
+        emit_define_as(e, value, c_whole(e, initial.items[i].value));
         share_variable(e, carried, i);
     }
 }
@@ -100,7 +100,7 @@ void emit_for_as(Emitter *e, const Op *loop, const char *header)
     c_value(e, loop->regions->arguments[0]);
     Carried carried = {loop->results, loop->regions->arguments + 1};
     define_carried(e, carried, op_passed(loop));
-    write_open(&e->out, "%s", header);
+    WRITE_OPEN(&e->out, header, " {");
     emit_block(e, loop->regions, carried);
     write_close(&e->out);
 }
@@ -121,7 +121,7 @@ static void emit_for(Emitter *e, const Op *loop)
     const char *upper = c_operand(e, loop, ROLE_UPPER), *step = c_operand(e, loop, ROLE_STEP);
     const char *advance;
     if (!strcmp(step, "1"))
-        advance = c_format(e, "%s++", index);
+        advance = C_JOIN(e, index, "++");
     else if (!step_may_overflow(e, loop))
         advance = c_format(e, "%s += %s", index, step);
     else
@@ -129,8 +129,8 @@ static void emit_for(Emitter *e, const Op *loop)
             e, "%s = %s > 0 && (uint64_t)%s - (uint64_t)%s > (uint64_t)%s ? (%s)(%s + %s) : %s",
             index, step, upper, index, step, type, index, step, upper);
     emit_for_as(e, loop,
-                c_format(e, "for (%s %s = %s; %s < %s; %s)", type, index,
-                         c_operand(e, loop, ROLE_LOWER), index, upper, advance));
+                C_JOIN(e, "for (", type, " ", index, " = ", c_operand(e, loop, ROLE_LOWER), "; ",
+                       index, " < ", upper, "; ", advance, ")"));
 }
 
 static void emit_while(Emitter *e, const Op *loop)
@@ -171,7 +171,7 @@ static void emit_if(Emitter *e, const Op *op)
 {
     Carried results = {op->results, NULL};
     declare_results(e, op);
-    write_open(&e->out, "if (%s)", c_operand(e, op, ROLE_CONDITION));
+    WRITE_OPEN(&e->out, "if (", c_whole(e, op_get(op, ROLE_CONDITION)), ") {");
     emit_block(e, &op->regions[0], results);
     if (has_statements(e, &op->regions[1])) {
         write_reopen(&e->out, "else");

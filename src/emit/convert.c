@@ -58,7 +58,7 @@ const char *c_integer(Emitter *e, const Value *value, bool as_unsigned)
     int64_t constant;
     if (constant_integer(value, &constant))
         return c_constant(e, other, constant);
-    return c_format(e, "(%s)%s", c_scalar_type(e, other), c_value(e, value));
+    return C_JOIN(e, "(", c_scalar_type(e, other), ")", c_value(e, value));
 }
 
 const char *c_real(Emitter *e, const Value *value)
@@ -155,8 +155,8 @@ static const char *between_integers(Emitter *e, const Value *value, DType to, bo
                                       : sign_extend(constant, bits));
     if (to == DTYPE_I1)
         return c_format(e, "((%s & 1) != 0)", c_value(e, value));
-    return c_format(e, "(%s)%s", c_scalar_type(e, to),
-                    dtype_bits(to) > bits ? c_integer(e, value, is_unsigned) : c_value(e, value));
+    return C_JOIN(e, "(", c_scalar_type(e, to), ")",
+                  dtype_bits(to) > bits ? c_integer(e, value, is_unsigned) : c_value(e, value));
 }
 
 const char *c_conversion(Emitter *e, const Value *value, DType to, bool as_unsigned)

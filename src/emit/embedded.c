@@ -113,20 +113,27 @@ static const char *past_token(const char *at)
     return end;
 }
 
+static bool starts_a_token(const char *code, const char *found)
+{
+    const char *at = found;
+    while (at > code && at[-1] != '\n')
+        at--;
+    while (at < found)
+        at = past_token(at);
+    return at == found;
+}
+
 /* Only lines that hold the prefix are read token by token. */
 static void mark_mentioned(bool *needed, HeaderSet reach, const char *code, const char *prefix)
 {
-    const char *at = code;
-    for (const char *found; (found = strstr(at, prefix)) != NULL;) {
-        const char *line = found;
-        while (line > at && line[-1] != '\n')
-            line--;
-        for (at = line; at < found;)
-            at = past_token(at);
-        if (at > found)
+    const char *last = "";
+    size_t last_length = 0;
+    for (const char *found = code; (found = strstr(found, prefix)) != NULL; found++) {
+        size_t length = (size_t)(past_token(found) - found);
+        if ((length == last_length && !memcmp(found, last, length)) || !starts_a_token(code, found))
             continue;
-        at = past_token(at);
-        size_t length = (size_t)(at - found);
+        last = found;
+        last_length = length;
         for (size_t i = first_entry_from(found, length); is_entry_of(i, found, length); i++)
             if (reach >> definitions[names[i].definition].header & 1)
                 mark(needed, names[i].definition);

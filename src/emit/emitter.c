@@ -5,11 +5,13 @@
 #include "analysis/kernels.h"
 #include "emit/shared.h"
 
-enum { USUAL_LENGTH = 256 };
+/* The longest expressions that stand in for a variable. */
+enum { LONGEST_USED_ONCE = 48, LONGEST_REPEATED = 20 };
 
 struct Variable {
     uint32_t round; /* the rest holds only for this function */
     bool is_needed, is_used;
+    uint8_t binding;
     const char *text;
 };
 
@@ -30,13 +32,11 @@ Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text
 
 const char *c_format(Emitter *e, const char *format, ...)
 {
-    char usual[USUAL_LENGTH];
-    Text text = {&e->ctx->scratch, usual, 0, sizeof usual};
     va_list arguments;
     va_start(arguments, format);
-    c_vformat(&text, format, arguments);
+    const char *text = arena_vformat(&e->ctx->scratch, format, arguments);
     va_end(arguments);
-    return arena_copy(text.arena, text.bytes, text.length);
+    return text;
 }
 
 static Variable *variable_of(const Emitter *e, const Value *value)
@@ -137,26 +137,67 @@ static const char *space_after(const char *type)
 
 const char *emit_declare(Emitter *e, const Value *value)
 {
-    const char *type = c_type(e, value->type), *name = emit_name(e, value);
-    write_line(&e->out, "%s%s%s;", type, space_after(type), name);
-    return name;
+    if (!variable_of(e, value)->text) {
+        const char *type = c_type(e, value->type);
+        WRITE(&e->out, type, space_after(type), emit_name(e, value), ";");
+    }
+    return c_target(e, value);
+}
+
+void emit_define_as(Emitter *e, const Value *value, const char *expression)
+{
+    const Variable *variable = variable_of(e, value);
+    if (!variable->is_needed) {
+        WRITE(&e->out, "(void)(", expression, ");");
+    } else if (variable->text) {
+        WRITE(&e->out, variable->text, " = ", expression, ";");
+    } else {
+        const char *type = c_type(e, value->type);
+        WRITE(&e->out, type, space_after(type), emit_name(e, value), " = ", expression, ";");
+    }
 }
 
 void emit_define(Emitter *e, const Value *value, const char *format, ...)
 {
-    char usual[USUAL_LENGTH];
-    Text expression = {&e->ctx->scratch, usual, 0, sizeof usual};
     va_list arguments;
     va_start(arguments, format);
-    c_vformat(&expression, format, arguments);
+    emit_define_as(e, value, arena_vformat(&e->ctx->scratch, format, arguments));
     va_end(arguments);
-    if (!emit_is_needed(e, value)) {
-        write_line(&e->out, "(void)(%s);", text_string(&expression));
+}
+
+/* Variables change only at terminators, so an expression holds up to there. Work is not moved into
+ * another region, nor into the header of a loop. */
+static bool can_stand_in(const Emitter *e, const Value *value, size_t length, Binding binding)
+{
+    size_t count = 0;
+    FOR_EACH_USE (use, value) {
+        const Op *user = use->user;
+        if (op_has(user, TRAIT_TERMINATOR))
+            return false;
+        if (binding == BINDS_AS_NAME || e->needed_ops[user->id] != e->round)
+            continue;
+        if (user->parent != value->definer->parent || op_has(user, TRAIT_LOOP) ||
+            length > (count++ ? LONGEST_REPEATED : LONGEST_USED_ONCE))
+            return false;
+    }
+    return true;
+}
+
+void emit_expression(Emitter *e, const Value *value, const char *expression, Binding binding)
+{
+    bool has_name = value->name && (*value->name < '0' || *value->name > '9');
+    if (has_name || !can_stand_in(e, value, strlen(expression), binding)) {
+        emit_define_as(e, value, expression);
         return;
     }
-    const char *type = c_type(e, value->type);
-    write_line(&e->out, "%s%s%s = %s;", type, space_after(type), emit_name(e, value),
-               text_string(&expression));
+    emit_bind(e, value, expression);
+    variable_of(e, value)->binding = (uint8_t)binding;
+    ARRAY_PUSH(&e->ctx->scratch, &e->declared, value);
+}
+
+Binding binding_of(const Emitter *e, const Value *value)
+{
+    return (Binding)variable_of(e, value)->binding;
 }
 
 const char *c_target(const Emitter *e, const Value *value)
@@ -166,7 +207,7 @@ const char *c_target(const Emitter *e, const Value *value)
     return text ? text : "undefined";
 }
 
-const char *c_value(Emitter *e, const Value *value)
+const char *c_whole(Emitter *e, const Value *value)
 {
     Variable *variable = variable_of(e, value);
     const Op *definer = value->definer;
@@ -174,6 +215,17 @@ const char *c_value(Emitter *e, const Value *value)
         variable->text = c_constant(e, value->type->dtype, op_integer(definer, ATTR_VALUE));
     variable->is_used = true;
     return c_target(e, value);
+}
+
+const char *c_term(Emitter *e, const Value *value, Binding loosest)
+{
+    const char *text = c_whole(e, value);
+    return binding_of(e, value) > loosest ? C_JOIN(e, "(", text, ")") : text;
+}
+
+const char *c_value(Emitter *e, const Value *value)
+{
+    return c_term(e, value, BINDS_AS_CAST);
 }
 
 const char *c_operand(Emitter *e, const Op *op, Role role)
@@ -213,6 +265,8 @@ void emit_trace(Emitter *e, const Op *op)
 size_t emit_ops(Emitter *e, const Region *region)
 {
     size_t mark = region->owner->kind == OP_FUNC ? 0 : e->declared.count;
+    if (e->backend->begin_region)
+        e->backend->begin_region(e, region);
     FOR_EACH_OP (op, region) {
         if (e->needed_ops[op->id] != e->round || op->kind == OP_CONSTANT)
             continue;
@@ -230,9 +284,9 @@ size_t emit_ops(Emitter *e, const Region *region)
 void emit_unused(Emitter *e, size_t mark)
 {
     for (size_t i = mark; i < e->declared.count; i++) {
-        const Variable *variable = variable_of(e, e->declared.items[i]);
-        if (!variable->is_used)
-            write_line(&e->out, "(void)%s;", variable->text);
+        const Value *value = e->declared.items[i];
+        if (!variable_of(e, value)->is_used)
+            WRITE(&e->out, "(void)", c_value(e, value), ";");
     }
     e->declared.count = mark;
 }

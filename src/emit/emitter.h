@@ -38,7 +38,19 @@ typedef struct {
 
     /* Optional: whether the text of the op leaves this operand out. */
     bool (*ignores)(const Emitter *e, const Use *use);
+
+    /* Optional: called before the ops of each region. */
+    void (*begin_region)(Emitter *e, const Region *region);
 } Backend;
+
+/* How an expression binds, from tight to loose. */
+typedef enum {
+    BINDS_AS_NAME,
+    BINDS_AS_CAST,
+    BINDS_AS_PRODUCT,
+    BINDS_AS_SUM,
+    BINDS_LOOSELY
+} Binding;
 
 typedef struct Variable Variable;
 
@@ -82,17 +94,26 @@ bool emit_is_needed(const Emitter *e, const Value *value);
 /* Gives the value a fresh name, which the caller declares. */
 const char *emit_name(Emitter *e, const Value *value);
 
-/* `T name;` and `T name = expression;`. For a value that is not needed, `emit_define` only
- * evaluates the expression. */
+/* `T name;` and `T name = expression;`, or what is left of them for a value that has its name. For
+ * a value that is not needed, `emit_define` only evaluates the expression. */
 const char *emit_declare(Emitter *e, const Value *value);
 void emit_define(Emitter *e, const Value *value, const char *format, ...) PRINTF_LIKE(3, 4);
+void emit_define_as(Emitter *e, const Value *value, const char *expression);
+
+/* The same for a pure expression that has the value's type in C. If the source gave the value no
+ * name and the text is short, it stands where the value is used instead. */
+void emit_expression(Emitter *e, const Value *value, const char *expression, Binding binding);
 
 /* Lets a constant expression, or the name of a variable, stand for the value. */
 void emit_bind(Emitter *e, const Value *value, const char *text);
 
-/* A name or a literal, safe beside any binary operator and after a cast. */
+/* Text that is safe beside any binary operator and after a cast. */
 const char *c_value(Emitter *e, const Value *value);
 const char *c_operand(Emitter *e, const Op *op, Role role);
+
+/* In parentheses only if it binds less tightly than that; and never, as for a call's argument. */
+const char *c_term(Emitter *e, const Value *value, Binding loosest);
+const char *c_whole(Emitter *e, const Value *value);
 
 /* A scalar as another type: integers wrap or extend by their own signedness, floats round to the
  * nearest, and a float goes toward zero on its way to an integer. Constants are folded. */
@@ -107,5 +128,6 @@ const char *c_print_arguments(Emitter *e, const Op *op, DType real);
 
 /* Formats into the scratch arena. */
 const char *c_format(Emitter *e, const char *format, ...) PRINTF_LIKE(2, 3);
+#define C_JOIN(e, ...) JOIN(&(e)->ctx->scratch, __VA_ARGS__)
 
 #endif

@@ -144,12 +144,12 @@ static void add_name(Names *names, Stem *stem)
     Arena *arena = &names->ctx->scratch;
     const char *name;
     do {
-        name = stem->tried++ ? c_join(arena, stem->base, "_", c_decimal(arena, stem->tried))
+        name = stem->tried++ ? JOIN(arena, stem->base, "_", c_decimal(arena, stem->tried))
                              : stem->base;
         if (stem->avoids_reserved &&
             (stem->tried == 1 ? is_reserved(name)
                               : is_like_a_macro(name) || runtime_declares(name)))
-            name = c_join(arena, name, "_", "");
+            name = JOIN(arena, name, "_");
         name = interned(names, name);
     } while (map_get(&names->taken, name));
     map_put(&names->taken, name, stem);
@@ -178,20 +178,27 @@ static const char *next_name(Names *names, Stem *stem)
     return stem->names.items[stem->in_use++];
 }
 
-const char *name_fresh(Names *names, const char *wanted)
+static Stem *safe_stem_for(Names *names, const char *wanted)
 {
     Arena *arena = &names->ctx->scratch;
     const char *base = plain_name(arena, wanted);
-    if (has_reserved_prefix(base))
-        base = c_join(arena, "v", base, "");
-    Stem *stem = stem_for(names, base);
+    Stem *stem = stem_for(names, has_reserved_prefix(base) ? JOIN(arena, "v", base) : base);
     stem->avoids_reserved = true;
-    return next_name(names, stem);
+    return stem;
+}
+
+const char *name_fresh(Names *names, const char *wanted)
+{
+    /* The same wish mostly comes as the same pointer. */
+    Wish *recent = &names->recent[hash_word((uintptr_t)wanted) % COUNT_OF(names->recent)];
+    if (recent->wanted != wanted)
+        *recent = (Wish){wanted, safe_stem_for(names, wanted)};
+    return next_name(names, recent->stem);
 }
 
 const char *name_prefixed(Names *names, const char *prefix, const char *wanted)
 {
-    char *base = c_join(&names->ctx->scratch, prefix, wanted, "");
+    char *base = JOIN(&names->ctx->scratch, prefix, wanted);
     for (char *c = base; *c; c++)
         if (!is_alphanumeric(*c))
             *c = '_';

@@ -14,6 +14,7 @@ typedef struct {
     DType dtype;
     int bits;
     bool is_unsigned;
+    Binding binding; /* of the text that is made for it */
 } Binary;
 
 static const char *operator_of(Operation operation)
@@ -26,19 +27,20 @@ static const char *operator_of(Operation operation)
 }
 
 /* `is_unsigned` speaks of the expression, which has at least the width of the type. */
-static const char *in_result_type(const Binary *op, const char *expression, bool is_unsigned)
+static const char *in_result_type(Binary *op, const char *expression, bool is_unsigned)
 {
-    if (op->dtype == DTYPE_I1)
-        return c_format(op->e, "((%s) & 1) != 0", expression);
     if (op->bits >= 32 && dtype_is_unsigned(op->dtype) == is_unsigned)
         return expression;
-    return c_format(op->e, "(%s)(%s)", c_scalar_type(op->e, op->dtype), expression);
+    if (op->dtype == DTYPE_I1)
+        return C_JOIN(op->e, "((", expression, ") & 1) != 0");
+    op->binding = BINDS_AS_CAST;
+    return C_JOIN(op->e, "(", c_scalar_type(op->e, op->dtype), ")(", expression, ")");
 }
 
 /* In an unsigned type that promotion leaves alone. */
 static const char *wrapping(const Binary *op, const Value *value)
 {
-    return c_format(op->e, "(uint%d_t)%s", op->bits > 32 ? 64 : 32, c_value(op->e, value));
+    return C_JOIN(op->e, op->bits > 32 ? "(uint64_t)" : "(uint32_t)", c_value(op->e, value));
 }
 
 static bool cannot_overflow(const Binary *op)
@@ -57,26 +59,34 @@ static bool cannot_overflow(const Binary *op)
     return true;
 }
 
-static const char *plain(const Binary *op)
+static const char *infix(const Binary *op, const char *a, const char *b)
 {
-    const char *a = c_value(op->e, op->a), *b = c_value(op->e, op->b);
-    return in_result_type(op, c_format(op->e, "%s %s %s", a, operator_of(op->operation), b),
-                          dtype_is_unsigned(op->dtype));
+    return C_JOIN(op->e, a, " ", operator_of(op->operation), " ", b);
 }
 
-static const char *arithmetic(const Binary *op)
+static const char *bitwise(Binary *op)
 {
-    if (cannot_overflow(op) || (dtype_is_unsigned(op->dtype) && op->bits >= 32))
-        return plain(op);
-    const char *a = wrapping(op, op->a), *b = wrapping(op, op->b);
-    return in_result_type(op, c_format(op->e, "%s %s %s", a, operator_of(op->operation), b), true);
+    const char *text = infix(op, c_value(op->e, op->a), c_value(op->e, op->b));
+    return op->dtype == DTYPE_I1 ? text : in_result_type(op, text, dtype_is_unsigned(op->dtype));
+}
+
+static const char *arithmetic(Binary *op)
+{
+    bool is_unsigned = dtype_is_unsigned(op->dtype);
+    if (!cannot_overflow(op) && !(is_unsigned && op->bits >= 32))
+        return in_result_type(op, infix(op, wrapping(op, op->a), wrapping(op, op->b)), true);
+    bool is_product = op->operation == DO_MUL;
+    op->binding = is_product ? BINDS_AS_PRODUCT : BINDS_AS_SUM;
+    const char *a = c_term(op->e, op->a, op->binding);
+    const char *b = c_term(op->e, op->b, is_product ? BINDS_AS_CAST : BINDS_AS_PRODUCT);
+    return in_result_type(op, infix(op, a, b), is_unsigned);
 }
 
 static const char *quotient(const Binary *op, const char *x, const char *y)
 {
     Emitter *e = op->e;
     if (op->operation == DO_DIV || op->operation == DO_FMOD)
-        return c_format(e, "%s %s %s", x, operator_of(op->operation), y);
+        return infix(op, x, y);
     if (op->is_unsigned)
         return c_format(e, "%s / %s + (%s %% %s != 0)", x, y, x, y);
     bool up = op->operation == DO_CEIL_DIV;
@@ -84,7 +94,7 @@ static const char *quotient(const Binary *op, const char *x, const char *y)
                     x, y, x, up ? "==" : "!=", y);
 }
 
-static const char *division(const Binary *op)
+static const char *division(Binary *op)
 {
     Emitter *e = op->e;
     Range divisor = range_of(&e->ranges, op->b);
@@ -92,7 +102,7 @@ static const char *division(const Binary *op)
     if (divisor.low == 0 && divisor.high == 0)
         return "0";
     const char *x = c_integer(e, op->a, op->is_unsigned), *y = c_integer(e, op->b, op->is_unsigned);
-    const char *text = quotient(op, x, y);
+    const char *unguarded = quotient(op, x, y), *text = unguarded;
     if (!op->is_unsigned && op->bits >= 32 &&
         ((divisor.low <= minus_one && minus_one <= divisor.high) || op->dtype == DTYPE_UI64)) {
         const char *negated = op->operation == DO_FMOD
@@ -102,10 +112,12 @@ static const char *division(const Binary *op)
     }
     if (divisor.low <= 0 && 0 <= divisor.high)
         text = c_format(e, "%s == 0 ? 0 : %s", y, text);
+    if (text == unguarded && (op->operation == DO_DIV || op->operation == DO_FMOD))
+        op->binding = BINDS_AS_PRODUCT;
     return in_result_type(op, text, op->is_unsigned);
 }
 
-static const char *shift(const Binary *op)
+static const char *shift(Binary *op)
 {
     Emitter *e = op->e;
     Range count = range_of(&e->ranges, op->b);
@@ -158,10 +170,10 @@ static const char *compare_integers(Emitter *e, IntegerPredicate predicate, cons
     if (is_decided(e, predicate, a, b, &answer))
         return answer ? "true" : "false";
     if (predicate <= CMPI_NE)
-        return c_format(e, "%s %s %s", c_value(e, a), relations[predicate], c_value(e, b));
+        return C_JOIN(e, c_term(e, a, BINDS_AS_SUM), " ", relations[predicate], " ", c_value(e, b));
     bool is_unsigned = predicate >= CMPI_ULT;
-    return c_format(e, "%s %s %s", c_integer(e, a, is_unsigned), relations[predicate],
-                    c_integer(e, b, is_unsigned));
+    return C_JOIN(e, c_integer(e, a, is_unsigned), " ", relations[predicate], " ",
+                  c_integer(e, b, is_unsigned));
 }
 
 static const char *extreme(const Binary *op)
@@ -173,36 +185,58 @@ static const char *extreme(const Binary *op)
     return c_format(op->e, "%s ? %s : %s", wins, c_value(op->e, op->a), c_value(op->e, op->b));
 }
 
-static const char *integer_op(Emitter *e, const Op *op)
+static const char *integer_op(Binary *op)
 {
-    const Value *a = op_get(op, ROLE_A), *b = op_get(op, ROLE_B);
-    DType dtype = a->type->dtype;
-    Binary binary = {
-        e, op_info(op)->operation, a, b, dtype, dtype_bits(dtype), op_has(op, TRAIT_UNSIGNED)};
-    int64_t x, y, folded;
-    if (constant_integer(a, &x) && constant_integer(b, &y) &&
-        fold_binary(op->kind, dtype, x, y, &folded))
-        return c_constant(e, dtype, folded);
-    switch (binary.operation) {
+    switch (op->operation) {
     case DO_ADD:
     case DO_SUB:
     case DO_MUL:
-        return arithmetic(&binary);
+        return arithmetic(op);
     case DO_AND:
     case DO_OR:
     case DO_XOR:
-        if (dtype != DTYPE_I1)
-            return plain(&binary);
-        return c_format(e, "%s %s %s", c_value(e, a), operator_of(binary.operation), c_value(e, b));
+        return bitwise(op);
     case DO_MAX:
     case DO_MIN:
-        return extreme(&binary);
+        return extreme(op);
     case DO_SHL:
     case DO_SHR:
-        return shift(&binary);
+        return shift(op);
     default:
-        return division(&binary);
+        return division(op);
     }
+}
+
+static bool is_sum_or_product(Operation operation)
+{
+    return operation == DO_ADD || operation == DO_SUB || operation == DO_MUL;
+}
+
+static void emit_integer_op(Emitter *e, const Op *op)
+{
+    const Value *a = op_get(op, ROLE_A), *b = op_get(op, ROLE_B);
+    DType dtype = a->type->dtype;
+    Binary binary = {e,
+                     op_info(op)->operation,
+                     a,
+                     b,
+                     dtype,
+                     dtype_bits(dtype),
+                     op_has(op, TRAIT_UNSIGNED),
+                     BINDS_LOOSELY};
+    int64_t x = 0, y = 0, folded;
+    bool knows_x = constant_integer(a, &x), knows_y = constant_integer(b, &y);
+    if (knows_x && knows_y && fold_binary(op->kind, dtype, x, y, &folded)) {
+        emit_define_as(e, op->results[0], c_constant(e, dtype, folded));
+        return;
+    }
+    /* The text of the others may be a mere literal, which is narrower in C than the value. */
+    bool divides = (binary.operation == DO_DIV || binary.operation == DO_FMOD) && y > 0;
+    const char *text = integer_op(&binary);
+    if ((divides || is_sum_or_product(binary.operation)) && dtype != DTYPE_I1)
+        emit_expression(e, op->results[0], text, binary.binding);
+    else
+        emit_define_as(e, op->results[0], text);
 }
 
 /* Of two zeros +0 is the larger, which their sum gives; a sum also passes a NaN on. */
@@ -297,17 +331,59 @@ static const char *scalar_expression(Emitter *e, const Op *op)
         return compare_integers(e, (IntegerPredicate)op_integer(op, ATTR_CMPI_PREDICATE), a,
                                 op_get(op, ROLE_B));
     default:
-        if (dtype_is_integer(type->dtype))
-            return integer_op(e, op);
         return c_rounded(e, type->dtype, float_op(e, op));
     }
 }
 
-bool emit_scalar_op(Emitter *e, const Op *op)
+static bool is_scalar_op(const Op *op)
 {
     const OpInfo *info = op_info(op);
-    if (info->operation == DO_NONE || info->shape != SHAPE_NONE || op_has(op, TRAIT_MACHINE))
+    return info->operation != DO_NONE && info->shape == SHAPE_NONE && !op_has(op, TRAIT_MACHINE);
+}
+
+/* Compilers see through a cast or a comparison, and warn of a test that it decides. */
+static bool may_be_tested(const Value *value)
+{
+    FOR_EACH_USE (use, value) {
+        const Op *user = use->user;
+        Operation operation = op_info(user)->operation;
+        bool recasts = operation == DO_CONVERT || operation == DO_COPY;
+        if (is_scalar_op(user) && !is_sum_or_product(operation) && operation != DO_CHOOSE &&
+            !(recasts && dtype_is_integer(user->results[0]->type->dtype)))
+            return true;
+    }
+    return false;
+}
+
+/* A cast or a comparison of integers. */
+static void emit_integer_view(Emitter *e, const Op *op)
+{
+    const Value *a = op_get(op, ROLE_A), *result = op->results[0];
+    const char *text = scalar_expression(e, op);
+    bool compares = op_info(op)->operation == DO_COMPARE;
+    Binding binding = compares ? BINDS_LOOSELY : BINDS_AS_CAST;
+    int64_t constant;
+    if (!compares && dtype_canonical(a->type->dtype) == dtype_canonical(result->type->dtype)) {
+        text = c_whole(e, a);
+        binding = binding_of(e, a);
+    }
+    if (constant_integer(a, &constant) || (binding != BINDS_AS_NAME && may_be_tested(result)))
+        emit_define_as(e, result, text);
+    else
+        emit_expression(e, result, text, binding);
+}
+
+bool emit_scalar_op(Emitter *e, const Op *op)
+{
+    if (!is_scalar_op(op))
         return false;
-    emit_define(e, op->results[0], "%s", scalar_expression(e, op));
+    Operation operation = op_info(op)->operation;
+    if (operation == DO_CHOOSE || !dtype_is_integer(op_get(op, ROLE_A)->type->dtype) ||
+        !dtype_is_integer(op->results[0]->type->dtype))
+        emit_define_as(e, op->results[0], scalar_expression(e, op));
+    else if (operation == DO_CONVERT || operation == DO_COPY || operation == DO_COMPARE)
+        emit_integer_view(e, op);
+    else
+        emit_integer_op(e, op);
     return true;
 }

@@ -19,6 +19,8 @@ void emit_trace(Emitter *e, const Op *op);
 /* The text of a value, for assigning to it: this does not count as a use. */
 const char *c_target(const Emitter *e, const Value *value);
 
+Binding binding_of(const Emitter *e, const Value *value);
+
 /* An integer as signed or as unsigned, whatever its type says. */
 const char *c_integer(Emitter *e, const Value *value, bool as_unsigned);
 

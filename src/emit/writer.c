@@ -5,29 +5,18 @@
 
 enum { INDENT = 4 };
 
-void c_vformat(Text *text, const char *format, va_list arguments)
+static void add_pieces(Text *text, const char *const *pieces)
 {
-    for (const char *at = strchr(format, '%'); at; at = strchr(at + 2, '%')) {
-        if (at[1] != 's') {
-            text_vformat(text, format, arguments);
-            return;
-        }
-    }
-    for (const char *at; (at = strchr(format, '%')) != NULL; format = at + 2) {
-        text_append(text, format, (size_t)(at - format));
-        text_add(text, va_arg(arguments, const char *));
-    }
-    text_add(text, format);
+    for (; *pieces; pieces++)
+        text_add(text, *pieces);
 }
 
-char *c_join(Arena *arena, const char *first, const char *second, const char *third)
+char *c_join(Arena *arena, const char *const *pieces)
 {
-    size_t a = strlen(first), b = strlen(second), c = strlen(third);
-    char *joined = arena_allocate(arena, a + b + c + 1, 1);
-    memcpy(joined, first, a + 1);
-    memcpy(joined + a, second, b + 1);
-    memcpy(joined + a + b, third, c + 1);
-    return joined;
+    char usual[256];
+    Text text = {arena, usual, 0, sizeof usual};
+    add_pieces(&text, pieces);
+    return arena_copy(arena, text.bytes, text.length);
 }
 
 const char *c_decimal(Arena *arena, int64_t number)
@@ -40,11 +29,9 @@ const char *c_decimal(Arena *arena, int64_t number)
 
 static void indent(Writer *out)
 {
-    static const char spaces[] = "                                ";
-    for (size_t left = (size_t)out->depth * INDENT, part; left; left -= part) {
-        part = left < sizeof spaces ? left : sizeof spaces - 1;
-        text_append(out->text, spaces, part);
-    }
+    size_t width = (size_t)out->depth * INDENT;
+    memset(text_reserve(out->text, width), ' ', width);
+    out->text->length += width;
 }
 
 static void end_statement(Writer *out)
@@ -64,12 +51,25 @@ void write_line(Writer *out, const char *format, ...)
         indent(out);
     va_list arguments;
     va_start(arguments, format);
-    c_vformat(out->text, format, arguments);
+    text_vformat(out->text, format, arguments);
     va_end(arguments);
     if (is_directive)
         write_blank(out);
     else
         end_statement(out);
+}
+
+void write_pieces(Writer *out, const char *const *pieces)
+{
+    indent(out);
+    add_pieces(out->text, pieces);
+    end_statement(out);
+}
+
+void write_open_pieces(Writer *out, const char *const *pieces)
+{
+    write_pieces(out, pieces);
+    out->depth++;
 }
 
 void write_blank(Writer *out)
@@ -90,7 +90,7 @@ void write_open(Writer *out, const char *format, ...)
     indent(out);
     va_list arguments;
     va_start(arguments, format);
-    c_vformat(out->text, format, arguments);
+    text_vformat(out->text, format, arguments);
     va_end(arguments);
     text_add(out->text, " {");
     end_statement(out);
@@ -99,22 +99,21 @@ void write_open(Writer *out, const char *format, ...)
 
 void write_block(Writer *out)
 {
-    write_line(out, "{");
-    out->depth++;
+    WRITE_OPEN(out, "{");
 }
 
 void write_reopen(Writer *out, const char *header)
 {
     out->depth--;
     out->source_line = 0;
-    write_open(out, "} %s", header);
+    WRITE_OPEN(out, "} ", header, " {");
 }
 
 void write_close(Writer *out)
 {
     out->depth--;
     out->source_line = 0;
-    write_line(out, "}");
+    WRITE(out, "}");
 }
 
 void write_close_statement(Writer *out)
@@ -157,5 +156,5 @@ const char *c_comment_text(Arena *arena, const char *string)
 
 const char *c_declaration(Arena *arena, const char *type, const char *name)
 {
-    return c_join(arena, type, type[strlen(type) - 1] == '*' ? "" : " ", name);
+    return JOIN(arena, type, type[strlen(type) - 1] == '*' ? "" : " ", name);
 }

@@ -49,15 +49,15 @@ const char *c_pointer_type(Emitter *e, DType dtype, Space space)
 {
     if (space == SPACE_BIAS)
         return "uint64_t";
-    return c_format(e, "%s %s *", space_names[space].qualifier, c_scalar_type(e, dtype));
+    return C_JOIN(e, space_names[space].qualifier, " ", c_scalar_type(e, dtype), " *");
 }
 
 const char *c_pointer_as(Emitter *e, const Value *pointer, DType dtype)
 {
     const Type *type = pointer->type;
     if (dtype_canonical(type->dtype) == dtype_canonical(dtype) || type->space == SPACE_BIAS)
-        return c_value(e, pointer);
-    return c_format(e, "(%s)%s", c_pointer_type(e, dtype, type->space), c_value(e, pointer));
+        return c_term(e, pointer, BINDS_AS_SUM);
+    return C_JOIN(e, "(", c_pointer_type(e, dtype, type->space), ")", c_value(e, pointer));
 }
 
 const char *c_address(Emitter *e, const Value *pointer)
@@ -113,11 +113,14 @@ static const char *math_function(Emitter *e, Operation operation, DType dtype)
     return "undefined";
 }
 
-static const char *pointer_at(Emitter *e, const Type *type, const char *address)
+static const char *pointer_at(Emitter *e, const Type *type, const Value *from)
 {
     const char *maker = space_names[type->space].maker;
+    const char *address = from->type->kind == TYPE_POINTER ? c_address(e, from)
+                          : maker                          ? c_whole(e, from)
+                                                           : c_value(e, from);
     if (maker)
-        return c_format(e, "%s(%s, %s)", maker, c_scalar_type(e, type->dtype), address);
+        return C_JOIN(e, maker, "(", c_scalar_type(e, type->dtype), ", ", address, ")");
     return c_format(e, type->space == SPACE_GM ? "(%s)(uint64_t)%s" : "(%s)%s", c_type(e, type),
                     address);
 }
@@ -131,23 +134,23 @@ static void emit_pointer_cast(Emitter *e, const Op *op)
         emit_define(e, to, "(%s)%s", c_type(e, to->type),
                     from->type->kind == TYPE_SCALAR ? c_value(e, from) : c_address(e, from));
     else if (from->type->kind == TYPE_POINTER && from->type->space == to->type->space)
-        emit_define(e, to, "%s", c_pointer_as(e, from, to->type->dtype));
-    else if (from->type->kind == TYPE_POINTER)
-        emit_define(e, to, "%s", pointer_at(e, to->type, c_address(e, from)));
+        emit_expression(e, to, c_pointer_as(e, from, to->type->dtype), BINDS_AS_SUM);
     else if (!to->name && constant_integer(from, &address) && space_names[to->type->space].maker)
-        emit_bind(e, to, pointer_at(e, to->type, c_value(e, from)));
+        emit_bind(e, to, pointer_at(e, to->type, from));
     else
-        emit_define(e, to, "%s", pointer_at(e, to->type, c_value(e, from)));
+        emit_expression(e, to, pointer_at(e, to->type, from), BINDS_AS_CAST);
 }
 
 static void emit_advance(Emitter *e, const Op *op)
 {
     const Type *type = op->results[0]->type;
-    const char *pointer = c_operand(e, op, ROLE_POINTER);
-    const char *offset = c_operand(e, op, ROLE_OFFSET);
-    if (type->space == SPACE_BIAS)
-        offset = c_format(e, "(uint64_t)%s * %d", offset, (int)dtype_bytes(type->dtype));
-    emit_define(e, op->results[0], "%s + %s", pointer, offset);
+    const Value *count = op_get(op, ROLE_OFFSET);
+    const char *pointer = c_term(e, op_get(op, ROLE_POINTER), BINDS_AS_SUM);
+    const char *offset =
+        type->space == SPACE_BIAS
+            ? c_format(e, "(uint64_t)%s * %d", c_value(e, count), (int)dtype_bytes(type->dtype))
+            : c_term(e, count, BINDS_AS_PRODUCT);
+    emit_expression(e, op->results[0], C_JOIN(e, pointer, " + ", offset), BINDS_AS_SUM);
 }
 
 static void emit_scalar_access(Emitter *e, const Op *op)
@@ -202,10 +205,43 @@ static void emit_print(Emitter *e, const Op *op)
     write_line(&e->out, "PTO_PRINT(%s);", c_print_arguments(e, op, DTYPE_F32));
 }
 
+static void end_declaration(Emitter *e, const char *type, Text *names)
+{
+    if (names->length)
+        WRITE(&e->out, type, text_string(names), ";");
+    names->length = 0;
+}
+
+/* Results are passed by reference, so their registers are declared first: a run of one type in one
+ * line, as people write it. */
+static void declare_registers(Emitter *e, const Region *region)
+{
+    enum { LONGEST_LIST = 72 };
+    if (!((const C310 *)e->user)->in_scope)
+        return;
+    char usual[2 * LONGEST_LIST];
+    Text list = {&e->ctx->scratch, usual, 0, sizeof usual};
+    const char *listed_type = NULL;
+    FOR_EACH_OP (op, region) {
+        for (uint32_t i = 0; !op->regions && i < op->result_count; i++) {
+            const Value *result = op->results[i];
+            if (result->type->kind != TYPE_VREG || !emit_is_needed(e, result))
+                continue;
+            const char *type = c_vector_type(result->type->dtype);
+            if (type != listed_type || list.length > LONGEST_LIST)
+                end_declaration(e, listed_type, &list);
+            text_add(&list, list.length ? ", " : " ");
+            text_add(&list, emit_name(e, result));
+            listed_type = type;
+        }
+    }
+    end_declaration(e, listed_type, &list);
+}
+
 static void emit_scope(Emitter *e, const Op *op)
 {
     C310 *state = e->user;
-    write_open(&e->out, "__VEC_SCOPE__");
+    WRITE_OPEN(&e->out, "__VEC_SCOPE__ {");
     state->in_scope = true;
     emit_body(e, op->regions);
     state->in_scope = false;
@@ -217,9 +253,13 @@ static void emit_scope(Emitter *e, const Op *op)
 static const char *hardware_trips(Emitter *e, const Op *loop, int64_t lower, int64_t step)
 {
     const Value *upper = op_get(loop, ROLE_UPPER);
+    int64_t count;
+    if (lower == 0 && step == 1 && constant_integer(upper, &count) && count >= 0 &&
+        count <= UINT16_MAX)
+        return c_value(e, upper);
     Range trips = trip_range(&e->ranges, loop);
     if (trips.low == trips.high && trips.high <= UINT16_MAX)
-        return c_format(e, "%d", (int)trips.high);
+        return c_decimal(&e->ctx->scratch, trips.high);
     Range bound = range_of(&e->ranges, upper);
     bool fits = loop->origin || (bound.low >= 0 && bound.high <= UINT16_MAX);
     return lower == 0 && step == 1 && fits ? c_converted(e, upper, DTYPE_UI16) : NULL;
@@ -245,9 +285,9 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     if (lower != 0)
         value = c_format(e, "(%s + %s)", c_operand(e, loop, ROLE_LOWER), value);
     emit_bind(e, index, value);
-    emit_for_as(
-        e, loop,
-        c_format(e, "for (uint16_t %s = 0; %s < %s; ++%s)", counter, counter, trips, counter));
+    emit_for_as(e, loop,
+                C_JOIN(e, "for (uint16_t ", counter, " = 0; ", counter, " < ", trips, "; ++",
+                       counter, ")"));
     return true;
 }
 
@@ -302,4 +342,5 @@ const Backend c310_backend = {
     .widen = widen,
     .narrow = narrow,
     .math = math_function,
+    .begin_region = declare_registers,
 };

@@ -117,8 +117,8 @@ static const char *result_text(Filler *f, int index, char conversion, const Valu
     Emitter *e = f->e;
     const Value *result = f->op->results[index];
     if (!f->results[index] && seed) {
-        const char *name = emit_name(e, result);
-        write_line(&e->out, "%s %s = %s;", c_type(e, result->type), name, c_value(e, seed));
+        emit_declare(e, result);
+        WRITE(&e->out, c_value(e, result), " = ", c_value(e, seed), ";");
     } else if (!f->results[index]) {
         emit_declare(e, result);
     }
@@ -167,9 +167,9 @@ static const char *elements_part(Filler *f)
 {
     int64_t own = dtype_bytes(op_get(f->op, ROLE_POINTER)->type->dtype);
     int64_t accessed = dtype_bytes(accessed_type(f));
-    const char *offset = c_operand(f->e, f->op, ROLE_OFFSET);
     if (own == accessed)
-        return offset;
+        return c_whole(f->e, op_get(f->op, ROLE_OFFSET));
+    const char *offset = c_term(f->e, op_get(f->op, ROLE_OFFSET), BINDS_AS_PRODUCT);
     return own > accessed ? c_format(f->e, "%s * %d", offset, (int)(own / accessed))
                           : c_format(f->e, "%s / %d", offset, (int)(accessed / own));
 }
@@ -377,7 +377,8 @@ struct Segment {
     size_t length;
     char hole; /* its first character; `;` ends a statement, and 0 the last one */
     char conversion;
-    int index, seed; /* no seed: -1 */
+    bool is_argument; /* the hole is a whole one, as it is */
+    int index, seed;  /* no seed: -1 */
     NamedPart *part;
 };
 
@@ -410,6 +411,8 @@ static Segment read_segment(const char **at)
     if (**at >= 'a')
         segment.conversion = *(*at)++;
     segment.index = read_number(at);
+    segment.is_argument = !segment.conversion && (**at == ',' || **at == ')') && segment.length &&
+                          segment.text[segment.length - 1] != ')';
     if (**at == '=') {
         ++*at;
         segment.seed = read_number(at);
@@ -430,8 +433,12 @@ static const Segment *split_call(Arena *arena, const char *text)
 static const char *hole_text(Filler *f, const Segment *segment)
 {
     switch (segment->hole) {
-    case '$':
-        return operand_text(f, op_slot(f->op, segment->index), segment->conversion);
+    case '$': {
+        const Value *value = op_slot(f->op, segment->index);
+        if (segment->is_argument && value->type->kind != TYPE_VREG)
+            return c_whole(f->e, value);
+        return operand_text(f, value, segment->conversion);
+    }
     case '%':
         return result_text(f, segment->index, segment->conversion,
                            segment->seed < 0 ? NULL : op_slot(f->op, segment->seed));
@@ -453,9 +460,9 @@ static const Segment *fill_statement(Filler *f, const Segment *segment, const Va
     }
     text_append(&line, segment->text, segment->length);
     if (defined)
-        emit_define(f->e, defined, "%s", text_string(&line));
+        emit_define_as(f->e, defined, text_string(&line));
     else
-        write_line(&f->e->out, "%s;", text_string(&line));
+        WRITE(&f->e->out, text_string(&line), ";");
     return segment->hole ? segment + 1 : NULL;
 }
 

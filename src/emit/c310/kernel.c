@@ -5,6 +5,9 @@
 #include "emit/c310/parts.h"
 #include "emit/embedded.h"
 
+/* Room for the text is taken at once, as growing it would touch all its pages twice. */
+enum { USUAL_BYTES_OF_AN_OP = 72 };
+
 static const char model_header[] = "model/c310_model.h";
 
 static const struct {
@@ -204,24 +207,26 @@ static void emit_program(Emitter *e, const Signature *signature)
     emit_entry(e, signature, true);
 }
 
-static void add_prologue(Context *ctx, Text *out, const char *code, bool has_threads)
+static void prepend_prologue(Context *ctx, Text *code, bool has_threads)
 {
-    text_add(out, "/* C310 kernels, written by ptocc. With -DPTOCC_HOST_MODEL this is C for the "
-                  "host model. */\n"
-                  "#include <stdint.h>\n#ifdef PTOCC_HOST_MODEL\n");
+    Text prologue = {.arena = &ctx->scratch};
+    text_add(&prologue,
+             "/* C310 kernels, written by ptocc. With -DPTOCC_HOST_MODEL this is C for the "
+             "host model. */\n#ifdef PTOCC_HOST_MODEL\n");
     if (has_threads)
-        text_add(out, "#define C310_THREADS\n");
-    text_add(out, "#include \"c310_model.h\"\n#else\n");
-    runtime_add_needed(out, &ctx->scratch, "model/device.h", code);
-    text_add(out, "#endif\n");
+        text_add(&prologue, "#define C310_THREADS\n");
+    text_add(&prologue, "#include \"c310_model.h\"\n#else\n");
+    runtime_add_needed(&prologue, &ctx->scratch, "model/device.h", text_string(code));
+    text_add(&prologue, "#endif\n");
+    text_prepend(code, prologue.bytes, prologue.length);
 }
 
 bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harness, Text *out)
 {
     size_t earlier_errors = ctx->error_count;
     C310 state = {.harness = harness};
-    Text code = {.arena = &ctx->scratch};
-    Emitter e = emitter_for(ctx, &c310_backend, &state, harness ? out : &code);
+    Emitter e = emitter_for(ctx, &c310_backend, &state, out);
+    text_reserve(out, (size_t)ctx->op_count * USUAL_BYTES_OF_AN_OP);
     Names symbols = {.ctx = ctx};
     bool has_threads = false;
     for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
@@ -238,10 +243,8 @@ bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harne
         emit_entry(&e, &signature, false);
         write_line(&e.out, "#endif");
     }
-    if (!harness) {
-        add_prologue(ctx, out, text_string(&code), has_threads);
-        text_append(out, code.bytes, code.length);
-    }
+    if (!harness)
+        prepend_prologue(ctx, out, has_threads);
     return ctx->error_count == earlier_errors;
 }
 

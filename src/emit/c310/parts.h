@@ -20,7 +20,7 @@ extern const Backend c310_backend;
 const char *c_pointer_type(Emitter *e, DType dtype, Space space);
 const char *c_vector_type(DType dtype);
 
-/* A pointer to other elements, and a pointer as a uint64_t. */
+/* A pointer to other elements, which binds as a sum, and a pointer as a uint64_t. */
 const char *c_pointer_as(Emitter *e, const Value *pointer, DType dtype);
 const char *c_address(Emitter *e, const Value *pointer);
 

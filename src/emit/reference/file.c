@@ -100,8 +100,16 @@ static const char *checked_index(Emitter *e, const char *index, int64_t extent)
                     index, extent);
 }
 
-static const Backend backend = {emit_op, spell_type,    float_from_bits, widen,
-                                narrow,  math_function, checked_index,   ignores};
+static const Backend backend = {
+    .op = emit_op,
+    .type = spell_type,
+    .float_from_bits = float_from_bits,
+    .widen = widen,
+    .narrow = narrow,
+    .math = math_function,
+    .array_index = checked_index,
+    .ignores = ignores,
+};
 
 static bool is_buffer(const Value *parameter)
 {
