@@ -84,6 +84,7 @@ static bool synchronise(Compilation *job)
 {
     if (job->only_checks)
         return check_sync(job->ctx, job->module);
+    share_attributes(job->ctx);
     return insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
 }
 

@@ -50,7 +50,8 @@ typedef struct Attribute {
     int64_t integer;
     const char *string;
     const int64_t *integers;
-    size_t count;
+    uint32_t count;
+    bool is_shared; /* other ops have the same list, so it must not change */
 } Attribute;
 
 const AttributeInfo *attribute_info(AttributeKey key);

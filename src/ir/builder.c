@@ -52,9 +52,10 @@ static Value *build_new_constant(Builder *at, ValueKind kind, DType dtype, int64
 }
 
 typedef struct {
-    const Type *type; /* NULL in an empty slot */
+    DType dtype;
+    Space space; /* of a pointer */
     int64_t number;
-    Value *value;
+    Value *value; /* NULL in an empty slot */
 } Pooled;
 
 struct ConstantPool {
@@ -64,10 +65,33 @@ struct ConstantPool {
     size_t count, capacity;
 };
 
+static Pooled *find_slot(const ConstantPool *pool, Pooled key)
+{
+    size_t mask = pool->capacity - 1;
+    for (size_t at = (size_t)hash_word((uint64_t)key.number ^ (uint64_t)key.dtype << 24);; at++) {
+        Pooled *slot = &pool->slots[at & mask];
+        if (!slot->value ||
+            (slot->number == key.number && slot->dtype == key.dtype && slot->space == key.space))
+            return slot;
+    }
+}
+
+static void grow_pool(Context *ctx, ConstantPool *pool)
+{
+    enum { FIRST_CAPACITY = 64 };
+    ConstantPool old = *pool;
+    pool->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+    pool->slots = NEW_ARRAY(&ctx->scratch, Pooled, pool->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].value)
+            *find_slot(pool, old.slots[i]) = old.slots[i];
+}
+
 void open_constant_pool(Context *ctx, Region *region)
 {
     ctx->constants = NEW(&ctx->scratch, ConstantPool);
     ctx->constants->region = region;
+    grow_pool(ctx, ctx->constants);
 }
 
 void close_constant_pool(Context *ctx)
@@ -81,40 +105,14 @@ Builder builder_after_constants(Context *ctx)
     return pool->last ? builder_after(ctx, pool->last) : builder_at_start(ctx, pool->region);
 }
 
-static Pooled *find_slot(const ConstantPool *pool, const Type *type, int64_t number)
-{
-    size_t mask = pool->capacity - 1;
-    size_t at = (size_t)hash_word((uint64_t)number ^ (uint64_t)type->dtype << 24) & mask;
-    while (pool->slots[at].type &&
-           (pool->slots[at].type != type || pool->slots[at].number != number))
-        at = (at + 1) & mask;
-    return &pool->slots[at];
-}
-
-static void grow_pool(Context *ctx, ConstantPool *pool)
-{
-    enum { FIRST_CAPACITY = 64 };
-    ConstantPool old = *pool;
-    pool->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
-    pool->slots = NEW_ARRAY(&ctx->scratch, Pooled, pool->capacity);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].type)
-            *find_slot(pool, old.slots[i].type, old.slots[i].number) = old.slots[i];
-}
-
-static Value *find_pooled(const ConstantPool *pool, const Type *type, int64_t number)
-{
-    return pool->capacity ? find_slot(pool, type, number)->value : NULL;
-}
-
-static Value *add_pooled(Context *ctx, Value *value, int64_t number)
+static Value *add_pooled(Context *ctx, Pooled added)
 {
     ConstantPool *pool = ctx->constants;
     if (4 * ++pool->count > 3 * pool->capacity)
         grow_pool(ctx, pool);
-    *find_slot(pool, value->type, number) = (Pooled){value->type, number, value};
-    pool->last = value->definer;
-    return value;
+    *find_slot(pool, added) = added;
+    pool->last = added.value->definer;
+    return added.value;
 }
 
 static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
@@ -122,22 +120,26 @@ static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t i
     Context *ctx = at->ctx;
     if (!ctx->constants)
         return build_new_constant(at, kind, dtype, integer);
-    Value *value = find_pooled(ctx->constants, type_scalar(ctx, dtype), integer);
+    Pooled key = {dtype, SPACE_OPEN, integer, NULL};
+    Value *value = find_slot(ctx->constants, key)->value;
     if (value)
         return value;
     Builder start = builder_after_constants(ctx);
-    return add_pooled(ctx, build_new_constant(&start, kind, dtype, integer), integer);
+    key.value = build_new_constant(&start, kind, dtype, integer);
+    return add_pooled(ctx, key);
 }
 
 Value *build_constant_pointer(Builder *at, const Type *type, int64_t address)
 {
     Context *ctx = at->ctx;
-    Value *value = find_pooled(ctx->constants, type, address);
+    Pooled key = {type->dtype, type->space, address, NULL};
+    Value *value = find_slot(ctx->constants, key)->value;
     if (value)
         return value;
     Value *bytes = build_integer(at, DTYPE_I64, address);
     Builder start = builder_after_constants(ctx);
-    return add_pooled(ctx, BUILD(&start, OP_CASTPTR, type, {ROLE_A, bytes})->results[0], address);
+    key.value = BUILD(&start, OP_CASTPTR, type, {ROLE_A, bytes})->results[0];
+    return add_pooled(ctx, key);
 }
 
 Value *build_integer(Builder *at, DType dtype, int64_t value)

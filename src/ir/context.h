@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct Type Type;
 typedef struct ConstantPool ConstantPool;
+typedef struct SharedList SharedList;
 
 enum { RECENT_TYPES = 251, MOST_OP_KINDS = 640 };
 
@@ -33,6 +34,7 @@ typedef struct {
     uint32_t value_count, op_count;         /* every id is below these */
     bool has_made[MOST_OP_KINDS];           /* see `may_contain` */
     ConstantPool *constants;                /* while a pass has one open */
+    SharedList *shared_lists;               /* see `share_attributes` */
     ARRAY(Diagnostic) diagnostics;
     size_t error_count;
     bool dropping_notes; /* the last error or warning was not recorded */

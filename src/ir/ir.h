@@ -137,7 +137,11 @@ void op_set_attribute(Context *ctx, Op *op, Attribute attribute);
 void op_set_integer(Context *ctx, Op *op, AttributeKey key, int64_t integer);
 void op_set_string(Context *ctx, Op *op, AttributeKey key, const char *string);
 void op_set_integers(Context *ctx, Op *op, AttributeKey key, const int64_t *integers, size_t count);
-void op_remove_attribute(Op *op, AttributeKey key);
+void op_remove_attribute(Context *ctx, Op *op, AttributeKey key);
+
+/* From now on, ops that are given the same integers share one list of attributes, as flags and
+ * vector instructions by the thousand do. The locations in such a list mean nothing. */
+void share_attributes(Context *ctx);
 
 /* Preorder within `root`, which is not visited itself. `op_after` skips the op's regions. */
 Op *op_after(const Op *root, const Op *op);

@@ -230,9 +230,9 @@ static void expand_product_modes(Lowering *l, Builder *at, const Op *op)
     }
     Value *earlier = build_control(at, mask, bits);
     Op *bare = copy_of(at, op);
-    op_remove_attribute(bare, ATTR_MAD_SATURATION);
-    op_remove_attribute(bare, ATTR_TF32);
-    op_remove_attribute(bare, ATTR_N_FIRST);
+    op_remove_attribute(at->ctx, bare, ATTR_MAD_SATURATION);
+    op_remove_attribute(at->ctx, bare, ATTR_TF32);
+    op_remove_attribute(at->ctx, bare, ATTR_N_FIRST);
     INSTRUCTION(at, OP_SET_CTRL, earlier);
 }
 

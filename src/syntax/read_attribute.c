@@ -236,7 +236,7 @@ static bool read_known_value(Parser *p, Attribute *attribute, bool in_dictionary
         if (!read_integers(p, &integers))
             return false;
         attribute->integers = integers.items;
-        attribute->count = integers.count;
+        attribute->count = (uint32_t)integers.count;
         return true;
     case VALUE_TEXT:
         return (attribute->string = read_any_value(p)) != NULL;
@@ -328,7 +328,7 @@ static const Type *read_dense(Parser *p, Attribute *constant)
     constant->kind = VALUE_INTEGERS;
     constant->dtype = type->dtype;
     constant->integers = integers.items;
-    constant->count = integers.count;
+    constant->count = (uint32_t)integers.count;
     return type;
 }
 

@@ -372,8 +372,8 @@ bool dissolve_fusion(Context *ctx, Op *module)
 {
     OpArray regions = {0};
     WALK_OPS (op, module) {
-        op_remove_attribute(op, ATTR_SHARES_LOOP);
-        op_remove_attribute(op, ATTR_REGISTERS);
+        op_remove_attribute(ctx, op, ATTR_SHARES_LOOP);
+        op_remove_attribute(ctx, op, ATTR_REGISTERS);
         if (op->kind == OP_FUSION_REGION)
             ARRAY_PUSH(&ctx->scratch, &regions, op);
     }

@@ -46,7 +46,7 @@ static Value *remake(Router *router, Builder *at, const Value *tile, Space space
     Op *copy = op_clone(router->ctx, tile->definer, &same_operands);
     op_insert(copy, at->region, at->before);
     op_remove_result(copy, 0);
-    op_remove_attribute(copy, ATTR_SIZES);
+    op_remove_attribute(router->ctx, copy, ATTR_SIZES);
     map_put(&router->bypassed, tile->definer, router);
     return add_tile(router, copy, tile, space);
 }
