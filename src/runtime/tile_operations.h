@@ -147,10 +147,17 @@ static inline pto_bits pto_real_fmod(const pto_element *type, pto_bits a, pto_bi
     return pto_nearest(type, pto_in_f32(x - pto_in_f32(trunc(pto_in_f32(x / y)) * y)));
 }
 
+static inline double pto_with_sign_of(double divisor, double rest)
+{
+    return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+}
+
+/* A quotient that rounds up to a whole number leaves a rest of the wrong sign. */
 static inline pto_bits pto_real_rem(const pto_element *type, pto_bits a, pto_bits b)
 {
     double x = pto_real(type, a), y = pto_real(type, b);
-    return pto_nearest(type, pto_in_f32(x - pto_in_f32(floor(pto_in_f32(x / y)) * y)));
+    double rest = pto_in_f32(x - pto_in_f32(floor(pto_in_f32(x / y)) * y));
+    return pto_nearest(type, pto_in_f32(pto_with_sign_of(y, rest)));
 }
 
 static inline pto_bits pto_exact_fmod(const pto_element *type, pto_bits a, pto_bits b)
@@ -160,8 +167,8 @@ static inline pto_bits pto_exact_fmod(const pto_element *type, pto_bits a, pto_b
 
 static inline pto_bits pto_exact_rem(const pto_element *type, pto_bits a, pto_bits b)
 {
-    double y = pto_real(type, b), rest = fmod(pto_real(type, a), y);
-    return pto_nearest(type, rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest);
+    double y = pto_real(type, b);
+    return pto_nearest(type, pto_with_sign_of(y, fmod(pto_real(type, a), y)));
 }
 
 static inline pto_bits pto_int_abs(const pto_element *type, pto_bits a)

@@ -49,6 +49,25 @@ static inline pto_grid pto_open_groups(pto_core *core, pto_event_kind kind, pto_
     return grid;
 }
 
+/* The same, with each two rows of groups in one row of the tile, in turn. */
+static inline pto_grid pto_open_interleaved(pto_core *core, pto_tile tile, int64_t rows,
+                                            int64_t cols)
+{
+    pto_grid pairs = pto_open_window(core, PTO_WRITE, &tile, 0, 0, (rows + 1) / 2, 2 * cols);
+    pto_grid grid = pto_new_grid(core, pairs.element, rows, cols);
+    grid.base = pairs.base;
+    PTO_EACH (r, c, pairs)
+        pto_put(&pairs, r, c, 0);
+    PTO_EACH (r, c, grid) {
+        grid.row[r] = pairs.row[r / 2] + pairs.col[r % 2];
+        grid.col[c] = pairs.col[2 * c];
+    }
+    return grid;
+}
+
+/* How groups lie. The last is the second, with interleaved exponents. */
+typedef enum { PTO_ALONG_ROWS, PTO_DOWN_COLS, PTO_DOWN_COLS_INTERLEAVED } pto_grouping;
+
 /* The e8m0 code for a group with this largest magnitude. Unless it `fits` that, the exponents
  * alone decide, and the largest element may saturate. */
 static inline pto_bits pto_shared_exponent(const pto_element *narrow, double largest, bool fits)
@@ -62,14 +81,16 @@ static inline pto_bits pto_shared_exponent(const pto_element *narrow, double lar
 
 static inline void pto_quantise_mx(pto_core *core, pto_tile dst, pto_tile exponents,
                                    pto_tile maxima, pto_tile scales, pto_tile a,
-                                   const pto_element *narrow, bool along_rows, bool fits)
+                                   const pto_element *narrow, pto_grouping grouping, bool fits)
 {
     pto_grid x = pto_valid_input(core, &a);
-    int64_t height = along_rows ? 1 : PTO_MX_GROUP, width = PTO_MX_GROUP / height;
+    int64_t height = grouping == PTO_ALONG_ROWS ? 1 : PTO_MX_GROUP, width = PTO_MX_GROUP / height;
     int64_t rows = (x.rows + height - 1) / height, cols = (x.cols + width - 1) / width;
     pto_grid d = pto_open_window(core, PTO_WRITE, &dst, 0, 0, x.rows,
                                  (x.cols + pto_lanes(narrow) - 1) / pto_lanes(narrow));
-    pto_grid exponent = pto_open_groups(core, PTO_WRITE, exponents, rows, cols);
+    pto_grid exponent = grouping == PTO_DOWN_COLS_INTERLEAVED
+                            ? pto_open_interleaved(core, exponents, rows, cols)
+                            : pto_open_groups(core, PTO_WRITE, exponents, rows, cols);
     pto_grid maximum = pto_open_groups(core, PTO_WRITE, maxima, rows, cols);
     pto_grid scale = pto_open_groups(core, PTO_WRITE, scales, rows, cols);
     d.element = narrow;

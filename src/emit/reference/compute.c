@@ -163,15 +163,13 @@ static void emit_row_quantisation(Reference *r, const Op *op)
 
 static void emit_mx_quantisation(Reference *r, const Op *op)
 {
-    Emitter *e = &r->e;
     bool along_rows = op_integer(op, ATTR_GROUP_AXIS) == GROUP_AXIS1;
-    DType narrow = op_integer(op, ATTR_QUANT_TYPE) == QUANT_MXFP4 ? DTYPE_E2M1X2
-                   : dtype_of(op, ROLE_DST) == DTYPE_E5M2         ? DTYPE_E5M2
-                                                                  : DTYPE_E4M3;
-    if (op_integer(op, ATTR_INTERLEAVE))
-        unsupported_at(e->ctx, op->location, "pto.tquant.mx with interleave");
+    DType narrow = op_integer(op, ATTR_QUANT_TYPE) == QUANT_MXFP4 ? DTYPE_E2M1X2 : DTYPE_E4M3;
+    const char *grouping = along_rows                        ? "PTO_ALONG_ROWS"
+                           : op_integer(op, ATTR_INTERLEAVE) ? "PTO_DOWN_COLS_INTERLEAVED"
+                                                             : "PTO_DOWN_COLS";
     emit_call(r, "pto_quantise_mx", "$dst, $dst_exponent, $dst_max, $dst_scale, $a, %s, %s, %s",
-              c_element(r, narrow), c_bool(along_rows),
+              c_element(r, narrow), grouping,
               c_bool(op_integer(op, ATTR_SCALE_ALGORITHM) == SCALE_NV));
     if (op_use(op, ROLE_DST_EXPONENT_ZZ))
         emit_call(r, "pto_box_exponents",

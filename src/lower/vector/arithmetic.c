@@ -82,8 +82,7 @@ static Lanes remainder_of(Scope *s, Operation operation, Lanes a, Lanes b)
             quotient.reg = reg_round(s, quotient.reg, operation == DO_REM ? RND_F : RND_Z);
         rest = compute(s, DO_SUB, a, compute(s, DO_MUL, quotient, b));
     }
-    bool truncated = dtype_is_float(a.dtype) ? is_precise(s) : !dtype_is_unsigned(a.dtype);
-    return operation == DO_REM && truncated ? toward_divisor(s, rest, b) : rest;
+    return operation == DO_REM && !dtype_is_unsigned(a.dtype) ? toward_divisor(s, rest, b) : rest;
 }
 
 /* By squaring. With a negative exponent only 1 and -1 give anything but 0, and for those the
