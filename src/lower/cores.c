@@ -142,7 +142,8 @@ static bool loads_global_scalars(const Op *function)
 void survey_buffers(Lowering *l)
 {
     const Kernel *kernel = l->kernel;
-    bool is_asked = loads_global_scalars(kernel->cube) || loads_global_scalars(kernel->vector);
+    bool is_asked = may_contain(l->ctx, OP_LOAD_SCALAR) &&
+                    (loads_global_scalars(kernel->cube) || loads_global_scalars(kernel->vector));
     l->parameters = is_asked && !kernel->blocks_synchronise
                         ? parameter_uses(l->ctx, &l->ctx->scratch, kernel, NULL, DYNAMIC)
                         : NULL;

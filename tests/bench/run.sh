@@ -15,27 +15,29 @@ compile_times() {
     rounds=$1
     shift
     for file; do
-        echo "$("$measure" "$rounds" "$PTOCC" "$file" -- cat "$file" -- gzip -c "$file") ${file##*/}"
-    done
+        figures=$("$measure" "$rounds" "$PTOCC" "$file" -- cat "$file" -- gzip -c "$file")
+        echo "$figures ${file##*/}"
+    done >"$scratch/times"
 }
 
 summarise_compiles() {
-    awk '{ print $1 / $3, $0 }' | sort -n | awk -v what="$1" '
-        { ratio[NR] = $1; time[NR] = $2 }
+    awk '{ print $1 / $3, $0 }' "$scratch/times" | sort -n | awk -v what="$1" '
+        { ratio[NR] = $1; time[NR] = $2; small += $3 < 4096 }
         $3 > memory { memory = $3 }
         $2 > slowest { slowest = $2; gzip = $6; name = $8 }
         END {
             middle = int((NR + 1) / 2)
-            printf "%s, %d files: median %.2f times cat (%.2f ms), at most %.1f MiB\n",
-                what, NR, ratio[middle], time[middle] / 1000, memory / 1024
+            printf "%s, %d files: median %.2f times cat (%.2f ms), %d under 4 MiB, at most %.1f MiB\n",
+                what, NR, ratio[middle], time[middle] / 1000, small, memory / 1024
             printf "  slowest, %s: %.2f ms, %.1f times gzip\n", name, slowest / 1000, slowest / gzip
         }'
 }
 
 part_compile() {
-    compile_times 101 $(ls "$corpus"/model-runs/Qwen3DecodeA5--*/*.pto | grep -E 'norm|silu|softmax|rope') |
-        summarise_compiles "Qwen3 vector kernels to C310"
-    compile_times 11 "$corpus"/models/*A5/*.pto | summarise_compiles "A5 models to C310"
+    compile_times 101 $(ls "$corpus"/model-runs/Qwen3DecodeA5--*/*.pto | grep -E 'norm|silu|softmax|rope')
+    summarise_compiles "Qwen3 vector kernels to C310"
+    compile_times 11 "$corpus"/models/*A5/*.pto
+    summarise_compiles "A5 models to C310"
 }
 
 part_scale() {
@@ -95,9 +97,9 @@ part_sync() {
         }' ours
     PEERS=$corpus/peer-synced record theirs --flag=--sync=none model-runs
     over_records '
-        FILENAME == "theirs" && $1 != "-" { shared[$1]; theirs += at["sync_ops"] }
+        FILENAME == "theirs" && $1 != "-" { runs++; shared[$1]; theirs += at["sync_ops"] }
         FILENAME == "ours" && $1 in shared { ours += at["sync_ops"] }
-        END { printf "sync ops executed: %d, against %d as ptoas writes them\n", ours, theirs }' theirs ours
+        END { printf "sync ops executed, %d runs: %d, against %d as ptoas writes them\n", runs, ours, theirs }' theirs ours
 }
 
 part_overlap() {
