@@ -4,9 +4,18 @@
 #include "base/integer.h"
 #include "ir/query.h"
 
+/* The footprints of a tile, for all uses that agree in what stands before them. */
+typedef struct TileUse {
+    Access access;
+    Pipe pipe;
+    bool accumulates, fills_blocks;
+    Footprints footprints;
+    struct TileUse *next;
+} TileUse;
+
 void effects_init(Effects *effects, Context *ctx, Arena *arena)
 {
-    *effects = (Effects){.ctx = ctx, .arena = arena, .ranges.arena = arena, .guards.arena = arena};
+    *effects = (Effects){.ctx = ctx, .arena = arena, .ranges.arena = arena, .tiles.arena = arena};
     effects->placements = (Placements){.target = ctx->target, .ranges = &effects->ranges};
 }
 
@@ -15,28 +24,32 @@ bool op_is_vector_group(const Op *op)
     return op->kind == OP_VECSCOPE || op->kind == OP_FUSION_REGION;
 }
 
-static Phases region_phases(Effects *effects, const Region *region)
+void arm_phases(Effects *effects, const Op *branch, Phases phases, Phases arms[2])
 {
-    const Op *owner = region->owner;
-    if (owner->kind == OP_FUNC)
-        return (Phases){0};
-    Phases *phases = map_get(&effects->guards, region);
-    if (phases)
-        return *phases;
-    phases = NEW(effects->arena, Phases);
-    *phases = region_phases(effects, owner->parent);
     Cycle condition;
-    if (owner->kind == OP_IF &&
-        integer_cycle(&effects->ranges, op_get(owner, ROLE_CONDITION), &condition))
-        *phases = phases_intersect(cycle_phases(&condition, region == owner->regions), *phases);
-    map_put(&effects->guards, region, phases);
-    return *phases;
+    bool repeats = integer_cycle(&effects->ranges, op_get(branch, ROLE_CONDITION), &condition);
+    for (int arm = 0; arm < 2; arm++)
+        arms[arm] = repeats ? phases_intersect(cycle_phases(&condition, !arm), phases) : phases;
 }
 
 static void add(Effects *effects, Footprint footprint)
 {
-    if (!footprint.phases.loop || footprint.phases.mask)
-        ARRAY_PUSH(effects->arena, &effects->found, footprint);
+    if (footprint.phases.loop && !footprint.phases.mask)
+        return;
+    Footprint *kept = NEW(effects->arena, Footprint);
+    *kept = footprint;
+    ARRAY_PUSH(effects->arena, &effects->found, kept);
+}
+
+static Footprints found_since(Effects *effects, size_t first)
+{
+    size_t count = effects->found.count - first;
+    if (!count)
+        return (Footprints){0};
+    const Footprint **items = NEW_ARRAY(effects->arena, const Footprint *, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = effects->found.items[first + i];
+    return (Footprints){items, count};
 }
 
 static Footprint anywhere(Footprint footprint)
@@ -208,6 +221,25 @@ static void add_operand(Effects *effects, Footprint footprint, const Use *use)
     }
 }
 
+/* A tile is used over and over, and on all trips its footprints depend on little else. */
+static void add_tile(Effects *effects, Footprint footprint, const Use *use)
+{
+    TileUse own = {footprint.access, footprint.pipe, footprint.accumulates, fills_blocks(use),
+                   .next = map_get(&effects->tiles, use->value)};
+    for (const TileUse *old = own.next; old; old = old->next) {
+        if (old->access != own.access || old->pipe != own.pipe ||
+            old->accumulates != own.accumulates || old->fills_blocks != own.fills_blocks)
+            continue;
+        for (size_t i = 0; i < old->footprints.count; i++)
+            ARRAY_PUSH(effects->arena, &effects->found, old->footprints.items[i]);
+        return;
+    }
+    size_t first = effects->found.count;
+    add_operand(effects, footprint, use);
+    own.footprints = found_since(effects, first);
+    map_put(&effects->tiles, use->value, arena_copy(effects->arena, &own, sizeof own));
+}
+
 /* The matrix unit orders two products into one accumulator of ten fractals or more. */
 static bool is_large_product(Ranges *ranges, const Op *op)
 {
@@ -224,22 +256,24 @@ static bool is_large_product(Ranges *ranges, const Op *op)
                ORDERED_FRACTALS;
 }
 
-static void add_operands(Effects *effects, const Op *op, Pipe pipe)
+static void add_operands(Effects *effects, const Op *op, Pipe pipe, Phases phases)
 {
     for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
         const Type *type = use->value->type;
         Access access = use_access(effects->ctx->target, use);
         if (access == ACCESS_NONE || type->kind == TYPE_SCALAR)
             continue;
-        add_operand(effects,
-                    (Footprint){.operand = use->value,
-                                .phases = region_phases(effects, op->parent),
-                                .space = type->space,
-                                .access = access,
-                                .pipe = pipe,
-                                .accumulates = pipe == PIPE_M && type->space == SPACE_ACC &&
-                                               is_large_product(&effects->ranges, op)},
-                    use);
+        Footprint footprint = {.operand = use->value,
+                               .phases = phases,
+                               .space = type->space,
+                               .access = access,
+                               .pipe = pipe,
+                               .accumulates = pipe == PIPE_M && type->space == SPACE_ACC &&
+                                              is_large_product(&effects->ranges, op)};
+        if (type_is_tile(type) && !phases.loop)
+            add_tile(effects, footprint, use);
+        else
+            add_operand(effects, footprint, use);
     }
 }
 
@@ -304,18 +338,15 @@ static void add_implied(Effects *effects, const Op *op)
     }
 }
 
-Footprints op_footprints(Effects *effects, const Op *op)
+Footprints op_footprints(Effects *effects, const Op *op, Phases phases)
 {
     effects->found.count = 0;
     if (op_is_vector_group(op)) {
         WALK_OPS (member, op)
-            add_operands(effects, member, PIPE_V);
+            add_operands(effects, member, PIPE_V, phases);
     } else if (!op->regions && !op_has(op, TRAIT_PURE)) {
-        add_operands(effects, op, op_pipe(op));
+        add_operands(effects, op, op_pipe(op), phases);
         add_implied(effects, op);
     }
-    size_t count = effects->found.count;
-    const void *items =
-        count ? arena_copy(effects->arena, effects->found.items, count * sizeof(Footprint)) : NULL;
-    return (Footprints){items, count};
+    return found_since(effects, 0);
 }

@@ -42,8 +42,9 @@ typedef struct {
     bool accumulates; /* the accumulator of a product so large that the next one need not wait */
 } Footprint;
 
+/* Ops that use a tile in the same way share its footprints. */
 typedef struct {
-    const Footprint *items;
+    const Footprint *const *items;
     size_t count;
 } Footprints;
 
@@ -54,8 +55,8 @@ typedef struct {
     Placements placements;
     const Op *function; /* whose rings these are */
     RingArray rings;
-    Map guards; /* from a region to the Phases on which it runs */
-    ARRAY(Footprint) found;
+    Map tiles; /* from a handle to the ways in which it has been used */
+    ARRAY(const Footprint *) found;
 } Effects;
 
 /* Serves all functions of a module. It must stay where it is. */
@@ -64,8 +65,12 @@ void effects_init(Effects *effects, Context *ctx, Arena *arena);
 /* Whether the op, with all that its region holds, is one piece of work of the vector pipe. */
 bool op_is_vector_group(const Op *op);
 
-/* Worked out anew on each call. Control flow has none; those of a vector group are its members'. */
-Footprints op_footprints(Effects *effects, const Op *op);
+/* The trips on which each arm of an `scf.if` runs, of those on which the op does. */
+void arm_phases(Effects *effects, const Op *branch, Phases phases, Phases arms[2]);
+
+/* For an op that runs only on these trips. Control flow has none; those of a vector group are its
+ * members'. */
+Footprints op_footprints(Effects *effects, const Op *op, Phases phases);
 
 static inline bool footprint_writes(const Footprint *footprint)
 {
@@ -81,10 +86,10 @@ bool footprints_may_meet(const Footprint *a, const Footprint *b);
 /* Whether they may share a byte on the same trip of every loop around both. */
 bool footprints_overlap(Effects *effects, const Footprint *a, const Footprint *b);
 
-/* For two footprints within `loop`: the least number of its trips, `least` (1 or more) or above,
+/* For two footprints within `loop`: the least number of its trips, among `distances` (1 or more),
  * after which the later may share a byte with the earlier. 0 if it never does. */
 int64_t trips_to_overlap(Effects *effects, const Footprint *earlier, const Footprint *later,
-                         const Op *loop, int64_t least);
+                         const Op *loop, Range distances);
 
 /* Whether every execution has the same footprint, and it is all of [begin, end). */
 bool footprint_is_fixed(const Footprint *footprint);

@@ -32,7 +32,13 @@ static bool starts_a_line(const Type *tile, const Place *place)
            range_is_multiple(place->offset, lines_are_boxes ? tile->fractal : line);
 }
 
-/* A run is one row or column of boxes. DMA and packed masks fill whole blocks. */
+bool fills_blocks(const Use *use)
+{
+    Shape shape = op_info(use->user)->shape;
+    return use_info(use)->access != ACCESS_READ && (shape == SHAPE_LOAD || shape == SHAPE_COMPARE);
+}
+
+/* A run is one row or column of boxes. */
 static Runs tile_runs(const Use *use, const Place *place)
 {
     const Type *tile = use->value->type;
@@ -45,8 +51,7 @@ static Runs tile_runs(const Use *use, const Place *place)
                  divide_up(tile->dims[across], tile_box(tile, across))};
     if (runs.count == 1 && tile->dims[along] < tile_box(tile, along))
         runs.width = tile_span(tile, place->pitch);
-    Shape shape = op_info(use->user)->shape;
-    if (use_info(use)->access != ACCESS_READ && (shape == SHAPE_LOAD || shape == SHAPE_COMPARE))
+    if (fills_blocks(use))
         runs.width = round_up(runs.width, BLOCK_BYTES);
     if (place->pitch == tile_pitch(tile))
         return one_run(max_of(tile_bytes(tile), tile_span(tile, place->pitch)));

@@ -11,4 +11,7 @@ typedef struct {
 
 Reach operand_reach(Ranges *ranges, const Use *use, const Place *place);
 
+/* Whether each run of the tile is written up to a whole block, as by DMA and for packed masks. */
+bool fills_blocks(const Use *use);
+
 #endif

@@ -148,12 +148,12 @@ bool footprints_overlap(Effects *effects, const Footprint *a, const Footprint *b
 }
 
 int64_t trips_to_overlap(Effects *effects, const Footprint *earlier, const Footprint *later,
-                         const Op *loop, int64_t least)
+                         const Op *loop, Range distances)
 {
     if (!footprints_may_meet(earlier, later))
         return 0;
-    int64_t most = loop->kind == OP_FOR ? trip_range(&effects->ranges, loop).high : INT64_MAX;
-    most -= most < INT64_MAX;
+    int64_t least = distances.low;
+    int64_t most = distances.high;
     Separation apart;
     bool is_known = !(footprint_is_fixed(earlier) && footprint_is_fixed(later)) &&
                     separate(&effects->ranges, earlier, later, loop, &apart);

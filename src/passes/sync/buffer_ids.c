@@ -54,7 +54,7 @@ static size_t collect_edges(Bracketer *bracketer)
         const Node *work = outline->nodes.items[order];
         bracketer->first_index[order] = index;
         for (size_t i = 0; i < work->footprints.count; i++, index++) {
-            const Footprint *footprint = &work->footprints.items[i];
+            const Footprint *footprint = work->footprints.items[i];
             if (footprint->is_anywhere || footprint->begin >= footprint->end)
                 continue;
             ARRAY_PUSH(arena, &bracketer->edges,
@@ -140,7 +140,7 @@ static Needs needs_of(const Bracketer *bracketer, const Node *work)
     Cycle *changing = &needs.changing;
     uint32_t all = 0;
     for (size_t i = 0; i < work->footprints.count; i++) {
-        Phases phases = work->footprints.items[i].phases;
+        Phases phases = work->footprints.items[i]->phases;
         all |= ids[i];
         if (!changing->loop && phases.loop)
             *changing = (Cycle){.loop = phases.loop, .period = phases.period};
@@ -148,7 +148,7 @@ static Needs needs_of(const Bracketer *bracketer, const Node *work)
     needs.fixed = all;
     for (int trip = 0; trip < changing->period; trip++) {
         for (size_t i = 0; i < work->footprints.count; i++) {
-            Phases phases = work->footprints.items[i].phases;
+            Phases phases = work->footprints.items[i]->phases;
             if (phases.loop != changing->loop || phases.period != changing->period ||
                 phases_include(phases, trip))
                 changing->values[trip] |= ids[i];
@@ -192,7 +192,7 @@ void write_buffer_ids(const Outline *outline, const Unordered *unordered)
     Bracketer bracketer = {.outline = outline,
                            .unordered = unordered,
                            .first_index = NEW_ARRAY(arena, size_t, outline->nodes.count),
-                           .writer = {outline, {.arena = arena}}};
+                           .writer = {outline, .computed.arena = arena}};
     size_t count = collect_edges(&bracketer);
     if (!bracketer.edges.count)
         return;

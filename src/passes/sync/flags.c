@@ -494,13 +494,14 @@ static int take_turns(Level *level, Flag *flag)
 /* Of flags that take turns, only that of the last trip covers work of the loop. */
 static void leave_tokens(const Level *level, Flag *flag, Token token)
 {
-    Range trips = loop_trips(level->plan->outline, level->body->owner);
+    const Block *body = level->body;
     token.stamp = stamp_at_end(level, flag->from, token);
-    token.may_be_stale |= trips.low < 1;
+    token.may_be_stale |= body->least_trips < 1;
     flag->token = token;
     for (int turn = 0; flag->turns && turn < flag->turn_count; turn++) {
         flag->turns[turn]->token = token;
-        if (!range_is_exact(trips) || (trips.low - 1) % flag->turn_count != turn)
+        if (body->least_trips != body->most_trips ||
+            (body->least_trips - 1) % flag->turn_count != turn)
             flag->turns[turn]->token.stamp = NO_STAMP;
     }
 }
@@ -540,6 +541,13 @@ static void close_flag(Level *level, Flag *flag)
     }
     leave_tokens(level, flag, flag->token);
     flag->need = NO_NEED;
+}
+
+void repeat_flags(Plan *plan, const Node *loop)
+{
+    plan->flags[loop->order] = plan->flags[loop->blocks->first->order];
+    for (Flag *flag = plan->flags[loop->order]; flag; flag = flag->next)
+        flag->token.may_be_stale |= loop->blocks->least_trips < 1;
 }
 
 void close_level(Level *level)

@@ -66,4 +66,7 @@ Flag *carry_flag(Level *level, const Node *gap, Pipe from, Pipe to, Need need);
 /* Adds the sets of the carried flags, or for the function, the waits for what is still up. */
 void close_level(Level *level);
 
+/* In place of all the above, for a loop that only adds trips to the one inside it. */
+void repeat_flags(Plan *plan, const Node *loop);
+
 #endif

@@ -37,9 +37,9 @@ static inline void know_also(Knowledge *knowledge, const Knowledge *more)
 
 /* What was known some trips ago, as this trip sees it. A pipe that is known to its end on every
  * trip is known throughout. */
-static inline Knowledge trips_later(Knowledge knowledge, const Block *body, int trips)
+static inline Knowledge trips_later(Knowledge knowledge, const Block *body, PipeSet busy, int trips)
 {
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
+    FOR_EACH_PIPE (pipe, busy) {
         Stamp *stamp = &knowledge.done.of[pipe];
         Stamp start = body->first->before.of[pipe];
         Stamp span = body_span(body, pipe);
@@ -66,28 +66,31 @@ static inline bool knows_earlier_trip(const Knowledge *knowledge, const Block *b
            knowledge->done.of[pipe];
 }
 
-/* One of two paths that join, and the stamps at which it ends. */
+/* Where two paths join after `node`, and the stamps at which each ends. */
 typedef struct {
-    const Knowledge *knowledge;
-    const Clock *end;
-} Arrival;
+    const Block *body;
+    const Node *node;
+    const Clock *ends[2];
+    PipeSet busy; /* the pipes with work in the body; nothing asks about the others */
+} Junction;
 
-/* What both know after `node`. A path that is known to its end is known to the join. */
-static inline Knowledge know_both(Arrival a, Arrival b, const Node *node, const Block *body)
+/* Keeps what the second path knows too. A path that is known to its end is known to the join. */
+static inline void know_both(Knowledge *first, const Knowledge *second, const Junction *at)
 {
-    Knowledge both = {.deep = a.knowledge->deep & b.knowledge->deep};
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
-        Stamp *done = &both.done.of[pipe];
-        *done = node->next->before.of[pipe];
-        if (a.knowledge->done.of[pipe] < a.end->of[pipe])
-            *done = a.knowledge->done.of[pipe];
-        if (b.knowledge->done.of[pipe] < b.end->of[pipe] && b.knowledge->done.of[pipe] < *done)
-            *done = b.knowledge->done.of[pipe];
-        if (*done < body->first->before.of[pipe] && is_deep(&both, body, pipe) &&
-            !(is_deep(a.knowledge, body, pipe) && is_deep(b.knowledge, body, pipe)))
-            *done = NO_STAMP;
+    const Block *body = at->body;
+    FOR_EACH_PIPE (pipe, at->busy) {
+        Stamp done = first->done.of[pipe];
+        Stamp other = second->done.of[pipe];
+        if (done >= at->ends[0]->of[pipe])
+            done = at->node->next->before.of[pipe];
+        if (other < at->ends[1]->of[pipe] && other < done)
+            done = other;
+        if (done < body->first->before.of[pipe] - body_span(body, pipe) &&
+            !(is_deep(first, body, pipe) && is_deep(second, body, pipe)))
+            done = NO_STAMP;
+        first->done.of[pipe] = done;
     }
-    return both;
+    first->deep &= second->deep;
 }
 
 #endif

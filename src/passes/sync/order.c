@@ -71,7 +71,7 @@ static void learn_carried(const Walk *walk, Knowledge *knowledge, Pipe from, Sta
     Knowledge passed = walk->passed_before[from][stamp];
     know_pipe(&passed, from, stamp);
     passed.deep = may_be_skipped ? 0 : passed.deep;
-    passed = trips_later(passed, body, trips);
+    passed = trips_later(passed, body, walk->busy, trips);
     know_also(knowledge, &passed);
 }
 
@@ -125,7 +125,8 @@ static void consider(Lookup *lookup, const Node *work, const Footprint *found)
     int trips = walk->is_carrying;
     bool meets = search->misses >= MOST_MISSES;
     if (!meets && walk->is_carrying) {
-        trips = (int)trips_to_overlap(effects, found, own, body->owner->op, 1);
+        trips =
+            (int)trips_to_overlap(effects, found, own, body->owner->op, trip_distances(body, 1));
         meets = trips && !knows_earlier_trip(&walk->state.pipes[own->pipe], body, work->pipe,
                                              work_stamp(work), trips);
     } else if (!meets) {
@@ -170,7 +171,7 @@ static Search find_conflict(const Walk *walk, const Node *work, Pipe from)
         return search;
     search.lookup = (Lookup){NULL, from, body->first->order, body->end->order, above, consider};
     for (size_t i = 0; i < work->footprints.count; i++) {
-        search.lookup.footprint = &work->footprints.items[i];
+        search.lookup.footprint = work->footprints.items[i];
         if (walk->is_carrying)
             look_up(walk->plan->outline, &search.lookup);
         else
@@ -209,7 +210,7 @@ static bool should_wait_in_place(const Walk *walk, const Node *work, Pipe from, 
         owner = owner->block->owner;
     return owner == loop && need.stamp == loop->next->before.of[from] &&
            work->before.of[work->pipe] > loop->before.of[work->pipe] &&
-           loop_trips(walk->plan->outline, loop).high <= FEW_TRIPS;
+           loop->blocks->most_trips <= FEW_TRIPS;
 }
 
 static void order_within_trip(Walk *walk, const Node *work, const Search *conflict)
@@ -278,7 +279,7 @@ static int64_t bytes_moved(const Node *work)
 {
     int64_t most = 0;
     for (size_t i = 0; i < work->footprints.count; i++) {
-        const Footprint *footprint = &work->footprints.items[i];
+        const Footprint *footprint = work->footprints.items[i];
         if (footprint_writes(footprint))
             most = max_of(most, footprint->runs.width * footprint->runs.count);
     }
@@ -293,7 +294,7 @@ static void look_ahead(const Walk *walk, const Node *work, Search *conflict)
     const Node *loop = walk->level.body->owner;
     if (walk->inner || walk->unordered || !loop || next->kind != NODE_WORK ||
         next->pipe != work->pipe || bytes_moved(work) > bytes_moved(next) / BRIEF_SHARE ||
-        loop_trips(walk->plan->outline, loop).low < FEW_TRIPS)
+        loop->blocks->least_trips < FEW_TRIPS)
         return;
     Search ahead = find_conflict(walk, next, conflict->source->pipe);
     if (ahead.latest > conflict->latest)
@@ -323,8 +324,8 @@ static void order_work(Walk *walk, const Node *work, PipeSet open)
     PipeSet own = PIPE_BIT(work->pipe);
     while (open) {
         Search latest = {.source = NULL};
-        for (Pipe from = PIPE_S; from < PIPE_COUNT; from++) {
-            if (!(open & PIPE_BIT(from)) || (from == work->pipe && open != own))
+        FOR_EACH_PIPE (from, open) {
+            if (from == work->pipe && open != own)
                 continue;
             Search found = find_conflict(walk, work, from);
             if (!found.source)
@@ -355,18 +356,16 @@ static void visit_work(Walk *walk, const Node *work)
 static void join(Walk *walk, const Node *node, const Clock *end, const State *other,
                  const Clock *other_end, size_t mark)
 {
-    const Block *body = walk->level.body;
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
-        Knowledge *own = &walk->state.pipes[pipe];
-        *own =
-            know_both((Arrival){own, end}, (Arrival){&other->pipes[pipe], other_end}, node, body);
+    Junction at = {walk->level.body, node, {end, other_end}, walk->busy};
+    FOR_EACH_PIPE (pipe, walk->busy) {
+        know_both(&walk->state.pipes[pipe], &other->pipes[pipe], &at);
         Stamp start = node->before.of[pipe];
         Knowledge *passed = walk->passed[pipe];
         for (Stamp stamp = node->next->before.of[pipe]; stamp > start; stamp--) {
             size_t done = (size_t)(min_of(stamp, other_end->of[pipe]) - start);
             const Knowledge *saved = done ? &walk->saved.items[mark + done - 1] : &passed[start];
-            passed[stamp] = know_both((Arrival){&passed[min_of(stamp, end->of[pipe])], end},
-                                      (Arrival){saved, other_end}, node, body);
+            passed[stamp] = passed[min_of(stamp, end->of[pipe])];
+            know_both(&passed[stamp], saved, &at);
         }
         mark += (size_t)(other_end->of[pipe] - start);
     }
@@ -384,7 +383,7 @@ static void visit_branch(Walk *walk, const Node *branch)
     walk_block(walk, &branch->blocks[0]);
     State first = walk->state;
     size_t mark = walk->saved.count;
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
+    FOR_EACH_PIPE (pipe, walk->busy)
         for (Stamp stamp = branch->before.of[pipe] + 1; stamp <= first_end->of[pipe]; stamp++)
             ARRAY_PUSH(walk->plan->arena, &walk->saved, walk->passed[pipe][stamp]);
     walk->state = entry;
@@ -413,8 +412,8 @@ static void enter_inner_loop(Walk *walk, const Node *loop)
         flag->need.heard = walk->state.pipes[flag->from].done.of[flag->to];
     }
     walk->state.ports = walk->entry_lanes = (Lanes){0};
-    for (Pipe to = PIPE_S; to < PIPE_COUNT; to++)
-        for (Pipe from = PIPE_S; from < PIPE_COUNT; from++)
+    FOR_EACH_PIPE (to, walk->busy)
+        FOR_EACH_PIPE (from, walk->busy)
             walk->entry_needs[to][from] = NO_NEED;
 }
 
@@ -423,8 +422,8 @@ static void leave_inner_loop(Walk *walk, const Node *loop)
     walk->inner = NULL;
     if (walk->is_carrying)
         return;
-    for (Pipe to = PIPE_S; to < PIPE_COUNT; to++) {
-        for (Pipe from = PIPE_S; from < PIPE_COUNT; from++) {
+    FOR_EACH_PIPE (to, walk->busy) {
+        FOR_EACH_PIPE (from, walk->busy) {
             Need need = walk->entry_needs[to][from];
             if (need.stamp != NO_STAMP)
                 learn(walk, &walk->state.pipes[to], from,
@@ -432,6 +431,17 @@ static void leave_inner_loop(Walk *walk, const Node *loop)
         }
     }
     adopt_flags(&walk->level, loop);
+}
+
+/* Whether the loop holds only another, and no footprint tells the trips of either apart. The two
+ * are then one loop. */
+static bool only_repeats(const Outline *outline, const Node *loop)
+{
+    const Node *inner = loop->blocks->first;
+    return inner->kind == NODE_LOOP && inner->next->kind == NODE_END && loop->op->kind == OP_FOR &&
+           inner->op->kind == OP_FOR && op_parent(inner->op) == loop->op &&
+           inner->blocks->most_trips > 1 && !map_get(&outline->steering, loop->op) &&
+           !map_get(&outline->steering, inner->op);
 }
 
 /* One walk of the body stands for its first trip, which needs what came before, and for its last,
@@ -442,8 +452,14 @@ static void visit_loop(Walk *walk, const Node *loop)
     if (is_outermost)
         enter_inner_loop(walk, loop);
     State skipped = walk->state;
-    walk_block(walk, loop->blocks);
-    if (loop_trips(walk->plan->outline, loop).low < 1) {
+    const Block *body = loop->blocks;
+    bool may_skip = body->least_trips < 1;
+    while (only_repeats(walk->plan->outline, body->owner)) {
+        body = body->first->blocks;
+        may_skip |= body->least_trips < 1;
+    }
+    walk_block(walk, body);
+    if (may_skip) {
         join(walk, loop, &loop->next->before, &skipped, &loop->before, 0);
         walk->state.ports = skipped.ports;
         walk->state.incoming = skipped.incoming;
@@ -476,13 +492,13 @@ static void start_second_walk(Walk *walk)
     const Block *body = walk->level.body;
     walk->is_carrying = true;
     start_carrying(&walk->level);
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
+    FOR_EACH_PIPE (pipe, walk->busy) {
         Stamp span = body_span(body, pipe);
         Knowledge *passed = &walk->passed[pipe][trip_start(walk, pipe)];
         memcpy(&walk->passed_before[pipe][trip_start(walk, pipe)], passed,
                ((size_t)span + 1) * sizeof *passed);
-        passed[0] = trips_later(passed[span], body, 1);
-        walk->state.pipes[pipe] = trips_later(walk->state.pipes[pipe], body, 1);
+        passed[0] = trips_later(passed[span], body, walk->busy, 1);
+        walk->state.pipes[pipe] = trips_later(walk->state.pipes[pipe], body, walk->busy, 1);
     }
 }
 
@@ -540,9 +556,13 @@ Plan plan_flags(const Outline *outline, const Unordered *unordered)
         walk->passed_before[pipe] = NEW_ARRAY(arena, Knowledge, stamps);
     }
     /* An inner loop has the higher order. */
-    for (size_t order = count; order-- > 0;)
-        if (outline->nodes.items[order]->kind == NODE_LOOP)
-            settle(walk, outline->nodes.items[order]->blocks);
+    for (size_t order = count; order-- > 0;) {
+        const Node *node = outline->nodes.items[order];
+        if (node->kind == NODE_LOOP && only_repeats(outline, node))
+            repeat_flags(&plan, node);
+        else if (node->kind == NODE_LOOP)
+            settle(walk, node->blocks);
+    }
     settle(walk, &outline->body);
     return plan;
 }

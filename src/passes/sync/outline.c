@@ -14,14 +14,17 @@ const SyncForm sync_forms[] = {
 /* Entry i, from 1, also sums up the entries back to i - lowest_bit(i), as in a Fenwick tree, so
  * that a lookup leaps over what lies elsewhere or is too old. */
 typedef struct {
-    const Node *work;
     const Footprint *footprint;
     int64_t begin, end;
     Stamp latest;
     uint32_t order;
 } Entry;
 
-typedef ARRAY(Entry) Entries;
+typedef struct {
+    Entry *items;
+    uint32_t count, capacity;
+    uint32_t finger; /* where the last lookup began; the next is mostly near */
+} Entries;
 
 /* The first storage of a space has the footprints that name none. */
 struct Storage {
@@ -33,6 +36,7 @@ typedef struct {
     Outline *outline;
     Arena *arena;
     Clock clock;
+    Phases phases; /* the trips on which the arms around are taken */
 } Outliner;
 
 static size_t lowest_bit(size_t n)
@@ -58,12 +62,17 @@ static Storage *storage_of(Outline *outline, const Footprint *footprint)
     return storage;
 }
 
+static Entries *entries_of(Outline *outline, const Footprint *footprint)
+{
+    return &storage_of(outline, footprint)->entries[footprint->pipe][footprint_writes(footprint)];
+}
+
 static void index_footprint(Outline *outline, const Node *work, const Footprint *footprint)
 {
-    Entries *entries =
-        &storage_of(outline, footprint)->entries[work->pipe][footprint_writes(footprint)];
-    Entry entry = {work,           footprint,        footprint->begin,
-                   footprint->end, work_stamp(work), work->order};
+    Entries *entries = entries_of(outline, footprint);
+    if (!entries->items)
+        entries->items = NEW_ARRAY(outline->effects->arena, Entry, entries->capacity);
+    Entry entry = {footprint, footprint->begin, footprint->end, work_stamp(work), work->order};
     size_t own = entries->count + 1;
     for (size_t i = own - 1; i > own - lowest_bit(own); i -= lowest_bit(i)) {
         const Entry *part = &entries->items[i - 1];
@@ -71,23 +80,28 @@ static void index_footprint(Outline *outline, const Node *work, const Footprint 
         entry.end = max_of(entry.end, part->end);
         entry.latest = (Stamp)max_of(entry.latest, part->latest);
     }
-    ARRAY_PUSH(outline->effects->arena, entries, entry);
+    entries->items[entries->count++] = entry;
 }
 
-static size_t count_before(const Entries *entries, uint32_t order)
+static size_t count_before(Entries *entries, uint32_t order)
 {
-    size_t low = 0;
-    for (size_t high = entries->count; low < high;) {
+    size_t low = entries->finger;
+    size_t high = low;
+    for (size_t step = 1; low && entries->items[low - 1].order >= order; step *= 2)
+        low -= step < low ? step : low;
+    for (size_t step = 1; high < entries->count && entries->items[high].order < order; step *= 2)
+        high = high + step < entries->count ? high + step : entries->count;
+    while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (entries->items[middle].order < order)
             low = middle + 1;
         else
             high = middle;
     }
-    return low;
+    return entries->finger = (uint32_t)low;
 }
 
-static void look_in_entries(const Entries *entries, Lookup *lookup)
+static void look_in_entries(const Outline *outline, Entries *entries, Lookup *lookup)
 {
     const Footprint *wanted = lookup->footprint;
     for (size_t i = count_before(entries, lookup->to);
@@ -98,29 +112,30 @@ static void look_in_entries(const Entries *entries, Lookup *lookup)
             i -= lowest_bit(i);
             continue;
         }
-        if (work_stamp(entry->work) > lookup->above &&
-            footprints_may_meet(entry->footprint, wanted))
-            lookup->visit(lookup, entry->work, entry->footprint);
+        const Node *work = outline->nodes.items[entry->order];
+        if (footprints_may_meet(entry->footprint, wanted) && work_stamp(work) > lookup->above)
+            lookup->visit(lookup, work, entry->footprint);
         i--;
     }
 }
 
-static void look_in_storage(const Storage *storage, Lookup *lookup)
+static inline void look_in_storage(const Outline *outline, Storage *storage, Lookup *lookup)
 {
-    look_in_entries(&storage->entries[lookup->pipe][true], lookup);
-    if (footprint_writes(lookup->footprint))
-        look_in_entries(&storage->entries[lookup->pipe][false], lookup);
+    Entries *entries = storage->entries[lookup->pipe];
+    if (entries[true].count)
+        look_in_entries(outline, &entries[true], lookup);
+    if (entries[false].count && footprint_writes(lookup->footprint))
+        look_in_entries(outline, &entries[false], lookup);
 }
 
 void look_up(const Outline *outline, Lookup *lookup)
 {
     const Footprint *wanted = lookup->footprint;
-    const Storage *first = outline->spaces[wanted->space];
+    Storage *first = outline->spaces[wanted->space];
     if (wanted->storage)
-        look_in_storage(map_get(&outline->storages, wanted->storage), lookup);
-    for (const Storage *storage = first; storage;
-         storage = wanted->is_anywhere ? storage->next : NULL)
-        look_in_storage(storage, lookup);
+        look_in_storage(outline, map_get(&outline->storages, wanted->storage), lookup);
+    for (Storage *storage = first; storage; storage = wanted->is_anywhere ? storage->next : NULL)
+        look_in_storage(outline, storage, lookup);
 }
 
 static Node *add_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
@@ -139,17 +154,27 @@ static Node *add_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
     return node;
 }
 
+static void note_footprint(Outline *outline, const Footprint *footprint)
+{
+    entries_of(outline, footprint)->capacity++;
+    if (footprint->phases.loop)
+        map_put(&outline->steering, footprint->phases.loop, outline);
+    for (int i = 0; footprint->offset && i < footprint->offset->count; i++)
+        map_put(&outline->steering, value_region(footprint->offset->terms[i].value)->owner,
+                outline);
+}
+
 static void add_work(Outliner *outliner, Block *block, Op *op)
 {
-    Footprints footprints = op_footprints(outliner->outline->effects, op);
+    Footprints footprints = op_footprints(outliner->outline->effects, op, outliner->phases);
     if (!footprints.count)
         return;
     Node *work = add_node(outliner, block, NODE_WORK, op);
     work->footprints = footprints;
-    work->pipe = footprints.items->pipe;
+    work->pipe = footprints.items[0]->pipe;
     outliner->clock.of[work->pipe]++;
     for (size_t i = 0; i < footprints.count; i++)
-        index_footprint(outliner->outline, work, &footprints.items[i]);
+        note_footprint(outliner->outline, footprints.items[i]);
 }
 
 static void read_ids(Outliner *outliner, Written *sync, const Value *id)
@@ -213,10 +238,15 @@ static void add_branch(Outliner *outliner, Block *block, Op *op, Region *first, 
 {
     Node *branch = open_node(outliner, block, NODE_BRANCH, op);
     Clock after = branch->before;
+    Phases around = outliner->phases;
+    Phases arms[2] = {around, around};
+    if (op->kind == OP_IF)
+        arm_phases(outliner->outline->effects, op, around, arms);
     for (int i = 0; i < 2; i++) {
         Block *arm = &branch->blocks[i];
         *arm = (Block){.owner = branch, .region = i ? second : first};
         outliner->clock = branch->before;
+        outliner->phases = arms[i];
         if (arm->region)
             add_ops(outliner, arm, arm->region);
         add_node(outliner, arm, NODE_END, NULL);
@@ -224,6 +254,7 @@ static void add_branch(Outliner *outliner, Block *block, Op *op, Region *first, 
             after.of[pipe] = (Stamp)max_of(after.of[pipe], outliner->clock.of[pipe]);
     }
     outliner->clock = after;
+    outliner->phases = around;
     drop_if_empty(outliner, branch);
 }
 
@@ -239,6 +270,10 @@ static void add_loop(Outliner *outliner, Block *block, Op *op)
         body->region = &op->regions[1];
         add_ops(outliner, body, body->region);
     }
+    Range trips = op->kind == OP_FOR ? trip_range(&outliner->outline->effects->ranges, op)
+                                     : range_between(body->region == op->regions, INT64_MAX);
+    body->least_trips = trips.low;
+    body->most_trips = trips.high;
     add_node(outliner, body, NODE_END, NULL);
     drop_if_empty(outliner, loop);
 }
@@ -271,16 +306,15 @@ Outline *outline_function(Effects *effects, Op *function, Cores core)
                          .core = core,
                          .is_mixed = function_cores(function) == CORE_BOTH,
                          .body.region = function->regions,
+                         .steering.arena = effects->arena,
                          .storages.arena = effects->arena};
     Outliner outliner = {.outline = outline, .arena = effects->arena};
     add_ops(&outliner, &outline->body, function->regions);
     add_node(&outliner, &outline->body, NODE_END, NULL);
+    for (size_t order = 0; order < outline->nodes.count; order++) {
+        const Node *work = outline->nodes.items[order];
+        for (size_t i = 0; i < work->footprints.count; i++)
+            index_footprint(outline, work, work->footprints.items[i]);
+    }
     return outline;
-}
-
-Range loop_trips(const Outline *outline, const Node *loop)
-{
-    if (loop->op->kind == OP_FOR)
-        return trip_range(&outline->effects->ranges, loop->op);
-    return range_between(loop->blocks->region == loop->op->regions, INT64_MAX);
 }

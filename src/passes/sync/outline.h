@@ -43,7 +43,8 @@ typedef struct Node Node;
 typedef struct {
     Node *owner; /* NULL for the function's body */
     Node *first, *end;
-    Region *region; /* NULL for the way out of an `scf.while` */
+    Region *region;                  /* NULL for the way out of an `scf.while` */
+    int64_t least_trips, most_trips; /* of a loop's body */
 } Block;
 
 struct Node {
@@ -69,14 +70,22 @@ typedef struct {
     bool has_sync;
     Block body;
     ARRAY(Node *) nodes; /* by order */
+    Map steering; /* a set: the loops whose index, or values of whose body, move a footprint */
     Map storages;
     Storage *spaces[SPACE_COUNT];
 } Outline;
 
 Outline *outline_function(Effects *effects, Op *function, Cores core);
 
-/* How many times the body may run. */
-Range loop_trips(const Outline *outline, const Node *loop);
+/* How many trips may lie between two, from `least` on. */
+static inline Range trip_distances(const Block *body, int64_t least)
+{
+    return (Range){least, body->most_trips - (body->most_trips < INT64_MAX), 1, 0};
+}
+
+#define FOR_EACH_PIPE(pipe, set)                    \
+    for (Pipe pipe = PIPE_S; (set) >> pipe; pipe++) \
+        if ((set) >> pipe & 1)
 
 static inline Stamp work_stamp(const Node *work)
 {

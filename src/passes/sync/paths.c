@@ -10,7 +10,6 @@ enum { FIRST = 1, NOT_FIRST = 2, LAST = 4, NOT_LAST = 8, ANY_END = 15 };
 enum { LONGEST_PERIOD = 64, MOST_VARIANTS = 12, UNTRACKED = -1 };
 
 typedef struct {
-    Range trips;
     int period; /* of all in the loop that repeats */
     bool has_ends;
     int slot; /* in a path's trips, or UNTRACKED */
@@ -139,8 +138,8 @@ static BranchFacts *read_branch(Paths *paths, const Op *op)
 static void read_node(Paths *paths, const Node *node)
 {
     for (size_t i = 0; i < node->footprints.count; i++)
-        include_period(paths, node->footprints.items[i].phases.loop,
-                       node->footprints.items[i].phases.period);
+        include_period(paths, node->footprints.items[i]->phases.loop,
+                       node->footprints.items[i]->phases.period);
     if (node->kind != NODE_BRANCH)
         return;
     BranchFacts *facts = paths->nodes[node->order].branch = read_branch(paths, node->op);
@@ -170,7 +169,7 @@ Paths *prepare_paths(const Outline *outline)
     for (size_t i = 0; i < outline->nodes.count; i++) {
         if (nodes[i]->kind == NODE_LOOP) {
             LoopFacts *facts = paths->nodes[i].loop = NEW(arena, LoopFacts);
-            *facts = (LoopFacts){loop_trips(outline, nodes[i]), 1, false, UNTRACKED};
+            *facts = (LoopFacts){1, false, UNTRACKED};
             map_put(&paths->loops, nodes[i]->op, facts);
         } else if (nodes[i]->sync && nodes[i]->sync->turns) {
             include_period(paths, nodes[i]->sync->turns->loop, nodes[i]->sync->turns->period);
@@ -337,15 +336,17 @@ static void converge(Paths *paths, const Node *gap, Path path)
 static void enter_loop(Paths *paths, const Node *loop, Path path)
 {
     const LoopFacts *facts = paths->nodes[loop->order].loop;
-    if (facts->trips.low < 1)
+    const Block *body = loop->blocks;
+    if (body->least_trips < 1)
         converge(paths, loop, path);
-    if (facts->trips.high < 1)
+    if (body->most_trips < 1)
         return;
     if (facts->slot != UNTRACKED)
-        path.trips[facts->slot] = (Trips){
-            range_is_exact(facts->trips) ? UINT64_C(1) << (facts->trips.low - 1) % facts->period
-                                         : all_phases(facts),
-            ANY_END & ~NOT_LAST};
+        path.trips[facts->slot] =
+            (Trips){body->least_trips == body->most_trips
+                        ? UINT64_C(1) << (body->least_trips - 1) % facts->period
+                        : all_phases(facts),
+                    ANY_END & ~NOT_LAST};
     converge(paths, loop->blocks->end, path);
 }
 
@@ -376,7 +377,7 @@ static void leave_trip(Paths *paths, const Node *loop, Path path)
         before.distance = 0;
     }
     count_trip(paths, &path, loop);
-    if (trips.ends & NOT_FIRST && facts->trips.high > 1)
+    if (trips.ends & NOT_FIRST && loop->blocks->most_trips > 1)
         converge(paths, loop->blocks->end, path);
     if (trips.ends & FIRST && trips.phases & 1)
         converge(paths, loop, before);
@@ -449,7 +450,7 @@ static bool assume_within(const Paths *paths, Path *path, const Block *block)
     const LoopFacts *facts = paths->nodes[owner->order].loop;
     if (facts->slot != UNTRACKED)
         path->trips[facts->slot] = (Trips){all_phases(facts), ANY_END};
-    return facts->trips.high > 0;
+    return block->most_trips > 0;
 }
 
 void follow_paths(Paths *paths, Traveller *traveller, const Node *start, Phases phases)

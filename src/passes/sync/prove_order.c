@@ -101,8 +101,8 @@ static bool overlaps_on_path(const Proof *proof, const Path *path, const Footpri
         return false;
     if (!path->carrier)
         return footprints_overlap(effects, earlier, proof->footprint);
-    int64_t trips =
-        trips_to_overlap(effects, earlier, proof->footprint, path->carrier->op, path->distance);
+    int64_t trips = trips_to_overlap(effects, earlier, proof->footprint, path->carrier->op,
+                                     trip_distances(path->carrier->blocks, path->distance));
     return path->distance == MOST_COUNTED_TRIPS ? trips != 0 : trips == path->distance;
 }
 
@@ -122,7 +122,7 @@ static bool meet_work(Proof *proof, const Path *path, const Node *work)
     PipeSet *found = path->carrier ? &proof->found.carried : &proof->found.forward;
     bool is_shielded = false;
     for (size_t i = 0; i < work->footprints.count; i++) {
-        const Footprint *earlier = &work->footprints.items[i];
+        const Footprint *earlier = work->footprints.items[i];
         if (pipe & proof->rivals & ~path->gains.drained & ~*found &&
             overlaps_on_path(proof, path, earlier)) {
             if (proof->reports && !(pipe & (proof->found.forward | proof->found.carried)))
@@ -184,7 +184,7 @@ static Unordered prove_work(Proof *proof, const Node *work)
     proof->work = work;
     proof->found = (Unordered){0};
     for (size_t i = 0; i < work->footprints.count; i++) {
-        proof->footprint = &work->footprints.items[i];
+        proof->footprint = work->footprints.items[i];
         find_rivals(proof);
         if (proof->rivals)
             follow_paths(proof->paths, &proof->traveller, work, proof->footprint->phases);

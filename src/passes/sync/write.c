@@ -10,6 +10,12 @@ typedef struct Computed {
     Value *phase, *id;
 } Computed;
 
+typedef struct Example {
+    struct Example *next;
+    SyncOp sync;
+    const Op *op;
+} Example;
+
 static Value *build_phase(Builder *at, const Op *loop, int period)
 {
     Value *index = loop->regions->arguments[0];
@@ -65,17 +71,41 @@ static bool is_in_section(const Op *op)
     return op_enclosing(op, OP_SECTION_CUBE) || op_enclosing(op, OP_SECTION_VECTOR);
 }
 
+static bool is_spelled_alike(const SyncOp *a, const SyncOp *b)
+{
+    return a->id == b->id && a->target == b->target && !a->turns == !b->turns &&
+           sync_forms[a->kind].pipe == sync_forms[b->kind].pipe;
+}
+
+/* A large kernel has many sync ops and few kinds of them, and no later pass changes one. */
+static void set_attributes(SyncWriter *writer, Op *op, SyncOp sync)
+{
+    Example **first = &writer->examples[sync.pipe];
+    for (const Example *example = *first; example; example = example->next) {
+        if (is_spelled_alike(&example->sync, &sync)) {
+            op->attributes = example->op->attributes;
+            return;
+        }
+    }
+    const SyncForm *form = &sync_forms[sync.kind];
+    Effects *effects = writer->outline->effects;
+    op_set_integer(effects->ctx, op, form->pipe, sync.pipe);
+    if (sync.kind == SYNC_SET || sync.kind == SYNC_WAIT)
+        op_set_integer(effects->ctx, op, ATTR_TARGET_PIPE, sync.target);
+    if (sync.kind != SYNC_BARRIER && !sync.turns)
+        op_set_integer(effects->ctx, op, form->id, sync.id);
+    Example *added = NEW(effects->arena, Example);
+    *added = (Example){*first, sync, op};
+    *first = added;
+}
+
 void write_sync(SyncWriter *writer, Builder *at, SyncOp sync)
 {
     const SyncForm *form = &sync_forms[sync.kind];
-    Context *ctx = at->ctx;
-    Op *op = BUILD(at, sync.turns ? form->computed : form->fixed, NULL,
-                   {ROLE_ID, sync.turns ? computed_id(writer, sync.turns) : NULL});
-    op_set_integer(ctx, op, form->pipe, sync.pipe);
-    if (sync.kind == SYNC_SET || sync.kind == SYNC_WAIT)
-        op_set_integer(ctx, op, ATTR_TARGET_PIPE, sync.target);
-    if (sync.kind != SYNC_BARRIER && !sync.turns)
-        op_set_integer(ctx, op, form->id, sync.id);
+    Op *op = sync.turns
+                 ? BUILD(at, form->computed, NULL, {ROLE_ID, computed_id(writer, sync.turns)})
+                 : build_op(at, form->fixed, NULL, NULL, 0);
+    set_attributes(writer, op, sync);
     if (writer->outline->is_mixed && op_cores(op) == CORE_BOTH && !is_in_section(op)) {
         OpKind kind = writer->outline->core == CORE_CUBE ? OP_SECTION_CUBE : OP_SECTION_VECTOR;
         op_move(op, build_op(at, kind, NULL, NULL, 0)->regions, NULL);
@@ -92,7 +122,19 @@ static int64_t id_of(const Plan *plan, const Flag *flag)
             return id;
 }
 
-/* Up to `end`. Flags that take turns are those of the innermost loop around the gap. */
+/* The flags that take turns are those of the innermost loop around the gap. */
+static Cycle turns_of(const Plan *plan, const Node *gap, const Flag *flag)
+{
+    const Node *loop = gap->block->owner;
+    while (loop->kind != NODE_LOOP)
+        loop = loop->block->owner;
+    Cycle turns = {.loop = loop->op, .period = flag->turn_count};
+    for (int turn = 0; turn < flag->turn_count; turn++)
+        turns.values[turn] = id_of(plan, flag->turns[turn]);
+    return turns;
+}
+
+/* Up to `end`. */
 static void write_syncs(const Plan *plan, SyncWriter *writer, Builder at, const Node *gap,
                         const Sync *sync, const Sync *end)
 {
@@ -100,17 +142,13 @@ static void write_syncs(const Plan *plan, SyncWriter *writer, Builder at, const 
         const Flag *flag = sync->flag;
         if (!flag) {
             write_sync(writer, &at, (SyncOp){.kind = SYNC_BARRIER, .pipe = sync->pipe});
-            continue;
+        } else if (flag->turns) {
+            Cycle turns = turns_of(plan, gap, flag);
+            write_sync(writer, &at, (SyncOp){sync->kind, flag->from, flag->to, 0, &turns});
+        } else {
+            write_sync(writer, &at,
+                       (SyncOp){sync->kind, flag->from, flag->to, id_of(plan, flag), NULL});
         }
-        Cycle turns = {.period = flag->turn_count};
-        for (const Block *block = gap->block; flag->turns && !turns.loop;
-             block = block->owner->block)
-            turns.loop = block->owner->kind == NODE_LOOP ? block->owner->op : NULL;
-        for (int turn = 0; flag->turns && turn < flag->turn_count; turn++)
-            turns.values[turn] = id_of(plan, flag->turns[turn]);
-        write_sync(writer, &at,
-                   (SyncOp){sync->kind, flag->from, flag->to, id_of(plan, flag),
-                            flag->turns ? &turns : NULL});
     }
 }
 
@@ -205,7 +243,7 @@ void write_plan(Plan *plan)
         if (is_while_branch(node))
             push_into_arms(plan, node);
     }
-    SyncWriter writer = {outline, {.arena = plan->arena}};
+    SyncWriter writer = {outline, .computed.arena = plan->arena};
     for (size_t order = outline->nodes.count; order-- > 0;)
         if (plan->gaps[order])
             write_gap(plan, &writer, outline->nodes.items[order]);

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const Outline *outline;
     Map computed; /* from a loop to the ids that are computed at the start of its body */
+    struct Example *examples[PIPE_ALL + 1]; /* by pipe, an op for each list of attributes */
 } SyncWriter;
 
 /* In a mixed function the op runs on the outline's core alone. */
