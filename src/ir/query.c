@@ -158,6 +158,14 @@ Role narrow_role(const Op *op)
     return a != DYNAMIC && a < b && a != dst ? ROLE_A : ROLE_B;
 }
 
+bool indexes_rows(const Op *op)
+{
+    if (op->kind == OP_MGATHER || op_attribute(op, ATTR_COALESCE))
+        return op_integer(op, ATTR_COALESCE) == COALESCE_ROW;
+    int64_t columns = width_of(op_get(op, ROLE_INDEX)->type);
+    return columns == 1 || columns != width_of(op_get(op, ROLE_A)->type);
+}
+
 RoundMode conversion_rounding(const Op *op)
 {
     RoundMode mode = (RoundMode)op_integer(op, ATTR_ROUND_MODE);

@@ -37,6 +37,10 @@ bool route_pipe(Space from, Space to, DType dtype, Pipe *pipe);
 /* Of a SHAPE_ROW_BROADCAST op: ROLE_A or ROLE_B, whichever has one value for each row. */
 Role narrow_role(const Op *op);
 
+/* Of an `mgather` or `mscatter`: whether an index names a row, not an element. A scatter without
+ * `coalesce` goes by elements if its indices have the valid columns of its data, and several. */
+bool indexes_rows(const Op *op);
+
 /* Of a `tcvt`: its mode with the synonyms resolved, so never ROUND_NONE or ROUND_CAST_RINT; and
  * whether it clamps to the range of its result. */
 RoundMode conversion_rounding(const Op *op);

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     OpKind kind;
     Strictness strictness;
+    bool is_level1;
 } Attempt;
 
 static bool suits(Attempt attempt, const OperandInfo *info, const Pending *operand)
@@ -46,6 +47,9 @@ static bool fit(Attempt attempt, SlotSet slots, Operands operands)
 {
     const OpInfo *row = &op_table[attempt.kind];
     SlotSet required = slots_with(row, 0, OPERAND_OPTIONAL | OPERAND_VARIADIC);
+    /* At level 1, an insertion may go into a new tile. */
+    if (attempt.is_level1 && row->shape == SHAPE_INSERT)
+        required &= ~returned_slots(row);
     size_t left = 0;
     slots &= slots_with(row, 0, 0);
     if (!place_labelled(attempt.kind, &slots, operands, &left))
@@ -96,20 +100,18 @@ static bool fit_segments(Attempt attempt, SlotSet slots, Operands operands, Inte
 typedef struct {
     OperandOrder order;
     Operands ins, outs;
-    bool no_scratch;
+    bool no_scratch, is_level1;
 } Listing;
 
 /* The slots that the operands outside `outs` may fill. */
-static SlotSet input_slots(const Statement *s, OpKind kind, const Listing *listing)
+static SlotSet input_slots(OpKind kind, const Listing *listing)
 {
     const OpInfo *row = &op_table[kind];
-    bool is_level1 = listing->order == OPERANDS_LEVEL1 ||
-                     (listing->order == OPERANDS_GENERIC && op_is_level1(s->op));
-    SlotSet slots = is_level1 ? level1_slots(row) : ~(SlotSet)0;
+    SlotSet slots = listing->is_level1 ? level1_slots(row) : ~(SlotSet)0;
     if (listing->order == OPERANDS_DPS)
         slots = slots_with(row, 0, OPERAND_OUT);
     /* After a list of tiles, scratch could not be told from one more of them. */
-    if (listing->no_scratch || (is_level1 && slots_with(row, OPERAND_VARIADIC, 0)))
+    if (listing->no_scratch || (listing->is_level1 && slots_with(row, OPERAND_VARIADIC, 0)))
         slots &= ~scratch_slot(kind);
     return slots;
 }
@@ -117,7 +119,7 @@ static SlotSet input_slots(const Statement *s, OpKind kind, const Listing *listi
 static bool fit_row(const Statement *s, Attempt attempt, const Listing *listing)
 {
     const OpInfo *row = &op_table[attempt.kind];
-    SlotSet slots = input_slots(s, attempt.kind, listing);
+    SlotSet slots = input_slots(attempt.kind, listing);
     if (listing->order == OPERANDS_GENERIC && s->has_segments)
         return fit_segments(attempt, slots, listing->ins, s->segments);
     if (listing->order == OPERANDS_GENERIC)
@@ -148,7 +150,7 @@ static bool report_misfit(Parser *p, const Statement *s, OpKind end, const Listi
     for (OpKind kind = s->op->kind; kind < end; kind++) {
         SlotSet outs = is_dps ? slots_with(&op_table[kind], OPERAND_OUT, 0) : 0;
         text_format(&forms, "%s%s(", forms.length ? " or " : "", is_dps ? "ins" : "");
-        list_roles(&forms, &op_table[kind], input_slots(s, kind, listing));
+        list_roles(&forms, &op_table[kind], input_slots(kind, listing));
         text_add(&forms, outs ? ") outs(" : "");
         list_roles(&forms, &op_table[kind], outs);
         text_add(&forms, ")");
@@ -169,14 +171,16 @@ bool fit_operands(Parser *p, Statement *s, OperandOrder order, size_t first_out,
     Listing listing = {order,
                        {p->operands.items + s->first_operand, first_out - s->first_operand},
                        {p->operands.items + first_out, p->operands.count - first_out},
-                       no_scratch};
+                       no_scratch,
+                       order == OPERANDS_LEVEL1 ||
+                           (order == OPERANDS_GENERIC && op_is_level1(s->op))};
     OpKind end = s->op->kind + 1;
     while (end < OP_COUNT && !strcmp(op_table[end].name, op_name(s->op)))
         end++;
     for (Strictness strictness = end - s->op->kind > 1 ? BY_SPACE : BY_KIND; strictness <= BY_COUNT;
          strictness++) {
         for (OpKind kind = s->op->kind; kind < end; kind++) {
-            if (fit_row(s, (Attempt){kind, strictness}, &listing)) {
+            if (fit_row(s, (Attempt){kind, strictness, listing.is_level1}, &listing)) {
                 s->op->kind = kind;
                 return attach_operands(p, s);
             }

@@ -21,13 +21,34 @@ static const struct {
     {"pto.tstore_fp", OP_TSTORE},
 };
 
-/* How the names start of ops that upstream has, and the table does not. */
-static const char *const unsupported_ops[] = {
-    "affine.",          "cf.",          "llvm.",           "memref.",        "tensor.",
-    "vector.",          "pto.vmi.",     "pto.bind_tile",   "pto.tselc",      "pto.pointer_cast",
-    "pto.section.simt", "pto.tpack",    "pto.textract_fp", "pto.tinsert_fp", "scf.index_switch",
-    "scf.forall",       "scf.parallel",
-};
+/* The ops that upstream has, and the table does not. `*` stands for any ending. */
+static const char unsupported_ops[] =
+    "affine.* cf.* llvm.* math.* memref.* tensor.* vector.* scf.index_switch scf.forall "
+    "scf.parallel arith.addui_extended arith.mulsi_extended arith.mului_extended "
+    /* Tile ops that it has dropped */
+    "pto.bind_tile pto.pointer_cast pto.tpack pto.tselc pto.textract_fp pto.tinsert_fp "
+    /* Machine ops */
+    "pto.ub.* pto.vmi.* pto.copy_matrix_cc_to_* pto.mad_raw pto.mad_bias_raw pto.mad_mx_raw "
+    "pto.mad_mx_bias_raw pto.pltm_* pto.set_store_atomic_cfg pto.strict_vecscope "
+    "pto.tensor_view_addr pto.uvld pto.vaddreluconv pto.vcbmax pto.vcbmin pto.vdintlvv2 "
+    "pto.vintlvv2 pto.vmulconv pto.vmulscvt pto.vselrv2 "
+    /* SIMT */
+    "pto.section.simt pto.simt_launch pto.store_vfsimt_info pto.get_tid_* pto.get_block_dim_* "
+    "pto.get_grid_dim_* pto.get_block_idx_* pto.get_veccoreid pto.get_lane* pto.get_clock* "
+    "pto.vote_* pto.shuffle_* pto.redux_* pto.atomic_* pto.syncthreads pto.threadfence* pto.keep "
+    "pto.resume pto.load pto.store pto.ldg pto.stg pto.prmt pto.mulhi pto.mul_i32toi64 pto.sqrt "
+    "pto.absf pto.exp pto.log pto.sin pto.cos pto.ceil pto.floor pto.rint pto.round pto.fmin "
+    "pto.fmax pto.pow pto.fma pto.convert ";
+
+static bool is_unsupported(const char *name)
+{
+    for (const char *known = unsupported_ops; *known; known = strchr(known, ' ') + 1) {
+        size_t length = strcspn(known, "* ");
+        if (!strncmp(name, known, length) && (known[length] == '*' || !name[length]))
+            return true;
+    }
+    return false;
+}
 
 static const OpInfo *search_op_table(const char *name)
 {
@@ -42,11 +63,9 @@ static const OpInfo *search_op_table(const char *name)
 
 static void report_unknown_op(Parser *p, Token token, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(unsupported_ops); i++) {
-        if (!strncmp(name, unsupported_ops[i], strlen(unsupported_ops[i]))) {
-            unsupported_at(p->ctx, token.start, "%s", token_label(p, token));
-            return;
-        }
+    if (is_unsupported(name)) {
+        unsupported_at(p->ctx, token.start, "the op %s", token_label(p, token));
+        return;
     }
     Suggestion suggestion = suggestion_for(name, token.length);
     for (OpKind kind = 0; kind < OP_COUNT; kind++)
@@ -314,8 +333,6 @@ static Op *read_file(Parser *p)
 static bool check_encoding(Context *ctx)
 {
     const unsigned char *bytes = (const unsigned char *)ctx->source.text;
-    if (ctx->source.length > MAX_SOURCE_BYTES)
-        return error_at(ctx, 0, "the input is larger than %d MiB", MAX_SOURCE_BYTES >> 20);
     if (ctx->source.length < 4)
         return true;
     bool has_mark =

@@ -4,8 +4,8 @@
 
 #include "ir/ir.h"
 
-/* The module in `ctx->source`, or NULL after errors. Uses `ctx->scratch`. Sets `ctx->target` to
- * what the text names, unless `ctx->target_is_forced`.
+/* The module in `ctx->source`, which has at most MAX_SOURCE_BYTES, or NULL after errors. Uses
+ * `ctx->scratch`. Sets `ctx->target` to what the text names, unless `ctx->target_is_forced`.
  *
  * The result is well formed. Each op stands where its kind may, and has the operands, results and
  * regions of its row, each with a type of a kind that the row allows. Values are defined before

@@ -210,8 +210,6 @@ static bool read_number(Parser *p, Attribute *attribute, bool may_have_type)
         return expected(p, info->kind == VALUE_BOOL ? "true or false" : "a number");
     if (!literal_value(p, advance(p), info->kind == VALUE_BOOL ? DTYPE_I1 : info->dtype, attribute))
         return false;
-    if (info->kind == VALUE_INTEGER && attribute->kind != VALUE_INTEGER)
-        return error_at(p->ctx, attribute->location, "%s is an integer", info->name);
     attribute->kind = info->kind;
     return !may_have_type || read_optional_type(p, &type);
 }

@@ -199,12 +199,27 @@ static void add_partition_type(Parser *p, Op *op)
     op_add_result(p->ctx, op, type_intern(p->ctx, &type));
 }
 
+static void complete_result_type(Parser *p, Op *op)
+{
+    if (op->kind == OP_PARTITION_VIEW && !op->result_count) {
+        add_partition_type(p, op);
+    } else if (op_info(op)->returns & KIND(TILE) && !op->result_count) {
+        op_add_result(p->ctx, op, type_open_tile(p->ctx, op_get(op, ROLE_A)->type->kind));
+    } else if (op->kind == OP_ALLOC_TILE && op->result_count) {
+        /* The ISA's pages write !pto.tile for a buffer too. */
+        Type type = *op->results[0]->type;
+        if (type.kind != TYPE_TILE)
+            return;
+        type.kind = TYPE_TILE_BUF;
+        op->results[0]->type = type_intern(p->ctx, &type);
+    }
+}
+
 bool read_formatted_op(Parser *p, Statement *s)
 {
     if (!read_words(p, s, format_words(&p->formats, s->op->kind), OUTSIDE_GROUPS) ||
         !attach_operands(p, s))
         return false;
-    if (s->op->kind == OP_PARTITION_VIEW && !s->op->result_count)
-        add_partition_type(p, s->op);
+    complete_result_type(p, s->op);
     return true;
 }

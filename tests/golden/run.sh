@@ -4,6 +4,8 @@
 # The first line of a test is `// ptocc ARGUMENTS`; the file's name is added last, or in the place
 # of the word FILE. NAME.out and NAME.err hold what the command prints, and are absent where it
 # prints nothing. A last line `exit N` in NAME.err gives a status other than 0.
+#
+# Input that is too large or too odd for a file comes from a second line `// input: COMMANDS`.
 set -eu
 
 update=false
@@ -21,14 +23,19 @@ trap 'rm -rf "$scratch"' EXIT
 run() (
     cd "${1%/*}"
     name=${1##*/}
-    read -r line <"$name"
+    { read -r line; read -r second || true; } <"$name"
     arguments=${line#// ptocc}
+    input=true
+    case $second in
+    '// input: '*) input=${second#// input: } name=- ;;
+    esac
     case $arguments in
     *FILE*) arguments=${arguments%%FILE*}$name${arguments#*FILE} ;;
     *) arguments="$arguments $name" ;;
     esac
     set -f
-    "$ptocc" $arguments >"$scratch/out" 2>"$scratch/err" || echo "exit $?" >>"$scratch/err"
+    eval "$input" 2>/dev/null | "$ptocc" $arguments >"$scratch/out" 2>"$scratch/err" ||
+        echo "exit $?" >>"$scratch/err"
 )
 
 # Compares one stream with its file, or rewrites the file.

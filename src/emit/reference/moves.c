@@ -98,7 +98,7 @@ static void emit_pattern(Reference *r, const Op *op, const char *function)
 static const char *table_of(Reference *r, const Op *op, Role view, const char *bounds)
 {
     return c_format(&r->e, "(pto_table){%s, %s, PTO_%s}", c_operand(&r->e, op, view),
-                    c_bool(op_integer(op, ATTR_COALESCE) == COALESCE_ROW), bounds);
+                    c_bool(indexes_rows(op)), bounds);
 }
 
 static void emit_global_gather(Reference *r, const Op *op)

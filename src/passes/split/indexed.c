@@ -260,10 +260,8 @@ static Value *allocate_addend(Builder *at, DType dtype)
 bool split_indexed(Builder *at, const Op *op)
 {
     Context *ctx = at->ctx;
-    Expansion e = {.op = op,
-                   .at = *at,
-                   .gathers = op->kind == OP_MGATHER,
-                   .by_rows = op_integer(op, ATTR_COALESCE) == COALESCE_ROW};
+    Expansion e = {
+        .op = op, .at = *at, .gathers = op->kind == OP_MGATHER, .by_rows = indexes_rows(op)};
     const Use *indices = op_use(op, ROLE_INDEX);
     const Use *scratch = op_use(op, ROLE_SCRATCH);
     int64_t combination = op_integer(op, ATTR_SCATTER_ATOMIC);

@@ -57,6 +57,23 @@ static bool check_sizes(Verifier *v, const Op *op)
     return true;
 }
 
+/* Where the view's type states an extent, constant offsets and sizes keep within it. */
+static bool check_within_view(Verifier *v, const Op *op, OpPart view)
+{
+    UseSpan offsets = op_uses(op, ROLE_OFFSET);
+    UseSpan sizes = op_uses(op, ROLE_SIZE);
+    for (size_t i = 0; i < offsets.count; i++) {
+        int64_t extent = view.type->dims[i] == DYNAMIC ? INT64_MAX : view.type->dims[i];
+        int64_t size = 0;
+        constant_integer(sizes.items[i].value, &size);
+        if (!check_constant_range(v, part_of_use(&sizes.items[i]), 0, extent) ||
+            !check_constant_range(v, part_of_use(&offsets.items[i]), 0,
+                                  extent == INT64_MAX ? extent : extent - size))
+            return false;
+    }
+    return true;
+}
+
 static bool check_view(Verifier *v, const Op *op)
 {
     OpPart result = part_of_result(op, 0);
@@ -66,7 +83,8 @@ static bool check_view(Verifier *v, const Op *op)
     return check_space(v, source, SPACE_BIT(SPACE_GM)) && check_same_dtype(v, result, source) &&
            check_count(v, op, ROLE_SIZE, ranked) &&
            check_count(v, op, is_window ? ROLE_OFFSET : ROLE_STRIDE, ranked) &&
-           check_count(v, op, ROLE_SIZE, result.type) && check_sizes(v, op);
+           check_count(v, op, ROLE_SIZE, result.type) && check_sizes(v, op) &&
+           check_within_view(v, op, source);
 }
 
 static bool check_given_address(Verifier *v, const Op *op)
@@ -113,6 +131,11 @@ static bool check_window_axis(Verifier *v, const Op *op, Axis axis, int64_t size
         !check_constant_range(v, offset, 0, source.type->dims[axis] - size) ||
         !check_constant_range(v, extent, 0, size))
         return false;
+    if (size % tile_box(source.type, axis) && size != source.type->dims[axis])
+        return error_at(v->ctx, op_attribute(op, ATTR_SIZES)->location,
+                        "a window of an %s tile has whole boxes, so a multiple of %" PRId64 " %s",
+                        layout_name(source.type->layout), tile_box(source.type, axis),
+                        axis_noun(axis));
     if (constant_integer(offset.value, &number) && number % tile_box(source.type, axis))
         return refuse(
             v, offset, "a window of an %s tile starts at a box, so at a multiple of %" PRId64 " %s",

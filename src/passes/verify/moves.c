@@ -72,6 +72,8 @@ static bool check_fixpipe(Verifier *v, const Op *op, OpPart a, OpPart dst)
         return error_at(v->ctx, mode->location,
                         "accToVecMode is for a move into vec, but this one is into %s",
                         space_name(dst.type->space));
+    if (is_scaled && mode && mode->integer >= TO_BOTH_BY_ROWS)
+        return error_at(v->ctx, mode->location, "a move to both vector cores cannot have a scale");
     if (op_integer(op, ATTR_RELU) > RELU_NORMAL)
         return unsupported_at(v->ctx, op_attribute(op, ATTR_RELU)->location, "%s with %s",
                               op_name(op), enum_spelling(ATTR_RELU, op_integer(op, ATTR_RELU)));
@@ -104,17 +106,8 @@ static bool check_atomic(Verifier *v, const Op *op)
                            DT(SI32));
 }
 
-/* The elements of a view with a static shape, or DYNAMIC. */
-static int64_t view_elements(const Type *view)
-{
-    int64_t elements = 1;
-    for (int i = 0; i < view->rank; i++)
-        if (view->dims[i] == DYNAMIC || !checked_multiply(elements, view->dims[i], &elements))
-            return DYNAMIC;
-    return elements;
-}
-
-/* A transfer covers the tile's valid region, so it would leave a smaller view. */
+/* A transfer covers the tile's valid region, so it would leave a smaller view. Producers load so,
+ * and use only what the view holds. */
 static bool check_transfer(Verifier *v, OpPart tile, OpPart view)
 {
     int64_t rows = tile.type->valid[AXIS_ROW];
@@ -122,6 +115,10 @@ static bool check_transfer(Verifier *v, OpPart tile, OpPart view)
     int64_t elements = view_elements(view.type);
     if (rows == DYNAMIC || columns == DYNAMIC || elements == DYNAMIC || rows * columns <= elements)
         return true;
+    if (view.role == ROLE_DST && !op_use(view.op, ROLE_SCALES))
+        return refuse(v, view,
+                      "%s stores %" PRId64 "x%" PRId64 " elements, but %s has only %" PRId64,
+                      op_name(view.op), rows, columns, label(v, view), elements);
     warning_at(v->ctx, view.location,
                "%s has %" PRId64 " elements, but %s has %" PRId64 "x%" PRId64 " valid ones",
                label(v, view), elements, label(v, tile), rows, columns);
@@ -148,21 +145,41 @@ static bool check_window(Verifier *v, const Op *op, OpPart window, OpPart whole)
             !check_holds(v, whole, axis, start + max_of(moved_extent(v, op, window, axis), 0)))
             return false;
     }
-    bool is_within_vec = window.type->space == SPACE_VEC && whole.type->space == SPACE_VEC;
-    return !is_within_vec ||
-           check_layout(v, part_of(op, ROLE_A), 1U << part_of(op, ROLE_DST).type->layout);
+    OpPart a = part_of(op, ROLE_A);
+    OpPart dst = part_of(op, ROLE_DST);
+    if (dst.type->space == SPACE_MAT && a.type->space != SPACE_MAT)
+        return check_layout(v, dst, LAYOUT(NZ)) && check_layout(v, a, LAYOUT(ND) | LAYOUT(NZ));
+    bool is_within_vec = a.type->space == SPACE_VEC && dst.type->space == SPACE_VEC;
+    return !is_within_vec || check_layout(v, a, 1U << dst.type->layout);
+}
+
+static bool check_insert_mode(Verifier *v, const Op *op, OpPart a, OpPart dst)
+{
+    const Attribute *mode = op_attribute(op, ATTR_INSERT_MODE);
+    return !mode ||
+           (a.type->space == SPACE_VEC && a.type->layout == LAYOUT_NZ &&
+            dst.type->space == SPACE_MAT) ||
+           error_at(v->ctx, mode->location, "tinsertMode is for an NZ tile from vec into mat");
 }
 
 static bool check_copy(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
+    const Attribute *axis = op_attribute(op, ATTR_GROUP_AXIS);
+    if (axis)
+        return error_at(v->ctx, axis->location,
+                        "grpAxis is for repacking MX exponents, which takes a scratch tile in vec");
     return check_holds(v, dst, AXIS_ROW, moved_extent(v, op, a, AXIS_ROW)) &&
            check_holds(v, dst, AXIS_COL, moved_extent(v, op, a, AXIS_COL));
 }
 
 static bool check_fill(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
-    if (dst.type->pad == PAD_NONE && !op_attribute(op, ATTR_PAD_VALUE) &&
-        dst.type->space == SPACE_VEC)
+    const Attribute *stated = op_attribute(op, ATTR_PAD_VALUE);
+    if (stated && dst.type->pad != PAD_NONE && dst.type->pad != stated->integer)
+        return error_at(v->ctx, stated->location, "padValue is %s, but the pad of %s is %s",
+                        enum_spelling(stated->key, stated->integer), label(v, dst),
+                        enum_spelling(stated->key, dst.type->pad));
+    if (dst.type->pad == PAD_NONE && !stated && dst.type->space == SPACE_VEC)
         return refuse(v, dst, "pto.tfillpad fills with the pad of %s, whose type gives none",
                       label(v, dst));
     return check_space(v, dst, SPACE_BIT(a.type->space)) &&
@@ -187,7 +204,7 @@ bool check_move(Verifier *v, const Op *op)
     case SHAPE_EXTRACT:
         return check_window(v, op, dst, a);
     case SHAPE_INSERT:
-        return check_window(v, op, a, dst);
+        return check_insert_mode(v, op, a, dst) && check_window(v, op, a, dst);
     case SHAPE_FILL_PAD:
         return check_fill(v, op, a, dst);
     default:

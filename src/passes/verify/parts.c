@@ -1,4 +1,5 @@
 /* The small checks, and the form of message, that all others are made of. */
+#include "base/integer.h"
 #include "passes/verify/verifier.h"
 
 OpPart part_of_use(const Use *use)
@@ -121,6 +122,15 @@ int64_t known_extent(const Verifier *v, OpPart tile, Axis axis)
         return extent;
     const Value *given = op_get(maker, axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS);
     return given && constant_integer(given, &extent) ? extent : DYNAMIC;
+}
+
+int64_t view_elements(const Type *view)
+{
+    int64_t elements = 1;
+    for (int i = 0; i < view->rank; i++)
+        if (view->dims[i] == DYNAMIC || !checked_multiply(elements, view->dims[i], &elements))
+            return DYNAMIC;
+    return elements;
 }
 
 bool check_same_extent(Verifier *v, OpPart part, Axis axis, OpPart model, Axis model_axis)

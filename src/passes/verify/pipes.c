@@ -1,10 +1,7 @@
 /* Checks the pipes between cores: that imports find their buffers, that each op suits its pipe,
- * and that the two ends of a pipe agree. Stops at the first fault, as the rest would follow from
- * it. */
-#include "analysis/rings.h"
-#include "passes/verify/verifier.h"
-
-enum { SIGNALS = 16, SIGNALS_PER_RING = 2, DEFAULT_SLOTS = 8 };
+ * and that the two ends of a pipe agree. Stops at the first fault of a function, as the rest would
+ * follow from it. */
+#include "passes/verify/openings.h"
 
 /* What one function does with one direction of a pipe. */
 typedef struct {
@@ -32,6 +29,7 @@ typedef struct {
     Verifier *v;
     Context *ctx;
     Map symbols;      /* by name */
+    Map imports;      /* from a reserve to an import of it */
     Map reservations; /* from the result of a reserve or an import */
     ARRAY(End *) ends;
     size_t first_end; /* of the current function */
@@ -73,49 +71,11 @@ static bool resolve_import(Pipes *pipes, const Op *import)
         return note_at(ctx, symbol->function->location, "one is here");
     }
     void *reservation = map_get(&symbol->reservations, op_string(import, ATTR_NAME));
+    if (!reservation)
+        return error_at(ctx, op_attribute(import, ATTR_NAME)->location,
+                        "%s reserves no buffer of this name", name);
     map_put(&pipes->reservations, import->results[0], reservation);
-    return reservation || error_at(ctx, op_attribute(import, ATTR_NAME)->location,
-                                   "%s reserves no buffer of this name", name);
-}
-
-static bool carries(const Op *opening, Direction direction)
-{
-    return op_integer(opening, ATTR_DIRECTIONS) >> direction & 1;
-}
-
-static const char *direction_name(Direction direction)
-{
-    return direction == TO_VECTOR ? "cube to vector" : "vector to cube";
-}
-
-static const Use *buffer_operand(const Op *opening, Direction direction)
-{
-    if (!opening->result_count)
-        return op_use(opening, direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
-    bool is_second = direction == TO_CUBE && carries(opening, TO_VECTOR);
-    return op_use(opening, is_second ? ROLE_PEER_BUFFER : ROLE_LOCAL_BUFFER);
-}
-
-/* The view whose shape the items of a ring in global memory have; NULL for a ring of tiles. */
-static const Type *global_slots(const Op *opening)
-{
-    const Type *first = opening->operand_count ? opening->operands->value->type : NULL;
-    const Value *tensor = op_get(opening, ROLE_GM_TENSOR);
-    return tensor ? tensor->type : first && type_is_view(first) ? first : NULL;
-}
-
-static bool check_opening(Pipes *pipes, const Op *opening)
-{
-    const Attribute *epilogue = op_attribute(opening, ATTR_EPILOGUE_QUANT);
-    if (epilogue && carries(opening, TO_CUBE))
-        return error_at(pipes->ctx, op_attribute(opening, ATTR_DIRECTIONS)->location,
-                        "acc_push_epilogue needs a pipe from cube to vector only, so dir_mask = 1");
-    for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
-        if (carries(opening, direction) && !buffer_operand(opening, direction) &&
-            !global_slots(opening))
-            return error_at(pipes->ctx, opening->location,
-                            "this pipe needs a buffer for the way from %s",
-                            direction_name(direction));
+    map_put(&pipes->imports, reservation, (void *)import);
     return true;
 }
 
@@ -153,7 +113,7 @@ static bool add_end(Pipes *pipes, const Op *opening, Cores function)
                         "each direction takes %d",
                         SIGNALS, SIGNALS_PER_RING);
     ARRAY_PUSH(&pipes->ctx->scratch, &pipes->ends, end);
-    return check_opening(pipes, opening);
+    return true;
 }
 
 typedef enum { CLAIMS, PUSHES, POPS, FREES, NO_ACTION } Action;
@@ -207,6 +167,44 @@ static bool check_split(Pipes *pipes, const Op *op, const End *end, const Traffi
                    op_integer(traffic->first_use, ATTR_SPLIT));
 }
 
+/* The splits 1 and 2 halve the rows and the columns; 3 and 4 do that to an odd count. */
+static bool check_halves(Pipes *pipes, const Op *op, const End *end, Direction direction)
+{
+    enum { FIRST_ODD_SPLIT = 3 };
+    const Attribute *split = op_attribute(op, ATTR_SPLIT);
+    OpPart subblock = part_of(op, ROLE_SUBBLOCK);
+    if (!split || !split->integer)
+        return !subblock.value ||
+               refuse(pipes->v, subblock, "aiv_subblockid chooses a half, but nothing is split");
+    bool is_odd = split->integer >= FIRST_ODD_SPLIT;
+    if (is_odd && (carries(end->opening, TO_CUBE) || !passes_through_global_memory(end->opening) ||
+                   !buffer_operand(end->opening, TO_VECTOR)))
+        return error_at(pipes->ctx, split->location,
+                        "an odd split is for tiles from cube to vector through global memory");
+    if (action_of(op) != PUSHES || direction != TO_VECTOR || !type_is_tile(item_of(op).type))
+        return true;
+    Axis axis = split->integer % 2 ? AXIS_ROW : AXIS_COL;
+    int64_t extent = item_of(op).type->valid[axis];
+    return extent == DYNAMIC || extent % 2 == is_odd ||
+           refuse(pipes->v, item_of(op),
+                  "split = %" PRId64 " needs an %s count of valid %s, but %s has %" PRId64,
+                  split->integer, is_odd ? "odd" : "even", axis_noun(axis),
+                  label(pipes->v, item_of(op)), extent);
+}
+
+static bool check_popped_tile(Pipes *pipes, OpPart tile, const Op *opening)
+{
+    static const LayoutSet layouts[] = {
+        [FIXPIPE_TO_ND] = LAYOUT(ND), [FIXPIPE_TO_DN] = LAYOUT(DN), [FIXPIPE_TO_NZ] = LAYOUT(NZ)};
+    const Attribute *layout = op_attribute(opening, ATTR_EPILOGUE_LAYOUT);
+    int64_t slot = op_integer(opening, ATTR_SLOT_SIZE);
+    if (layout && !check_layout(pipes->v, tile, layouts[layout->integer]))
+        return note_at(pipes->ctx, layout->location, "the pipe delivers this layout");
+    return tile_bytes(tile.type) <= slot ||
+           refuse(pipes->v, tile, "%s has %" PRId64 " bytes, but a slot of its pipe has %" PRId64,
+                  label(pipes->v, tile), tile_bytes(tile.type), slot);
+}
+
 static bool check_global_item(Pipes *pipes, OpPart item, const Type *slots)
 {
     bool is_same = type_is_view(item.type) && item.type->dtype == slots->dtype &&
@@ -231,58 +229,28 @@ static bool check_item(Pipes *pipes, const Op *op, const End *end, Direction dir
     if (type_is_view(item.type))
         return refuse(pipes->v, item,
                       "this pipe carries tiles; a view needs one with gm_slot_tensor");
-    int64_t slot = op_integer(end->opening, ATTR_SLOT_SIZE);
+    if (!buffer_operand(end->opening, direction))
+        return refuse(pipes->v, item, "this pipe carries views; a tile needs a consumer's buffer");
     return check_space(pipes->v, item, SPACE_BIT(spaces[direction][action_of(op) >= POPS])) &&
-           (action_of(op) != POPS || tile_bytes(item.type) <= slot ||
-            refuse(pipes->v, item, "%s has %" PRId64 " bytes, but a slot of its pipe has %" PRId64,
-                   label(pipes->v, item), tile_bytes(item.type), slot));
-}
-
-typedef enum { UNSCALED, BY_SCALAR, BY_VECTOR } Scaling;
-
-static const struct {
-    DTypeSet from, to;
-    Scaling scaling;
-} epilogues[] = {
-    [FIXPIPE_NO_CONVERT] = {0, 0, UNSCALED},
-    [FIXPIPE_F32_F16] = {DT(F32), DT(F16), UNSCALED},
-    [FIXPIPE_F32_BF16] = {DT(F32), DT(BF16), UNSCALED},
-    [FIXPIPE_I32_B8_SCALAR] = {DT_INT32, DT_INT8, BY_SCALAR},
-    [FIXPIPE_I32_B8_VECTOR] = {DT_INT32, DT_INT8, BY_VECTOR},
-    [FIXPIPE_I32_F16_SCALAR] = {DT_INT32, DT(F16), BY_SCALAR},
-    [FIXPIPE_I32_F16_VECTOR] = {DT_INT32, DT(F16), BY_VECTOR},
-    [FIXPIPE_F32_B8_SCALAR] = {DT(F32), DT_INT8, BY_SCALAR},
-    [FIXPIPE_F32_B8_VECTOR] = {DT(F32), DT_INT8, BY_VECTOR},
-    [FIXPIPE_F32_F16_SCALAR] = {DT(F32), DT(F16), BY_SCALAR},
-    [FIXPIPE_F32_BF16_SCALAR] = {DT(F32), DT(BF16), BY_SCALAR},
-    [FIXPIPE_I32_BF16_SCALAR] = {DT_INT32, DT(BF16), BY_SCALAR},
-    [FIXPIPE_I32_BF16_VECTOR] = {DT_INT32, DT(BF16), BY_VECTOR},
-    [FIXPIPE_F32_HIF8_SCALAR] = {DT(F32), DT(HIF8), BY_SCALAR},
-    [FIXPIPE_F32_E4M3_SCALAR] = {DT(F32), DT(E4M3), BY_SCALAR},
-};
-
-static OpKind scale_setter(const End *end)
-{
-    Scaling scaling = epilogues[op_integer(end->opening, ATTR_EPILOGUE_QUANT)].scaling;
-    return scaling == UNSCALED    ? OP_COUNT
-           : scaling == BY_SCALAR ? OP_SET_QUANT_SCALAR
-                                  : OP_SET_QUANT_VECTOR;
+           (action_of(op) != POPS || check_popped_tile(pipes, item, end->opening));
 }
 
 static bool record_push(Pipes *pipes, const Op *op, const End *end, Traffic *traffic)
 {
-    int64_t quant = op_integer(end->opening, ATTR_EPILOGUE_QUANT);
+    Conversion conversion = conversion_of(end->opening);
     OpPart item = item_of(op);
-    if (quant == FIXPIPE_NO_CONVERT) {
+    if (!conversion.from) {
         traffic->pushed |= (DTypeSet)1 << dtype_canonical(item.type->dtype);
         return true;
     }
-    traffic->pushed = epilogues[quant].to;
-    return check_dtype(pipes->v, item, epilogues[quant].from) &&
-           (end->has_scale || scale_setter(end) == OP_COUNT || end->opening->result_count ||
+    traffic->pushed = conversion.to;
+    int64_t quant = op_integer(end->opening, ATTR_EPILOGUE_QUANT);
+    return check_dtype(pipes->v, item, conversion.from) &&
+           (end->has_scale || conversion.scale_setter == OP_COUNT || end->opening->result_count ||
             error_at(pipes->ctx, op->location,
                      "this pipe quantizes with %s, so %s must come before a push",
-                     enum_spelling(ATTR_EPILOGUE_QUANT, quant), op_table[scale_setter(end)].name));
+                     enum_spelling(ATTR_EPILOGUE_QUANT, quant),
+                     op_table[conversion.scale_setter].name));
 }
 
 static End *end_of_handle(const Pipes *pipes, const Value *handle)
@@ -306,7 +274,7 @@ static bool add_use(Pipes *pipes, const Op *op)
                                                                            : OP_AIV_INITIALIZE_PIPE]
                                       .name);
     if (action_of(op) == NO_ACTION) {
-        end->has_scale = op->kind == scale_setter(end);
+        end->has_scale = op->kind == conversion_of(end->opening).scale_setter;
         return end->has_scale || error_at(pipes->ctx, op->location,
                                           "the epilogue of this pipe does not use %s", op_name(op));
     }
@@ -319,7 +287,8 @@ static bool add_use(Pipes *pipes, const Op *op)
                        "this one goes the other way");
     }
     Traffic *traffic = &end->traffic[direction];
-    if (!check_split(pipes, op, end, traffic) || !check_item(pipes, op, end, direction))
+    if (!check_split(pipes, op, end, traffic) || !check_item(pipes, op, end, direction) ||
+        !check_halves(pipes, op, end, direction))
         return false;
     traffic->splits |= 1U << op_integer(op, ATTR_SPLIT);
     if (!traffic->first_use)
@@ -338,18 +307,10 @@ static bool scan_function(Pipes *pipes, const Op *function)
         bool is_use = action_of(op) != NO_ACTION || op->kind == OP_SET_QUANT_SCALAR ||
                       op->kind == OP_SET_QUANT_VECTOR;
         if ((op->kind == OP_IMPORT_BUFFER && !resolve_import(pipes, op)) ||
-            (op_attribute(op, ATTR_DIRECTIONS) && !add_end(pipes, op, cores)) ||
-            (is_use && !add_use(pipes, op)))
+            (opens_pipe(op) && !add_end(pipes, op, cores)) || (is_use && !add_use(pipes, op)))
             return note_calls(pipes->ctx, op);
     }
     return true;
-}
-
-static int64_t setting_of(const Op *opening, AttributeKey key)
-{
-    if (key == ATTR_SLOT_COUNT && !op_attribute(opening, key))
-        return DEFAULT_SLOTS >> (carries(opening, TO_VECTOR) && carries(opening, TO_CUBE));
-    return op_integer(opening, key);
 }
 
 static bool check_same_settings(Pipes *pipes, const Op *first, const Op *second)
@@ -429,21 +390,31 @@ static Meeting *meeting_of(Pipes *pipes, Map *meetings, const End *end, Directio
     return map_get(&meetings[direction], key);
 }
 
-static bool check_meeting(Pipes *pipes, const Meeting *meeting, const End *end, Direction direction)
+/* A consumer whose buffer nothing imports may have its producer in another file. */
+static bool check_lone_end(Pipes *pipes, const End *end, Direction direction)
 {
-    bool produces = (end->core == CORE_CUBE) == (direction == TO_VECTOR);
-    const End *peer = end->core == CORE_BOTH ? end : meeting->on[CORE_BOTH ^ end->core];
     const Op *reservation = end->traffic[direction].reservation;
-    if (meeting->is_ambiguous || (!produces && end->core != CORE_BOTH))
-        return true;
-    if (peer)
-        return check_pair(pipes, end, peer, direction);
-    if (!reservation || op_enclosing(reservation, OP_FUNC) == op_enclosing(end->opening, OP_FUNC))
+    const Op *import = reservation ? map_get(&pipes->imports, reservation) : NULL;
+    if (!import && !op_attribute(end->opening, ATTR_EPILOGUE_QUANT))
         return true;
     error_at(pipes->ctx, end->opening->location, "this pipe has no other end");
-    return note_at(pipes->ctx, reservation->location,
-                   "its buffer is reserved here, but opens no pipe from %s",
-                   direction_name(direction));
+    if (!import)
+        return false;
+    bool is_owner = op_enclosing(reservation, OP_FUNC) == op_enclosing(end->opening, OP_FUNC);
+    return note_at(pipes->ctx, (is_owner ? import : reservation)->location,
+                   "its buffer is %s here, but opens no pipe from %s",
+                   is_owner ? "imported" : "reserved", direction_name(direction));
+}
+
+static bool check_meeting(Pipes *pipes, const Meeting *meeting, const End *end, Direction direction)
+{
+    bool consumes = end->core == (direction == TO_VECTOR ? CORE_VECTOR : CORE_CUBE);
+    const End *peer = end->core == CORE_BOTH ? end : meeting->on[CORE_BOTH ^ end->core];
+    if (meeting->is_ambiguous)
+        return true;
+    if (!peer)
+        return meeting->on[CORE_BOTH] || check_lone_end(pipes, end, direction);
+    return consumes || check_pair(pipes, end, peer, direction);
 }
 
 typedef enum { MEET, COMPARE, MEASURE, STEP_COUNT } Step;
@@ -464,14 +435,15 @@ void check_pipes(Verifier *v, const Op *module)
 {
     Map empty = {.arena = &v->ctx->scratch};
     Map meetings[DIRECTION_COUNT] = {empty, empty};
-    Pipes pipes = {.v = v, .ctx = v->ctx, .symbols = empty, .reservations = empty};
+    Pipes pipes = {
+        .v = v, .ctx = v->ctx, .symbols = empty, .imports = empty, .reservations = empty};
     FOR_EACH_FUNCTION (function, module)
         if (!add_symbol(&pipes, function))
             return;
+    bool are_sound = true;
     FOR_EACH_FUNCTION (function, module)
-        if (!scan_function(&pipes, function))
-            return;
-    for (Step step = 0; step < STEP_COUNT; step++)
+        are_sound &= scan_function(&pipes, function);
+    for (Step step = 0; are_sound && step < STEP_COUNT; step++)
         for (size_t i = 0; i < pipes.ends.count; i++)
             for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
                 if (carries(pipes.ends.items[i]->opening, direction) &&

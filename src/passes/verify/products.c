@@ -1,9 +1,15 @@
 /* Checks matrix products: factor types, layouts, M, K and N, bias and MX scales. */
 #include <string.h>
 
+#include "base/integer.h"
 #include "passes/verify/verifier.h"
 
 enum { SCALE_GROUP = 32, SCALED_K_UNIT = 64, LONGEST_SIDE = 4095 };
+
+static bool is_gemv(const Op *op)
+{
+    return strstr(op_name(op), "gemv") != NULL;
+}
 
 /* The factors have one type, or are both of the same family of small floats. */
 static bool check_factor_types(Verifier *v, OpPart a, OpPart b)
@@ -44,7 +50,26 @@ static bool check_scales(Verifier *v, OpPart scales, OpPart factor, Axis along_k
                       "one scale serves %d of K, so %s needs %" PRId64 " %s, but has %" PRId64,
                       SCALE_GROUP, label(v, scales), k / SCALE_GROUP, axis_noun(along_k),
                       scales.type->dims[along_k]);
-    return check_holds(v, scales, across, known_extent(v, factor, across));
+    bool is_one_row = factor.type->dims[across] == 1 || is_gemv(factor.op);
+    return check_holds(v, scales, across, known_extent(v, factor, across)) &&
+           (is_one_row || check_layout(v, scales, along_k == AXIS_COL ? LAYOUT(ZZ) : LAYOUT(NN)));
+}
+
+bool check_scale_binding(Verifier *v, const Op *op)
+{
+    OpPart factor = part_of(op, ROLE_A);
+    Axis along_k = factor.type->space == SPACE_LEFT ? AXIS_COL : AXIS_ROW;
+    Axis across = along_k == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    int64_t k = max_of(known_extent(v, factor, along_k), 0);
+    return check_holds(v, part_of(op, ROLE_DST), along_k, divide_up(k, SCALE_GROUP)) &&
+           check_holds(v, part_of(op, ROLE_DST), across, known_extent(v, factor, across));
+}
+
+static bool check_bias(Verifier *v, OpPart bias)
+{
+    return !bias.value || bias.type->valid[AXIS_ROW] <= 1 ||
+           refuse(v, bias, "a bias is one row, but %s has %" PRId64, label(v, bias),
+                  bias.type->valid[AXIS_ROW]);
 }
 
 static bool check_extents(Verifier *v, const Op *op)
@@ -53,7 +78,7 @@ static bool check_extents(Verifier *v, const Op *op)
     OpPart b = part_of(op, ROLE_B);
     int64_t m = known_extent(v, a, AXIS_ROW);
     int64_t n = known_extent(v, b, AXIS_COL);
-    if (strstr(op_name(op), "gemv") && m > 1)
+    if (is_gemv(op) && m > 1)
         return refuse(v, a, "%s takes one row, but %s has %" PRId64, op_name(op), label(v, a), m);
     return check_same_extent(v, b, AXIS_ROW, a, AXIS_COL) && check_side(v, a, AXIS_ROW) &&
            check_side(v, a, AXIS_COL) && check_side(v, b, AXIS_COL) &&
@@ -76,7 +101,8 @@ bool check_product(Verifier *v, const Op *op)
     if (!check_layout(v, a, v->ctx->target->arch == ARCH_C310 ? LAYOUT(NZ) : LAYOUT(ZZ)) ||
         !check_layout(v, b, LAYOUT(ZN)) || !check_layout(v, dst, LAYOUT(NZ)) ||
         !check_layout(v, part_of(op, ROLE_C), LAYOUT(NZ)) ||
-        !check_layout(v, part_of(op, ROLE_BIAS), LAYOUT(ND)) || !check_extents(v, op))
+        !check_layout(v, part_of(op, ROLE_BIAS), LAYOUT(ND)) ||
+        !check_bias(v, part_of(op, ROLE_BIAS)) || !check_extents(v, op))
         return false;
     return !op_use(op, ROLE_A_SCALE) || (check_scales(v, part_of(op, ROLE_A_SCALE), a, AXIS_COL) &&
                                          check_scales(v, part_of(op, ROLE_B_SCALE), b, AXIS_ROW));

@@ -49,6 +49,10 @@ static const Rule rules[] = {
     {OP_IMPORT_BUFFER, REQUIRES, KEY(PEER), NONE},
     {OP_COMM_NOTIFY, REQUIRES, KEY(NOTIFY), NONE},
     {OP_COMM_REDUCE, REQUIRES, KEY(REDUCE), NONE},
+    {OP_TQUANT_MX, FIRST_NEEDS_SECOND, KEY(STORE_MODE), ROLE(DST_EXPONENT_ZZ)},
+    {OP_TQUANT_MX, FIRST_NEEDS_SECOND, ROLE(DST_EXPONENT_ZZ), KEY(STORE_MODE)},
+    {OP_AIC_INITIALIZE_PIPE, AT_MOST_ONE, ROLE(GM_BUFFER), ROLE(GM_TENSOR)},
+    {OP_AIV_INITIALIZE_PIPE, AT_MOST_ONE, ROLE(GM_BUFFER), ROLE(GM_TENSOR)},
     {ANY_OP, REQUIRES, KEY(WAIT_COMPARISON), NONE},
     {ANY_OP, REQUIRES, KEY(DIRECTIONS), NONE},
     {ANY_OP, REQUIRES, KEY(SLOT_SIZE), NONE},
@@ -155,18 +159,29 @@ static bool check_fusion_note(Verifier *v, const Op *op, const Attribute *attrib
            error_at(v->ctx, attribute->location, "pto.registers needs a number for each operand");
 }
 
-/* An attribute of another op was meant to have an effect. Others are notes of other tools. */
+/* An attribute of another op was meant to have an effect, and so was any plain name on a pipe.
+ * Others are notes of other tools. */
+static bool is_foreign_note(const Op *op, const Attribute *attribute)
+{
+    if (attribute->key != ATTR_OTHER)
+        return false;
+    if (op_has(op, TRAIT_CROSS_CORE))
+        return *attribute->name == '_' || strchr(attribute->name, '.');
+    for (AttributeKey key = ATTR_OTHER + 1; op_info(op)->shape != SHAPE_NONE && key < ATTR_COUNT;
+         key++)
+        if (attribute_info(key)->kind == VALUE_ENUM &&
+            !strcmp(attribute_info(key)->name, attribute->name))
+            return false;
+    return true;
+}
+
 static bool check_attribute(Verifier *v, const Op *op, const Attribute *attribute)
 {
     if (attribute->key == ATTR_SHARES_LOOP || attribute->key == ATTR_REGISTERS)
         return check_fusion_note(v, op, attribute);
     if (takes_attribute(op, attribute->key))
         return attribute->kind != VALUE_INTEGER || check_range(v, attribute);
-    bool is_known = attribute->key != ATTR_OTHER;
-    for (AttributeKey key = ATTR_OTHER + 1; !is_known && key < ATTR_COUNT; key++)
-        is_known = op_info(op)->shape != SHAPE_NONE && attribute_info(key)->kind == VALUE_ENUM &&
-                   !strcmp(attribute_info(key)->name, attribute->name);
-    return !is_known ||
+    return is_foreign_note(op, attribute) ||
            error_at(v->ctx, attribute->location, "this %s takes no attribute %s", op_name(op),
                     attribute->name ? attribute->name : attribute_info(attribute->key)->name);
 }

@@ -1,8 +1,8 @@
 /* Checks hand-written flags and signals, and the ops that reach other ranks. Whether they are
  * enough is for `check_sync` to prove. */
-#include "passes/verify/verifier.h"
+#include "passes/verify/openings.h"
 
-enum { BUFFER_IDS = 32, GROUP_SIGNAL_IDS = 16 };
+enum { BUFFER_IDS = 32, SYNCALL_WORDS = 16 };
 
 static bool check_flag(Verifier *v, const Op *op, AttributeKey source_key, AttributeKey target_key)
 {
@@ -31,12 +31,42 @@ static bool check_buffer_id(Verifier *v, const Op *op)
     return check_constant_range(v, part_of(op, ROLE_ID), 0, BUFFER_IDS - 1);
 }
 
-static bool check_group_signal(Verifier *v, const Op *op)
+/* Within a block, the cube core has a set of ids for each vector core. */
+static bool check_signal(Verifier *v, const Op *op)
 {
+    bool is_for_group = op->kind == OP_SET_CROSS_BLOCK || op->kind == OP_WAIT_CROSS_BLOCK;
+    int last = (is_for_group ? SIGNALS : 2 * SIGNALS) - 1;
     const Attribute *id = op_attribute(op, ATTR_SIGNAL_ID);
-    return !id || id->integer < GROUP_SIGNAL_IDS ||
-           error_at(v->ctx, id->location, "%s has the ids 0 to %d", op_name(op),
-                    GROUP_SIGNAL_IDS - 1);
+    const Attribute *pipe = op_attribute(op, ATTR_PIPE);
+    if (pipe->integer == PIPE_ALL || (pipe->integer == PIPE_S && op->kind == OP_SET_CROSS_BLOCK))
+        return error_at(v->ctx, pipe->location, "%s cannot be on %s", op_name(op),
+                        pipe_name((Pipe)pipe->integer));
+    if (id && id->integer > last)
+        return error_at(v->ctx, id->location, "%s has the ids 0 to %d", op_name(op), last);
+    return check_constant_range(v, part_of(op, ROLE_ID), 0, last);
+}
+
+static bool check_syncall(Verifier *v, const Op *op)
+{
+    OpPart workspace = part_of(op, ROLE_GM_BUFFER);
+    if (op_integer(op, ATTR_SYNCALL_MODE) == SYNCALL_HARD)
+        return !op->operand_count ||
+               error_at(v->ctx, op->operands->location, "a hard pto.syncall takes no operands");
+    if (!workspace.value)
+        return error_at(v->ctx, op->location,
+                        "a soft pto.syncall needs a workspace in global memory");
+    int64_t words = type_is_view(workspace.type) ? view_elements(workspace.type) : DYNAMIC;
+    return check_space(v, workspace, SPACE_BIT(SPACE_GM)) && check_dtype(v, workspace, DT_INT32) &&
+           (words == DYNAMIC || words >= SYNCALL_WORDS ||
+            refuse(v, workspace, "a workspace has at least %d elements, but %s has %" PRId64,
+                   SYNCALL_WORDS, label(v, workspace), words));
+}
+
+static bool check_invalidation(Verifier *v, const Op *op)
+{
+    const Attribute *space = op_attribute(op, ATTR_SPACE);
+    return !space || space->integer == SPACE_GM ||
+           error_at(v->ctx, space->location, "only global memory has a cache");
 }
 
 static bool check_reservation(Verifier *v, const Op *op)
@@ -67,34 +97,60 @@ static bool check_remote_copy(Verifier *v, const Op *op)
                    type_text(v->ctx, dst.type), type_text(v->ctx, a.type)));
 }
 
+static bool check_collective(Verifier *v, const Op *op)
+{
+    const Attribute *root = op_attribute(op, ATTR_ROOT);
+    size_t members = op_uses(op, ROLE_GROUP).count;
+    if (root && (size_t)root->integer >= members)
+        return error_at(v->ctx, root->location,
+                        "the root is member %" PRId64 ", but the group has %zu", root->integer,
+                        members);
+    for (uint32_t i = 1; i < op->operand_count; i++)
+        if (!check_same_dtype(v, part_of_use(&op->operands[i]), part_of_use(op->operands)))
+            return false;
+    return true;
+}
+
 bool check_sync_op(Verifier *v, const Op *op)
 {
     if (op_attribute(op, ATTR_SOURCE_PIPE))
         return check_flag(v, op, ATTR_SOURCE_PIPE, ATTR_TARGET_PIPE);
     if (op_attribute(op, ATTR_SOURCE_CLASS))
         return check_flag(v, op, ATTR_SOURCE_CLASS, ATTR_TARGET_CLASS);
+    if (op_has(op, TRAIT_CROSS_CORE) && op_attribute(op, ATTR_PIPE))
+        return check_signal(v, op);
+    if (opens_pipe(op))
+        return check_opening(v, op);
+    if (op_use(op, ROLE_GROUP))
+        return check_collective(v, op);
     switch (op->kind) {
     case OP_GET_BUF:
     case OP_RLS_BUF:
     case OP_GET_BUF_DYN:
     case OP_RLS_BUF_DYN:
         return check_buffer_id(v, op);
-    case OP_SET_CROSS_BLOCK:
-    case OP_WAIT_CROSS_BLOCK:
-        return check_group_signal(v, op);
     case OP_SYNCALL:
-        return op_integer(op, ATTR_SYNCALL_MODE) == SYNCALL_HARD || op->operand_count ||
-               error_at(v->ctx, op->location,
-                        "a soft pto.syncall needs a workspace in global memory");
+        return check_syncall(v, op);
+    case OP_CACHE_INVALIDATE:
+        return check_invalidation(v, op);
+    case OP_SET_FFTS:
+        return check_dtype(v, part_of(op, ROLE_POINTER), DT_INT8 | DT_INT64);
+    case OP_SET_QUANT_SCALAR:
+        return check_dtype(v, part_of(op, ROLE_SCALE), DT(F32));
+    case OP_SET_QUANT_VECTOR:
+        return check_dtype(v, part_of(op, ROLE_SCALES), DT_FLOAT | DT(BF16) | DT_INT64);
     case OP_RESERVE_BUFFER:
         return check_reservation(v, op);
     case OP_COMM_PUT:
     case OP_COMM_GET:
+    case OP_COMM_PUT_ASYNC:
+    case OP_COMM_GET_ASYNC:
         return check_remote_copy(v, op);
     case OP_COMM_NOTIFY:
     case OP_COMM_WAIT:
     case OP_COMM_TEST:
         return check_dtype(v, part_of_use(op->operands), DT_INT32) &&
+               check_dtype(v, part_of(op, ROLE_SCALAR), DT_INT32 | DT(INDEX)) &&
                (!op->result_count || check_dtype(v, part_of_result(op, 0), DT(I1)));
     default:
         return true;

@@ -26,11 +26,39 @@ static bool check_holds_shape(Verifier *v, OpPart tile, OpPart model)
            check_holds(v, tile, AXIS_COL, known_extent(v, model, AXIS_COL));
 }
 
+/* Its storage holds the model's valid region, and its type does not state a smaller one. */
+static bool check_covers_shape(Verifier *v, OpPart tile, OpPart model)
+{
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (tile.type->valid[axis] < model.type->valid[axis] &&
+            !check_same_extent(v, tile, axis, model, axis))
+            return false;
+    return check_holds_shape(v, tile, model);
+}
+
 /* Of how many neighbours a pattern takes one. */
 static int64_t pattern_period(const Op *op)
 {
     int64_t pattern = op_integer(op, ATTR_PATTERN);
     return pattern == PATTERN_1111 ? 1 : pattern == PATTERN_0101 || pattern == PATTERN_1010 ? 2 : 4;
+}
+
+/* Where both types state them, `spread` has a period of elements for each one of `dense`. */
+static bool check_pattern_extents(Verifier *v, const Op *op, OpPart dense, OpPart spread)
+{
+    Axis axis = op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;
+    Axis other = axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    int64_t few = dense.type->valid[axis];
+    int64_t many = spread.type->valid[axis];
+    if (few == DYNAMIC || many == DYNAMIC)
+        return true;
+    if (few != many / pattern_period(op) && few != divide_up(many, pattern_period(op)))
+        return refuse(v, part_of(op, ROLE_DST),
+                      "the pattern takes 1 of %" PRId64 " %s, but %s has %" PRId64
+                      " valid ones and %s has %" PRId64,
+                      pattern_period(op), axis_noun(axis), label(v, dense), few, label(v, spread),
+                      many);
+    return check_same_extent(v, dense, other, spread, other);
 }
 
 /* The picked elements are stored densely, so only their number must fit. */
@@ -62,10 +90,29 @@ static bool check_scatter(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
     OpPart index = part_of(op, ROLE_INDEX);
     if (index.value)
-        return check_dtype(v, index, INDICES) && check_holds_shape(v, index, a);
+        return check_dtype(v, index, INDICES) && check_covers_shape(v, index, a);
     Axis spread = op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;
     return check_holds_shape(v, dst, a) &&
-           check_holds(v, dst, spread, times(known_extent(v, a, spread), pattern_period(op)));
+           check_holds(v, dst, spread, times(known_extent(v, a, spread), pattern_period(op))) &&
+           check_pattern_extents(v, op, a, dst);
+}
+
+/* One row or one column, with an index for each row of the tile. */
+static bool check_row_indices(Verifier *v, OpPart index, OpPart tile)
+{
+    int64_t rows = known_extent(v, index, AXIS_ROW);
+    int64_t columns = known_extent(v, index, AXIS_COL);
+    int64_t needed = known_extent(v, tile, AXIS_ROW);
+    if (rows == DYNAMIC || columns == DYNAMIC)
+        return true;
+    if (min_of(rows, columns) > 1)
+        return refuse(v, index,
+                      "indices of rows are one row or one column, but %s has %" PRId64 "x%" PRId64
+                      " valid ones",
+                      label(v, index), rows, columns);
+    return max_of(rows, columns) >= needed ||
+           refuse(v, index, "%s needs an index for each of the %" PRId64 " valid rows of %s",
+                  label(v, index), needed, label(v, tile));
 }
 
 static bool check_indexed_transfer(Verifier *v, const Op *op, OpPart tile, OpPart view)
@@ -76,10 +123,14 @@ static bool check_indexed_transfer(Verifier *v, const Op *op, OpPart tile, OpPar
         !check_layout(v, tile, into_mat ? LAYOUT(NZ) : LAYOUT(ND)) ||
         !check_space(v, index, SPACE_BIT(into_mat ? SPACE_GM : SPACE_VEC)))
         return false;
-    if (!into_mat && op_use(op, ROLE_SCRATCH))
-        return refuse(v, part_of(op, ROLE_SCRATCH), "only a gather into mat takes scratch");
-    bool is_elementwise = op_integer(op, ATTR_COALESCE) == COALESCE_ELEMENT;
-    return into_mat || !is_elementwise || check_holds_shape(v, index, tile);
+    OpPart scratch = part_of(op, ROLE_SCRATCH);
+    if (scratch.value && (!into_mat || indexes_rows(op)))
+        return refuse(v, scratch, "only a gather of elements into mat takes scratch");
+    if (into_mat)
+        return check_space(v, scratch, SPACE_BIT(SPACE_GM)) && check_same_dtype(v, scratch, tile);
+    return check_layout(v, index, LAYOUT(ND) | LAYOUT(DN)) &&
+           (indexes_rows(op) ? check_row_indices(v, index, tile)
+                             : check_covers_shape(v, index, tile));
 }
 
 static bool check_scatter_atomic(Verifier *v, const Op *op, OpPart a)
@@ -87,6 +138,20 @@ static bool check_scatter_atomic(Verifier *v, const Op *op, OpPart a)
     int64_t atomic = op_integer(op, ATTR_SCATTER_ATOMIC);
     return atomic == SCATTER_PLAIN ||
            check_dtype(v, a, DT_INT32 | DT(F32) | (atomic == SCATTER_ADD ? DT(F16) | DT(BF16) : 0));
+}
+
+static bool check_indexed_concatenation(Verifier *v, const Op *op, OpPart dst)
+{
+    OpPart lengths = part_of(op, ROLE_A_INDEX);
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        OpPart part = part_of_use(&op->operands[i]);
+        bool is_length = part.role == ROLE_A_INDEX || part.role == ROLE_B_INDEX;
+        if (!check_same_dtype(v, part, is_length ? lengths : dst) ||
+            !check_layout(v, part, LAYOUT(ND) | (is_length ? LAYOUT(DN) : 0)) ||
+            !check_same_extent(v, part, AXIS_ROW, dst, AXIS_ROW))
+            return false;
+    }
+    return check_dtype(v, lengths, DT_INT8 | INDICES);
 }
 
 static bool check_block_sort(Verifier *v, const Op *op, OpPart a, OpPart dst)
@@ -99,6 +164,13 @@ static bool check_block_sort(Verifier *v, const Op *op, OpPart a, OpPart dst)
            check_holds(v, dst, AXIS_COL, times(columns, RECORD_BYTES / dtype_bytes(a.type->dtype)));
 }
 
+static bool check_one_row(Verifier *v, OpPart list)
+{
+    return list.type->valid[AXIS_ROW] <= 1 ||
+           refuse(v, list, "a sorted list is one row, but %s has %" PRId64, label(v, list),
+                  list.type->valid[AXIS_ROW]);
+}
+
 static bool check_list_merge(Verifier *v, const Op *op, OpPart dst)
 {
     enum { FEWEST_LISTS = 2, MOST_LISTS = 4 };
@@ -108,7 +180,8 @@ static bool check_list_merge(Verifier *v, const Op *op, OpPart dst)
         return error_at(v->ctx, op->location, "pto.tmrgsort merges %d to %d lists, but has %zu",
                         FEWEST_LISTS, MOST_LISTS, lists.count);
     for (size_t i = 0; i < lists.count; i++)
-        if (!check_same_dtype(v, part_of_use(&lists.items[i]), dst))
+        if (!check_same_dtype(v, part_of_use(&lists.items[i]), dst) ||
+            !check_one_row(v, part_of_use(&lists.items[i])))
             return false;
     return check_dtype(v, counts, DT_INT16) &&
            ((counts.type->rank == 1 && counts.type->dims[0] == MOST_LISTS) ||
@@ -123,7 +196,20 @@ static bool check_block_merge(Verifier *v, const Op *op, OpPart a, OpPart dst)
     if (constant_integer(size.value, &length) && (length <= 0 || length % BLOCK_UNIT))
         return refuse(v, size, "a sorted block has a multiple of %d elements, not %" PRId64,
                       BLOCK_UNIT, length);
-    return check_holds_shape(v, dst, a);
+    return check_one_row(v, a) && check_holds_shape(v, dst, a);
+}
+
+/* The higher bytes to match: one for each row of 16-bit elements, or a row for each of them. */
+static bool check_filter(Verifier *v, const Op *op, OpPart a)
+{
+    OpPart filter = part_of(op, ROLE_INDEX);
+    int64_t byte = op_integer(op, op_attribute(op, ATTR_IS_MSB) ? ATTR_IS_MSB : ATTR_BYTE);
+    int64_t higher_bytes = dtype_bytes(a.type->dtype) - 1 - byte;
+    if (dtype_in(a.type->dtype, DT_INT16))
+        return check_layout(v, filter, LAYOUT(DN)) &&
+               check_holds(v, filter, AXIS_ROW, known_extent(v, a, AXIS_ROW));
+    return !higher_bytes ||
+           (check_layout(v, filter, LAYOUT(ND)) && check_holds(v, filter, AXIS_ROW, higher_bytes));
 }
 
 static bool check_histogram(Verifier *v, const Op *op, OpPart a, OpPart dst)
@@ -139,7 +225,7 @@ static bool check_histogram(Verifier *v, const Op *op, OpPart a, OpPart dst)
     return check_dtype(v, part_of(op, ROLE_INDEX), DT_INT8) && check_dtype(v, dst, DT_INT32) &&
            check_layout(v, a, LAYOUT(ND)) && check_layout(v, dst, LAYOUT(ND)) &&
            check_holds(v, dst, AXIS_ROW, known_extent(v, a, AXIS_ROW)) &&
-           check_holds(v, dst, AXIS_COL, BINS);
+           check_holds(v, dst, AXIS_COL, BINS) && check_filter(v, op, a);
 }
 
 static bool check_holds_groups(Verifier *v, OpPart tile, int64_t groups)
@@ -159,6 +245,12 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
     bool is_packed = kind->integer == QUANT_MXFP4;
     if (!is_packed && kind->integer != QUANT_MXFP8)
         return error_at(v->ctx, kind->location, "this quant_type belongs to pto.tquant");
+    if (op_integer(op, ATTR_INTERLEAVE) && grouped != AXIS_ROW)
+        return error_at(v->ctx, op_attribute(op, ATTR_INTERLEAVE)->location,
+                        "interleave is for groups along axis0");
+    if (op_use(op, ROLE_DST_EXPONENT_ZZ) && grouped != AXIS_COL)
+        return refuse(v, part_of(op, ROLE_DST_EXPONENT_ZZ),
+                      "a fifth output is for groups along axis1; pto.tmov repacks the others");
     if ((grouped == AXIS_ROW ? rows : columns) % GROUP)
         return refuse(v, a, "the valid %s of %s are not whole groups of %d", axis_noun(grouped),
                       label(v, a), GROUP);
@@ -171,6 +263,17 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
            check_holds_groups(v, part_of(op, ROLE_DST_EXPONENT), rows * columns / GROUP) &&
            check_holds_groups(v, part_of(op, ROLE_DST_MAX), rows * columns / GROUP) &&
            check_holds_groups(v, part_of(op, ROLE_DST_SCALE), rows * columns / GROUP);
+}
+
+static bool check_repacking(Verifier *v, const Op *op, OpPart a, OpPart dst)
+{
+    OpPart scratch = part_of(op, ROLE_SCRATCH);
+    int64_t exponents = max_of(a.type->valid[AXIS_ROW], 0) * max_of(a.type->valid[AXIS_COL], 0);
+    if (scratch.value == a.value || scratch.value == dst.value || a.value == dst.value)
+        return error_at(v->ctx, op->location, "repacking exponents takes three different tiles");
+    return check_dtype(v, a, DT_INT8 | DT(E8M0) | DT(HIF8)) && check_same_dtype(v, dst, a) &&
+           check_layout(v, a, LAYOUT(ND)) && check_layout(v, dst, LAYOUT(ZZ)) &&
+           check_holds_groups(v, dst, exponents);
 }
 
 /* A window's offsets follow its parent's pitch, so only a whole tile bounds them. */
@@ -189,7 +292,8 @@ bool check_stated_op(Verifier *v, const Op *op)
     OpPart dst = part_of(op, ROLE_DST);
     switch (op->kind) {
     case OP_TGATHER_PATTERN:
-        return check_all_row_major(v, op) && check_pattern_gather(v, op, a, dst);
+        return check_all_row_major(v, op) && check_pattern_gather(v, op, a, dst) &&
+               check_pattern_extents(v, op, dst, a);
     case OP_TGATHER_COMPARE:
         return check_compare_gather(v, op, a, dst);
     case OP_TGATHERB:
@@ -202,9 +306,7 @@ bool check_stated_op(Verifier *v, const Op *op)
     case OP_MSCATTER:
         return check_indexed_transfer(v, op, a, dst) && check_scatter_atomic(v, op, a);
     case OP_TCONCATIDX:
-        return check_same_dtype(v, part_of(op, ROLE_B), a) && check_same_dtype(v, dst, a) &&
-               check_dtype(v, part_of(op, ROLE_A_INDEX), DT_INT8 | INDICES) &&
-               check_same_dtype(v, part_of(op, ROLE_B_INDEX), part_of(op, ROLE_A_INDEX));
+        return check_indexed_concatenation(v, op, dst);
     case OP_TSORT32:
         return check_same_dtype(v, dst, a) && check_all_row_major(v, op) &&
                check_block_sort(v, op, a, dst);
@@ -218,7 +320,9 @@ bool check_stated_op(Verifier *v, const Op *op)
     case OP_TQUANT_MX:
         return check_mx_quantization(v, op, a, dst);
     case OP_TMOV_SCALES:
-        return check_dtype(v, a, DT_INT8 | DT(E8M0) | DT(HIF8)) && check_same_dtype(v, dst, a);
+        return check_repacking(v, op, a, dst);
+    case OP_TGET_SCALE_ADDR:
+        return check_scale_binding(v, op);
     case OP_TSETVAL:
         return check_element_access(v, op, dst);
     case OP_TGETVAL:

@@ -29,9 +29,12 @@ static bool check_alike(Verifier *v, OpPart part, OpPart model)
 static bool check_scalar_operand(Verifier *v, const Op *op)
 {
     Operation operation = op_info(op)->operation;
+    bool is_shift = operation == DO_SHL || operation == DO_SHR;
     bool is_bitwise = operation == DO_AND || operation == DO_OR || operation == DO_XOR ||
-                      operation == DO_SHL || operation == DO_SHR || op->kind == OP_TCI;
-    return !is_bitwise || check_dtype(v, part_of(op, ROLE_SCALAR), INTEGERS | DT(INDEX));
+                      is_shift || op->kind == OP_TCI;
+    OpPart scalar = part_of(op, ROLE_SCALAR);
+    return (!is_bitwise || check_dtype(v, scalar, INTEGERS | DT(INDEX))) &&
+           (!is_shift || check_constant_range(v, scalar, 0, INT64_MAX));
 }
 
 static bool check_precision(Verifier *v, const Op *op)
@@ -148,6 +151,9 @@ static bool check_reduction(Verifier *v, const Op *op, Axis kept)
                           !check_dtype(v, dst, DT_INT16 | DT_INT32)
                     : !check_same_dtype(v, dst, a))
         return false;
+    Axis folded = kept == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    if (a.type->valid[folded] == 0 && dst.type->valid[kept] > 0)
+        return refuse(v, a, "%s has no valid %s to reduce", label(v, a), axis_noun(folded));
     return check_layout(v, a, LAYOUT(ND)) && check_covers(v, dst, a, kept);
 }
 

@@ -48,6 +48,9 @@ const char *axis_noun(Axis axis); /* `rows` */
 /* A valid extent: from the type, or from the constant that an allocation was given; or DYNAMIC. */
 int64_t known_extent(const Verifier *v, OpPart tile, Axis axis);
 
+/* The elements of a view with a static shape, or DYNAMIC. */
+int64_t view_elements(const Type *view);
+
 /* Where both types state the extent, it is the same. */
 bool check_same_extent(Verifier *v, OpPart part, Axis axis, OpPart model, Axis model_axis);
 
@@ -69,6 +72,9 @@ bool check_move(Verifier *v, const Op *op);       /* moves.c */
 bool check_product(Verifier *v, const Op *op);    /* products.c */
 bool check_stated_op(Verifier *v, const Op *op);  /* stated.c */
 bool check_sync_op(Verifier *v, const Op *op);    /* signals.c */
+
+/* products.c: the result of `tget_scale_addr` holds the scales of its factor. */
+bool check_scale_binding(Verifier *v, const Op *op);
 
 /* storage.c: a value's type can be stored; `bytes` fit at an address that the author gave. */
 bool check_storage(Verifier *v, const Value *value);
