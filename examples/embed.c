@@ -42,7 +42,7 @@ static void show_diagnostics(const PtoccCompiler *compiler, const char *name)
 
 static void show_kernel(const PtoccKernel *kernel)
 {
-    printf("kernel %s\n", ptocc_kernel_name(kernel));
+    printf("kernel %s, defined as %s\n", ptocc_kernel_name(kernel), ptocc_kernel_symbol(kernel));
     for (size_t i = 0; i < ptocc_parameter_count(kernel); i++) {
         const PtoccParameter *parameter = ptocc_parameter(kernel, i);
         printf("  %s: %s", ptocc_parameter_name(parameter),
@@ -60,8 +60,9 @@ static PtoccStatus compile(PtoccCompiler *compiler, const char *name, const char
     show_diagnostics(compiler, name);
     for (size_t i = 0; i < ptocc_kernel_count(compiler); i++)
         show_kernel(ptocc_kernel(compiler, i));
-    if (status == PTOCC_OK && strstr(ptocc_output(compiler, NULL), "pto_kernel_scale"))
-        printf("the output defines pto_kernel_scale\n");
+    size_t length = 0;
+    if (ptocc_output(compiler, &length))
+        printf("%zu bytes of C\n", length);
     return status;
 }
 

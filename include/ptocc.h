@@ -17,9 +17,11 @@
  * Threads. There is no global state, so different compilers may be used at the same time. Any
  * number of threads may read the results of one compiler. A stack of 256 KiB is enough.
  *
- * The library never prints, exits, opens a file or runs a program.
+ * The library never prints, exits, opens a file or runs a program, and no locale changes its
+ * output.
  *
- * Later versions may add functions, options, artifacts and enumerators, and change none. */
+ * Later versions may add functions, options, artifacts and enumerators, and change none. A status
+ * other than PTOCC_OK is a failure, and the wording of a message may change. */
 #ifndef PTOCC_H
 #define PTOCC_H
 
@@ -37,6 +39,7 @@ extern "C" {
 #endif
 
 #define PTOCC_VERSION "0.1.0"
+#define PTOCC_VERSION_NUMBER 100 /* 10000 * major + 100 * minor + patch, for `#if` */
 
 /* The PTOCC_VERSION that the library was built with. */
 PTOCC_API const char *ptocc_version(void);
@@ -87,7 +90,7 @@ PTOCC_API PtoccStatus ptocc_set_option(PtoccCompiler *compiler, const char *name
                                        const char *value);
 
 /* Compiles `length` bytes of UTF-8, which need not end in a zero byte. `name` stands for the file
- * in the output. */
+ * in the output, and may be NULL. */
 PTOCC_API PtoccStatus ptocc_compile(PtoccCompiler *compiler, const char *name, const char *text,
                                     size_t length);
 
@@ -139,6 +142,11 @@ PTOCC_API const PtoccKernel *ptocc_kernel(const PtoccCompiler *compiler, size_t 
 
 PTOCC_API const char *ptocc_kernel_name(const PtoccKernel *kernel);
 PTOCC_API PtoccKernelKind ptocc_kernel_kind(const PtoccKernel *kernel);
+
+/* The function that the output defines for it; NULL if the output is IR. In c310 that is NAME, in c
+ * `pto_kernel_NAME` and in a launcher `pto_launch_NAME`, except where C does not allow that name.
+ */
+PTOCC_API const char *ptocc_kernel_symbol(const PtoccKernel *kernel);
 
 /* Parameters */
 

@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 VERSION = $(shell sed -n 's/^.define PTOCC_VERSION "\(.*\)"/\1/p' include/ptocc.h)
 
 INSTALLED := bin/ptocc include/ptocc.h lib/libptocc.a lib/pkgconfig/ptocc.pc share/man/man1/ptocc.1
-PUBLISHED := Makefile README.md .clang-format .clang-tidy docs examples include src tests
+PUBLISHED := Makefile README.md .ci .clang-format .clang-tidy docs examples include src tests
 
 .PHONY: install uninstall dist
 

@@ -82,9 +82,20 @@ static const struct {
     {"--emit-vpto", "--emit=machine prints register-level IR"},
     {"--enable-graph-sync-solver", "--sync=flags, the default, adds synchronisation"},
     {"--enable-op-fusion", "fusion is on unless --no-fuse is given"},
-    {"--plan-memory-impl", "there is one memory planner"},
+    {"--enable-shape-inference", "types and shapes are always inferred"},
+    {"--enable-unroll-after-loop-fusion", "fusion chooses its own loops"},
+    {"--enable-vfsim-", "fusion has one cost model; --report says what it chose"},
+    {"--dump-vfsim-", "--report says what was fused"},
+    {"--enable-multi-buffer-lowering", "multi-buffers are always lowered"},
+    {"--plan-memory-", "there is one memory planner"},
     {"--disable-infer-layout", "a layout that the text states is kept"},
     {"--enable-tile-op-expand", "tile ops are always lowered"},
+    {"--vpto-", "the register-level output is CCE source, or --emit=machine"},
+    {"--cann-output-version", "the output is source for the vendor's compiler"},
+    {"--pto-insert-sync-debug", "--emit=pto prints the IR with its synchronisation"},
+    {"--enable-bufid-sync-debug", "--emit=pto --sync=bufid prints the IR with its buffer ids"},
+    {"--pto-print-seam-ir", "--emit=pto prints the IR before lowering"},
+    {"--pto-seam-ir-file", "--emit=pto prints the IR before lowering"},
     {"--mlir-", "--emit=pto --stop-after=PASS prints the IR after a pass"},
 };
 
@@ -174,11 +185,25 @@ static bool is_option(const char *word)
     return !end || *end;
 }
 
+static bool refuse_second_input(Parser *parser, const char *first, const char *second)
+{
+    Suggestion suggestion = suggestion_for(first, strlen(first));
+    suggestion_consider(&suggestion, "check");
+    suggestion_consider(&suggestion, "run");
+    if (parser->command->mode == MODE_COMPILE && suggestion.nearest)
+        return add_usage_error(parser->messages, "unknown command '%s'; did you mean '%s'?", first,
+                               suggestion.nearest);
+    return add_usage_error(parser->messages, "more than one input file: '%s' and '%s'", first,
+                           second);
+}
+
 static bool take_operands(Parser *parser)
 {
     Command *command = parser->command;
     Words rest = parser->operands;
     const Option *misplaced = parser->misplaced[command->mode];
+    if (rest.count > 1 && command->mode != MODE_RUN)
+        return refuse_second_input(parser, rest.items[0], rest.items[1]);
     if (misplaced && misplaced->modes == IN_RUN)
         return add_usage_error(parser->messages, "%s is an option of 'ptocc run'", misplaced->name);
     if (misplaced)
@@ -188,9 +213,6 @@ static bool take_operands(Parser *parser)
         return !rest.count || add_usage_error(parser->messages, "--emit=model takes no input file");
     if (!rest.count)
         return add_usage_error(parser->messages, "no input file; --help shows the usage");
-    if (rest.count > 1 && command->mode != MODE_RUN)
-        return add_usage_error(parser->messages, "more than one input file: '%s' and '%s'",
-                               rest.items[0], rest.items[1]);
     command->input = rest.items[0];
     command->run.arguments = (Words){rest.items + 1, rest.count - 1, rest.count - 1};
     return true;

@@ -9,6 +9,8 @@ enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
 void *pages_allocate(void *user, size_t size)
 {
     (void)user;
+    if (size < PAGE)
+        return malloc(size);
     void *block;
     if (posix_memalign(&block, size < HUGE_PAGE ? PAGE : HUGE_PAGE, size) != 0)
         return NULL;

@@ -183,7 +183,8 @@ static PtoccStatus attempt(PtoccCompiler *compiler, const Call *call)
     if (call->kind == CALL_SET_OPTION)
         return set_option(compiler, call->name, call->text);
     compiler->job.only_checks = call->kind == CALL_CHECK;
-    return compile(compiler, source_from(call->name, call->length ? call->text : "", call->length));
+    const char *name = call->name ? call->name : "<memory>";
+    return compile(compiler, source_from(name, call->length ? call->text : "", call->length));
 }
 
 static PtoccStatus perform(PtoccCompiler *compiler, Call call)
@@ -280,6 +281,11 @@ const PtoccKernel *ptocc_kernel(const PtoccCompiler *compiler, size_t index)
 const char *ptocc_kernel_name(const PtoccKernel *kernel)
 {
     return kernel->name;
+}
+
+const char *ptocc_kernel_symbol(const PtoccKernel *kernel)
+{
+    return kernel->symbol;
 }
 
 PtoccKernelKind ptocc_kernel_kind(const PtoccKernel *kernel)

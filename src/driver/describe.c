@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/integer.h"
+#include "emit/names.h"
 #include "ir/query.h"
 #include "passes/passes.h"
 
@@ -65,12 +66,30 @@ static PtoccKernel describe_kernel(Context *ctx, const Kernel *kernel, const Set
     return description;
 }
 
+static const char *symbol_of(Names *symbols, const Kernel *kernel, const Settings *settings)
+{
+    static const struct {
+        EmitKind output;
+        SymbolKind kind;
+    } defined[] = {
+        {EMIT_C310, SYMBOL_DEVICE}, {EMIT_C, SYMBOL_ENTRY}, {EMIT_LAUNCHER, SYMBOL_LAUNCHER}};
+    for (size_t i = 0; i < COUNT_OF(defined); i++)
+        if (defined[i].output == (EmitKind)settings->choices[SETTING_EMIT])
+            return arena_format(&symbols->ctx->ir, "%s",
+                                name_kernel(symbols, defined[i].kind, kernel->name));
+    return NULL;
+}
+
 PtoccKernelArray describe_kernels(Context *ctx, const KernelArray *kernels,
                                   const Settings *settings)
 {
     PtoccKernelArray descriptions = {0};
-    for (size_t i = 0; i < kernels->count; i++)
-        ARRAY_PUSH(&ctx->ir, &descriptions, describe_kernel(ctx, &kernels->items[i], settings));
+    Names symbols = {.ctx = ctx};
+    for (size_t i = 0; i < kernels->count; i++) {
+        PtoccKernel description = describe_kernel(ctx, &kernels->items[i], settings);
+        description.symbol = symbol_of(&symbols, &kernels->items[i], settings);
+        ARRAY_PUSH(&ctx->ir, &descriptions, description);
+    }
     return descriptions;
 }
 

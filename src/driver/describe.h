@@ -14,7 +14,7 @@ struct PtoccParameter {
 };
 
 struct PtoccKernel {
-    const char *name;
+    const char *name, *symbol;
     PtoccKernelKind kind;
     PtoccParameter *parameters;
     size_t parameter_count;

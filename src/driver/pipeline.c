@@ -202,6 +202,8 @@ static void describe(Compilation *job)
     const Settings *settings = job->settings;
     bool reports = setting_is_on(settings, SETTING_REPORT);
     job->kernels = find_kernels(ctx, &ctx->ir, job->module);
+    if (!job->kernels.count)
+        warn_of_no_kernel(ctx, job->module);
     if (reports || setting_is_on(settings, SETTING_DESCRIBE))
         job->descriptions = describe_kernels(ctx, &job->kernels, settings);
     for (size_t i = 0; reports && i < job->kernels.count; i++)

@@ -48,14 +48,18 @@ static const char *explain_choice(Context *ctx, const KernelArray *kernels, cons
     return text_string(&fault);
 }
 
+void warn_of_no_kernel(Context *ctx, const Op *module)
+{
+    warning_at(ctx, module->location, "the file defines no public function, so it has no kernel");
+}
+
 bool keep_one_kernel(Context *ctx, Op *module, const char *name, Kernel *kept,
                      const char **option_fault)
 {
     KernelArray kernels = find_kernels(ctx, &ctx->scratch, module);
     if (!kernels.count)
         return error_at(ctx, module->location,
-                        "there is no kernel: no function is an entry, or "
-                        "public and defined");
+                        "there is no kernel: no function is an entry, or public and defined");
     const Kernel *kernel = name ? kernel_named(&kernels, name) : kernels.items;
     if (!kernel || (!name && kernels.count > 1)) {
         *option_fault = explain_choice(ctx, &kernels, name);

@@ -8,6 +8,9 @@
 /* As in ptoas, the text gives every on-chip address at level 3, and none below. */
 bool check_level(Context *ctx, const Op *module, Level level);
 
+/* An empty output is more often a mistake than a wish. */
+void warn_of_no_kernel(Context *ctx, const Op *module);
+
 /* Erases the functions of all other kernels. Without a name there must be only one. If the name is
  * at fault, `option_fault` says why. */
 bool keep_one_kernel(Context *ctx, Op *module, const char *name, Kernel *kept,

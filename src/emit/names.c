@@ -9,13 +9,13 @@
 typedef char Word[20];
 
 /* clang-format off */
-/* Keywords, and names that libc or the vendor's compiler declares. Both tables are sorted. */
+/* Keywords, and names that libc, the vendor's compiler or the model takes. Both are sorted. */
 static const Word reserved_words[] = {
     "abort", "abs", "aicore", "aicpu", "alignas", "aligned_alloc", "alignof", "alloca", "and",
     "and_eq", "asm", "assert", "atexit", "atof", "atoi", "atol", "atoll", "auto", "bitand", "bitor",
-    "block_idx", "block_num", "bool", "break", "bsearch", "calloc", "case", "catch", "char",
-    "class", "clock", "co_await", "co_return", "co_yield", "compl", "concept", "const",
-    "const_cast", "consteval", "constexpr", "constinit", "continue", "decltype", "default",
+    "block_idx", "block_num", "bool", "break", "bsearch", "c310", "calloc", "case", "catch",
+    "char", "class", "clock", "co_await", "co_return", "co_yield", "compl", "concept",
+    "const", "const_cast", "consteval", "constexpr", "constinit", "continue", "decltype", "default",
     "defined", "delete", "div", "do", "double", "dynamic_cast", "else", "enum", "errno", "exit",
     "explicit", "export", "extern", "false", "fclose", "feof", "ferror", "fflush", "fgetc", "fgets",
     "float", "fopen", "for", "fpclassify", "fprintf", "fputc", "fputs", "fread", "free", "friend",
@@ -89,8 +89,7 @@ static bool is_like_a_macro(const char *name)
 {
     for (const char *c = name; *c; c++)
         if (is_lower(*c))
-            return !strncmp(name, "PRI", 3) || !strncmp(name, "M_", 2) ||
-                   !strcmp(name + 1, "_tmpnam");
+            return !strncmp(name, "PRI", 3) || (name[1] == '_' && strchr("LMP", name[0]));
     return name[1] != 0;
 }
 
@@ -203,6 +202,13 @@ const char *name_prefixed(Names *names, const char *prefix, const char *wanted)
         if (!is_alphanumeric(*c))
             *c = '_';
     return next_name(names, stem_for(names, base));
+}
+
+const char *name_kernel(Names *names, SymbolKind kind, const char *kernel)
+{
+    if (kind == SYMBOL_DEVICE)
+        return name_fresh(names, kernel);
+    return name_prefixed(names, kind == SYMBOL_ENTRY ? "pto_kernel_" : "pto_launch_", kernel);
 }
 
 void names_release(Names *names, size_t count)

@@ -26,6 +26,12 @@ const char *name_fresh(Names *names, const char *wanted);
 /* `prefix` and then `wanted`, of which only the odd characters are replaced. */
 const char *name_prefixed(Names *names, const char *prefix, const char *wanted);
 
+/* The functions that stand for a kernel: on the device, on the host, and the one that launches. */
+typedef enum { SYMBOL_DEVICE, SYMBOL_ENTRY, SYMBOL_LAUNCHER } SymbolKind;
+
+/* Given the kernels in order, every scope comes to the same symbols. */
+const char *name_kernel(Names *names, SymbolKind kind, const char *kernel);
+
 /* Ends the use of all names but the first `count` that are in use. */
 void names_release(Names *names, size_t count);
 

@@ -1,5 +1,8 @@
 #include "support/samples.h"
 
+#include <glob.h>
+
+#include "run/run.h"
 #include "support/support.h"
 
 #define OPENING                                                                        \
@@ -42,4 +45,22 @@ const char *nested_sample(size_t depth)
     for (size_t i = 0; i < depth; i++)
         text_add(&body, "}\n");
     return sample_with_body(text_string(&body));
+}
+
+/* Tests run in the checkout. */
+const char *const *example_texts(void)
+{
+    glob_t paths;
+    assert_int_equal(glob("examples/*.pto", 0, NULL, &paths), 0);
+    assert_int_equal(glob("examples/level1/*.pto", GLOB_APPEND, NULL, &paths), 0);
+    Messages messages = {.arena = support_arena()};
+    Words texts = {0};
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        Bytes file;
+        assert_true(read_file(&messages, paths.gl_pathv[i], ptocc_source_limit(), &file));
+        ARRAY_PUSH(support_arena(), &texts, arena_copy(support_arena(), file.bytes, file.length));
+    }
+    globfree(&paths);
+    ARRAY_PUSH(support_arena(), &texts, NULL);
+    return texts.items;
 }

@@ -17,4 +17,7 @@ const char *sample_with_body(const char *body);
 /* The same with `depth` loops around a body that loads, scales and stores. */
 const char *nested_sample(size_t depth);
 
+/* The text of each file in examples/ and examples/level1/, and then NULL. */
+const char *const *example_texts(void);
+
 #endif

@@ -19,6 +19,7 @@ static void wrong_command_lines_exit_with_2(void **state)
     static const char *const cases[][2] = {
         {"", "no input file"},
         {"test.pto other.pto", "more than one input file"},
+        {"rnu --check test.pto", "unknown command 'rnu'; did you mean 'run'?"},
         {"--emti=c test.pto", "unknown option '--emti'; did you mean '--emit'?"},
         {"-emit=c test.pto", "did you mean '--emit'?"},
         {"-x test.pto", "unknown option '-x'; --help lists them"},

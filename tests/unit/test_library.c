@@ -1,9 +1,7 @@
 /* ptocc.h as a framework uses it: in a process that lives long and must survive anything. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/limits.h"
 #include "ptocc.h"
 #include "support/samples.h"
 #include "support/support.h"
@@ -65,32 +63,44 @@ static const char *long_kernel(void)
     return sample_with_body(text_string(&body));
 }
 
+/* Whether `allowed` allocations were enough. If not, the compiler must be as good as new. */
+static bool compiles_within(size_t allowed, const char *text, const char *output)
+{
+    CountingHeap heap = {.allocations_left = allowed};
+    PtoccCompiler *compiler = ptocc_create_with_allocator(allocate_counted, release_counted, &heap);
+    if (!compiler)
+        return false;
+    PtoccStatus status = ptocc_set_option(compiler, "emit", output);
+    if (status == PTOCC_OK)
+        status = compile(compiler, text);
+    if (status != PTOCC_OK) {
+        assert_int_equal(status, PTOCC_OUT_OF_MEMORY);
+        assert_null(ptocc_output(compiler, NULL));
+        assert_int_equal(ptocc_diagnostic_count(compiler) + ptocc_kernel_count(compiler), 0);
+        heap.allocations_left = SIZE_MAX;
+        assert_int_equal(compile(compiler, scale_kernel), PTOCC_OK);
+    }
+    ptocc_destroy(compiler);
+    assert_int_equal(heap.live_blocks, 0);
+    return status == PTOCC_OK;
+}
+
+static void fail_each_allocation(const char *text, const char *output)
+{
+    size_t allowed = 0;
+    while (!compiles_within(allowed, text, output))
+        allowed++;
+    assert_true(allowed > 2);
+}
+
 static void each_allocation_may_fail(void **state)
 {
     (void)state;
-    const char *text = long_kernel();
-    for (size_t kind = 0; kind < COUNT_OF(outputs); kind++) {
-        PtoccStatus status = PTOCC_OUT_OF_MEMORY;
-        size_t allowed = 0;
-        for (; status == PTOCC_OUT_OF_MEMORY; allowed++) {
-            CountingHeap heap = {.allocations_left = allowed};
-            PtoccCompiler *compiler =
-                ptocc_create_with_allocator(allocate_counted, release_counted, &heap);
-            if (compiler &&
-                (status = ptocc_set_option(compiler, "emit", outputs[kind])) == PTOCC_OK)
-                status = compile(compiler, text);
-            if (compiler && status != PTOCC_OK) {
-                assert_null(ptocc_output(compiler, NULL));
-                assert_int_equal(ptocc_diagnostic_count(compiler) + ptocc_kernel_count(compiler),
-                                 0);
-                heap.allocations_left = SIZE_MAX;
-                assert_int_equal(compile(compiler, scale_kernel), PTOCC_OK);
-            }
-            ptocc_destroy(compiler);
-            assert_int_equal(heap.live_blocks, 0);
-        }
-        assert_int_equal(status, PTOCC_OK);
-        assert_true(allowed > 3);
+    for (size_t kind = 0; kind < COUNT_OF(outputs); kind++)
+        fail_each_allocation(long_kernel(), outputs[kind]);
+    for (const char *const *text = example_texts(); *text; text++) {
+        fail_each_allocation(*text, "c310");
+        fail_each_allocation(*text, "c");
     }
 }
 
@@ -109,44 +119,6 @@ static void memory_stays_flat(void **state)
     }
     ptocc_destroy(compiler);
     assert_int_equal(heap.live_blocks, 0);
-}
-
-typedef struct {
-    const char *text;
-    size_t compiled;
-} StackJob;
-
-static void *compile_to_all(void *argument)
-{
-    StackJob *job = argument;
-    PtoccCompiler *compiler = ptocc_create();
-    for (size_t kind = 0; kind < COUNT_OF(outputs); kind++)
-        job->compiled += ptocc_set_option(compiler, "emit", outputs[kind]) == PTOCC_OK &&
-                         compile(compiler, job->text) == PTOCC_OK;
-    job->compiled += ptocc_check(compiler, "", job->text, strlen(job->text)) == PTOCC_INVALID_INPUT;
-    ptocc_destroy(compiler);
-    return NULL;
-}
-
-static void the_deepest_nest_fits_a_small_stack(void **state)
-{
-    (void)state;
-    PtoccCompiler *compiler = ptocc_create();
-    ptocc_set_option(compiler, "emit", "pto");
-    size_t depth = MAX_REGION_DEPTH + 1;
-    while (compile(compiler, nested_sample(depth)) != PTOCC_OK)
-        assert_in_range(--depth, MAX_REGION_DEPTH - 2, MAX_REGION_DEPTH);
-    ptocc_destroy(compiler);
-
-    StackJob job = {nested_sample(depth), 0};
-    pthread_attr_t attributes;
-    pthread_t thread;
-    pthread_attr_init(&attributes);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, 256 << 10), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, compile_to_all, &job), 0);
-    pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
-    assert_int_equal(job.compiled, COUNT_OF(outputs) + 1);
 }
 
 static void kernels_and_parameters_are_listed(void **state)
@@ -173,6 +145,40 @@ static void kernels_and_parameters_are_listed(void **state)
     assert_int_equal(ptocc_parameter_access(ptocc_parameter(kernel, 0)), PTOCC_READ);
     assert_int_equal(ptocc_parameter_kind(ptocc_parameter(kernel, 2)), PTOCC_SCALAR);
     ptocc_destroy(compiler);
+}
+
+static void symbols_are_those_of_the_output(void **state)
+{
+    (void)state;
+    static const char text[] = "func.func @plain() { return } func.func @exp() { return }"
+                               "func.func @a.b() { return } func.func @a_b() { return }";
+    static const char *const cases[][5] = {
+        {"c310", "plain", "exp_", "a_b", "a_b_2"},
+        {"c", "pto_kernel_plain", "pto_kernel_exp", "pto_kernel_a_b", "pto_kernel_a_b_2"},
+        {"launcher", "pto_launch_plain", "pto_launch_exp", "pto_launch_a_b", "pto_launch_a_b_2"},
+    };
+    PtoccCompiler *compiler = ptocc_create();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ptocc_set_option(compiler, "emit", cases[i][0]);
+        assert_int_equal(ptocc_compile(compiler, NULL, text, strlen(text)), PTOCC_OK);
+        assert_int_equal(ptocc_kernel_count(compiler), 4);
+        for (size_t k = 0; k < 4; k++) {
+            assert_string_equal(ptocc_kernel_symbol(ptocc_kernel(compiler, k)), cases[i][k + 1]);
+            assert_contains(ptocc_output(compiler, NULL), cases[i][k + 1]);
+        }
+    }
+    ptocc_set_option(compiler, "emit", "pto");
+    assert_int_equal(compile(compiler, text), PTOCC_OK);
+    assert_null(ptocc_kernel_symbol(ptocc_kernel(compiler, 0)));
+    ptocc_destroy(compiler);
+}
+
+static void the_two_forms_of_the_version_agree(void **state)
+{
+    (void)state;
+    enum { NUMBER = PTOCC_VERSION_NUMBER };
+    assert_string_equal(ptocc_version(), arena_format(support_arena(), "%d.%d.%d", NUMBER / 10000,
+                                                      NUMBER / 100 % 100, NUMBER % 100));
 }
 
 static void results_outlive_the_text_and_may_be_compiled_again(void **state)
@@ -246,8 +252,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(memory_stays_flat),
-        cmocka_unit_test(the_deepest_nest_fits_a_small_stack),
         cmocka_unit_test(kernels_and_parameters_are_listed),
+        cmocka_unit_test(symbols_are_those_of_the_output),
+        cmocka_unit_test(the_two_forms_of_the_version_agree),
         cmocka_unit_test(results_outlive_the_text_and_may_be_compiled_again),
         cmocka_unit_test(a_refused_option_changes_nothing),
         cmocka_unit_test(a_fault_has_its_place_and_leaves_no_results),

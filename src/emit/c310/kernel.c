@@ -44,8 +44,8 @@ static Signature signature_of(Emitter *e, Names *symbols, const Kernel *kernel)
     Arena *scratch = &e->ctx->scratch;
     Signature signature = {
         .kernel = kernel,
-        .symbol = name_fresh(symbols, kernel->name),
-        .entry = name_prefixed(symbols, "pto_kernel_", kernel->name),
+        .symbol = name_kernel(symbols, SYMBOL_DEVICE, kernel->name),
+        .entry = name_kernel(symbols, SYMBOL_ENTRY, kernel->name),
         .parameters = NEW_ARRAY(scratch, const char *, kernel->parameter_count),
     };
     Names names = {.ctx = e->ctx};
@@ -276,7 +276,7 @@ static void emit_one_launcher(Emitter *e, Names *symbols, const Signature *signa
                kernel->parameter_count ? signature->declarations + 2 : "");
     write_blank(&e->out);
     write_line(&e->out, "extern \"C\" void %s(%suint32_t pto_blocks, void *pto_stream)",
-               name_prefixed(symbols, "pto_launch_", kernel->name), text_string(&parameters));
+               name_kernel(symbols, SYMBOL_LAUNCHER, kernel->name), text_string(&parameters));
     write_block(&e->out);
     write_line(&e->out, "%s<<<pto_blocks, nullptr, pto_stream>>>(%s);", signature->symbol,
                text_string(&arguments));

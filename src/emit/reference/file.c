@@ -257,7 +257,7 @@ static void emit_kernel(Reference *r, const Kernel *kernel)
     r->needs = (Needs){0};
     r->rings = find_rings(&r->e.ctx->scratch, kernel);
     const char *cube = emit_core(r, kernel, CORE_CUBE), *vector = emit_core(r, kernel, CORE_VECTOR);
-    const char *entry = name_prefixed(&r->globals, "pto_kernel_", kernel->name);
+    const char *entry = name_kernel(&r->globals, SYMBOL_ENTRY, kernel->name);
     Signature signature = signature_of(r, kernel);
     write_line(out, "PTO_COLD int %s(%sconst pto_launch *launch)", entry,
                text_string(&signature.declared));
