@@ -1,6 +1,6 @@
 .PHONY: test-install test-threads
 
-test-install: dist ## install from the tarball and from a clone; needs git, pkg-config and c++
+test-install: dist ## install from the tarball and from a clone; needs git, pkg-config, c++, locales
 	@MAKEFLAGS= sh tests/install/run.sh $(BUILD)/ptocc-$(VERSION).tar.gz
 
 test-threads: ## compile on many threads under ThreadSanitizer
