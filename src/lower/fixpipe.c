@@ -3,7 +3,7 @@
 #include "lower/pieces.h"
 
 enum {
-    MOST_COLUMNS = 4080,
+    MOST_COLUMNS = 4064, /* in whole blocks of any type */
     DESTINATION_STRIDE_BITS = 32,
     SPLIT_WORD_BITS = 40, /* where upstream's ops cut a configuration word in two */
     SCALE_BYTES = 8,
@@ -99,13 +99,18 @@ static Op *build_fixpipe(Builder *at, const Fixpipe *f, Value *sid, Value *split
     return copy;
 }
 
+/* 8-bit floats saturate, as they do under the vendor's control state. */
 static void build_one_matrix(Builder *at, const Fixpipe *f)
 {
+    bool saturates = dtype_in(f->target->type->dtype, DT_FLOAT8);
+    Value *earlier = saturates ? build_control(at, CONTROL_KEEP_INFINITY, 0) : NULL;
     if (f->layout != FIXPIPE_TO_NZ)
         set_split_word(at, OP_SET_LOOP3_PARA, build_word(at, 1));
     if (f->layout == FIXPIPE_TO_DN)
         set_row_stride(at, build_word(at, 1));
     build_fixpipe(at, f, build_word(at, 0), build_word(at, f->splits_fractals));
+    if (earlier)
+        INSTRUCTION(at, OP_SET_CTRL, earlier);
 }
 
 /* Chooses the mode, and sets the scale for the columns from `first_col` on. */
@@ -121,9 +126,10 @@ static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *ep
     if (c == conversions + COUNT_OF(conversions) || (is_scaled && c->scalar == FIXPIPE_NO_CONVERT))
         return error_at(l->ctx, op->location, "the fixpipe of C310 cannot %s %s to %s",
                         is_scaled ? "scale" : "convert", dtype_name(from), dtype_name(to));
-    if (epilogue->relu != RELU_NONE && epilogue->relu != RELU_NORMAL)
-        return unsupported_at(l->ctx, op->location, "%s with %s", op_name(op),
-                              enum_spelling(ATTR_RELU, epilogue->relu));
+    if (f->splits_fractals && to != DTYPE_F32)
+        return error_at(l->ctx, op->location,
+                        "the fixpipe of C310 writes fractals of %s with %d columns, not %d",
+                        dtype_name(to), FRACTAL_LINES, (int)(BLOCK_BYTES / dtype_bytes(to)));
     f->relu = epilogue->relu;
     f->quant = epilogue->scales ? c->vector : epilogue->scale ? c->scalar : c->plain;
     if (epilogue->scales) {
@@ -140,60 +146,72 @@ static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *ep
     return true;
 }
 
-/* Fractals of results that the view keeps as fractals move as they are. */
-static bool stores_fractals(const Piece *piece, DType dtype, int64_t *width)
+/* Results that the view keeps as fractals move as they are, in whole blocks. A last partial block
+ * goes by rows instead, unless it may start in the middle of a fractal of the source. */
+static bool stores_fractals(Lowering *l, const Piece *piece, int64_t *width)
 {
     const Levels *cols = &piece->levels[AXIS_COL];
+    int64_t per_block = BLOCK_BYTES / dtype_bytes(piece->base->type->dtype);
     return cols->count == 2 && piece->levels[AXIS_ROW].count == 1 &&
            constant_integer(cols->sizes[0], width) && is_constant(cols->strides[0], 1) &&
-           is_constant(piece_stride(piece, AXIS_ROW), *width) &&
-           *width == BLOCK_BYTES / dtype_bytes(dtype) && *width != FRACTAL_LINES;
+           is_constant(piece_stride(piece, AXIS_ROW), *width) && *width == per_block &&
+           (*width < FRACTAL_LINES ||
+            range_is_multiple(range_of(&l->ranges, piece->count[AXIS_COL]), *width));
 }
 
-static bool shape_store(Lowering *l, Piece *piece, Fixpipe *f)
+static bool store_piece(Lowering *l, Piece *piece, Fixpipe f)
 {
-    int64_t width;
-    DType dtype = piece->base->type->dtype;
-    if (stores_fractals(piece, dtype, &width)) {
-        f->layout = FIXPIPE_TO_NZ;
-        f->splits_fractals = width < FRACTAL_LINES;
-        f->target_stride = piece->levels[AXIS_COL].strides[1];
-        piece->count[AXIS_COL] = build_round_up(&piece->at, piece->count[AXIS_COL], width);
+    if (!enter_if_filled(l, piece))
         return true;
-    }
-    if (!cut_axis(l, piece, AXIS_COL, MOST_COLUMNS) || !cut_axis(l, piece, AXIS_ROW, 0))
+    f.source = piece_local(piece);
+    f.target = piece_global(piece);
+    f.source_stride = piece->tile->pitch;
+    f.rows = piece->count[AXIS_ROW];
+    f.cols = piece->count[AXIS_COL];
+    f.lane = build_word(&piece->at, 0);
+    Epilogue epilogue = epilogue_of(l, piece->op);
+    if (!configure(l, &piece->at, piece->op, &epilogue, piece->start[AXIS_COL], &f))
         return false;
-    Axis along = AXIS_COL;
-    if (!find_dense_axis(l, piece, &along))
-        return false;
-    if (along == AXIS_COL) {
-        f->target_stride = fit_stride(l, piece, AXIS_ROW, 1, DESTINATION_STRIDE_BITS);
-        f->target_stride = build_with(&piece->at, OP_MAXSI, f->target_stride, 1);
-        return true;
-    }
-    f->layout = FIXPIPE_TO_DN;
-    f->target_stride = piece_stride(piece, AXIS_COL);
-    return expect_stride(l, piece, AXIS_COL, 1, DESTINATION_STRIDE_BITS);
+    build_one_matrix(&piece->at, &f);
+    return true;
+}
+
+static bool store_fractals(Lowering *l, Piece *piece, int64_t width)
+{
+    piece->count[AXIS_COL] = build_round_up(&piece->at, piece->count[AXIS_COL], width);
+    return store_piece(l, piece,
+                       (Fixpipe){.layout = FIXPIPE_TO_NZ,
+                                 .splits_fractals = width < FRACTAL_LINES,
+                                 .target_stride = piece->levels[AXIS_COL].strides[1]});
+}
+
+static bool store_rows(Lowering *l, Piece *piece)
+{
+    Value *stride = fit_stride(l, piece, AXIS_ROW, 1, DESTINATION_STRIDE_BITS);
+    return store_piece(l, piece,
+                       (Fixpipe){.target_stride = build_with(&piece->at, OP_MAXSI, stride, 1)});
+}
+
+static bool store_columns(Lowering *l, Piece *piece)
+{
+    return expect_stride(l, piece, AXIS_COL, 1, DESTINATION_STRIDE_BITS) &&
+           store_piece(
+               l, piece,
+               (Fixpipe){.layout = FIXPIPE_TO_DN, .target_stride = piece_stride(piece, AXIS_COL)});
 }
 
 bool build_result_store(Lowering *l, Builder *at, const Op *op)
 {
     const Tile *tile = lowered_tile(l, op_get(op, ROLE_A));
     Piece piece = whole_piece(l, at, op, tile, lowered_view(l, op_get(op, ROLE_DST)));
-    Fixpipe f = {.source_stride = tile->pitch, .lane = build_word(at, 0)};
-    if (!shape_store(l, &piece, &f))
+    int64_t width;
+    if (stores_fractals(l, &piece, &width))
+        return store_fractals(l, &piece, width);
+    if (!cut_axis(l, &piece, AXIS_COL, MOST_COLUMNS) || !cut_axis(l, &piece, AXIS_ROW, 0))
         return false;
-    if (!enter_if_filled(l, &piece))
-        return true;
-    f.source = piece_local(&piece);
-    f.target = piece_global(&piece);
-    f.rows = piece.count[AXIS_ROW];
-    f.cols = piece.count[AXIS_COL];
-    Epilogue epilogue = epilogue_of(l, op);
-    if (!configure(l, &piece.at, op, &epilogue, piece.start[AXIS_COL], &f))
-        return false;
-    build_one_matrix(&piece.at, &f);
-    return true;
+    Fork fork = fork_on_dense_axis(l, &piece, AXIS_COL);
+    return (!fork.may_be_dense || store_rows(l, &fork.dense)) &&
+           (!fork.may_be_strided || store_columns(l, &fork.strided));
 }
 
 /* On chip, the fixpipe writes whole blocks. */
@@ -217,15 +235,29 @@ static bool shape_move(Lowering *l, Builder *at, const Op *op, const Move *move,
     Value **length = inner == AXIS_COL ? &f->cols : &f->rows;
     if (!expect_multiple(l, op, move->from_start[AXIS_COL], FRACTAL_LINES, "the first column") ||
         !expect_multiple(l, op, move->to_start[inner], unit, "the start of a line") ||
-        (move->keeps_the_rest && !expect_multiple(l, op, *length, unit, "the length of a line")))
+        !expect_whole_units(l, at, op, move, inner, unit))
         return false;
     *length = build_round_up(at, *length, unit);
     return true;
 }
 
-static bool build_to_one_core(Lowering *l, Builder at, const Op *op, const Move *move,
-                              const Epilogue *epilogue, DualMode dual)
+/* Enters a loop if there may be more columns than one instruction takes. Returns the first. */
+static Value *narrow_columns(Lowering *l, Builder *at, Move *move)
 {
+    if (move->from->type->dims[AXIS_COL] <= MOST_COLUMNS)
+        return build_index(at, 0);
+    Run run = enter_runs(l, at, move->extent[AXIS_COL], build_index(at, MOST_COLUMNS));
+    move->extent[AXIS_COL] = run.count;
+    move->from_start[AXIS_COL] = build_binary(at, OP_ADDI, move->from_start[AXIS_COL], run.start);
+    move->to_start[AXIS_COL] = build_binary(at, OP_ADDI, move->to_start[AXIS_COL], run.start);
+    return run.start;
+}
+
+static bool build_to_chip(Lowering *l, Builder at, const Op *op, Move part,
+                          const Epilogue *epilogue, DualMode dual)
+{
+    const Move *move = &part;
+    Value *first_col = narrow_columns(l, &at, &part);
     Fixpipe f = {.rows = move->extent[AXIS_ROW],
                  .cols = move->extent[AXIS_COL],
                  .source_stride = move->from->pitch,
@@ -236,31 +268,32 @@ static bool build_to_one_core(Lowering *l, Builder at, const Op *op, const Move 
     Value *const *from = move->from_start;
     f.source = build_element(&at, move->from, from[AXIS_ROW], from[AXIS_COL]);
     f.target = build_element(&at, move->to, move->to_start[AXIS_ROW], move->to_start[AXIS_COL]);
-    if (!shape_move(l, &at, op, move, &f) ||
-        !configure(l, &at, op, epilogue, build_index(&at, 0), &f))
+    if (!shape_move(l, &at, op, move, &f) || !configure(l, &at, op, epilogue, first_col, &f))
         return false;
     build_one_matrix(&at, &f);
     return true;
 }
 
-/* One instruction serves both cores only if it converts nothing, and the halves are even. */
+/* One instruction serves both cores only if it changes nothing, and the halves are even. */
 bool build_result_move(Lowering *l, Builder *at, const Op *op, const Move *move,
                        const Epilogue *epilogue)
 {
     const Type *to = move->to->type;
     bool by_rows = epilogue->cores == TO_BOTH_BY_ROWS;
     if (to->space != SPACE_VEC || (!by_rows && epilogue->cores != TO_BOTH_BY_COLS))
-        return build_to_one_core(l, *at, op, move, epilogue, DUAL_OFF);
+        return build_to_chip(l, *at, op, *move, epilogue, DUAL_OFF);
     Axis axis = by_rows ? AXIS_ROW : AXIS_COL;
     Range extent = range_of(&l->ranges, move->extent[axis]);
-    if (to->dtype == move->from->type->dtype && !epilogue->scale && !epilogue->scales &&
-        to->layout == LAYOUT_ND && range_is_multiple(extent, by_rows ? 2 : 2 * FRACTAL_LINES))
-        return build_to_one_core(l, *at, op, move, epilogue, by_rows ? DUAL_BY_ROWS : DUAL_BY_COLS);
+    bool is_plain = to->dtype == move->from->type->dtype && !epilogue->scale && !epilogue->scales &&
+                    !epilogue->relu && to->layout == LAYOUT_ND;
+    if (is_plain && move->from->type->dims[AXIS_COL] <= MOST_COLUMNS &&
+        range_is_multiple(extent, by_rows ? 2 : 2 * FRACTAL_LINES))
+        return build_to_chip(l, *at, op, *move, epilogue, by_rows ? DUAL_BY_ROWS : DUAL_BY_COLS);
     Move half = *move;
     Epilogue single = *epilogue;
     half.extent[axis] = build_divide_up(at, move->extent[axis], 2);
     single.cores = TO_VEC0;
-    if (!build_to_one_core(l, *at, op, &half, &single, DUAL_OFF))
+    if (!build_to_chip(l, *at, op, half, &single, DUAL_OFF))
         return false;
     if (!by_rows && single.scales) {
         Value *skipped = build_with(at, OP_MULI, half.extent[axis], SCALE_BYTES);
@@ -269,7 +302,7 @@ bool build_result_move(Lowering *l, Builder *at, const Op *op, const Move *move,
     half.from_start[axis] = build_binary(at, OP_ADDI, move->from_start[axis], half.extent[axis]);
     half.extent[axis] = build_binary(at, OP_SUBI, move->extent[axis], half.extent[axis]);
     single.cores = TO_VEC1;
-    return build_to_one_core(l, *at, op, &half, &single, DUAL_OFF);
+    return build_to_chip(l, *at, op, half, &single, DUAL_OFF);
 }
 
 /* The slots of `mte_l0c_*` that have no role. */

@@ -4,7 +4,7 @@
  * product covers the whole pitch of its tiles, and where no one size suits them all it is done in
  * parts so narrow that a stride no longer matters. */
 #include "base/integer.h"
-#include "lower/parts.h"
+#include "lower/pieces.h"
 
 enum { MOST_ELEMENTS = 4095 };
 
@@ -22,6 +22,11 @@ static bool rounds_to(Lowering *l, const Value *extent, const Value *pitch)
     int64_t lines;
     return constant_integer(pitch, &lines) && range.high <= round_up(lines, FRACTAL_LINES) &&
            range.low > lines - FRACTAL_LINES && range.low > 0;
+}
+
+static bool is_one_fractal(Lowering *l, const Value *pitch)
+{
+    return range_of(&l->ranges, pitch).high <= FRACTAL_LINES;
 }
 
 static void build_mad(Builder *at, const Product *p, Value *col, Run depth, bool accumulates)
@@ -65,34 +70,47 @@ static void build_in_depth(Lowering *l, Builder at, const Product *p, Value *col
     build_mad(&at, p, col, run, true);
 }
 
-/* The machine accumulates in place, and finds scales from the addresses of their operands. */
-static bool expect_address(Lowering *l, Builder *at, const Product *p, Role role, Value *wanted)
+/* Stops the kernel where the two differ. False if they always do. */
+static bool expect_equal(Builder *at, Value *a, Value *b)
 {
-    const Value *handle = op_get(p->op, role);
-    Value *address = lowered_tile(l, handle)->address;
-    if (!address || address == wanted)
-        return true;
-    Value *differs = build_compare(at, CMPI_NE, address, wanted);
-    if (is_constant(differs, true))
-        return error_at(l->ctx, op_use(p->op, role)->location, "on C310, %s must lie %s",
-                        value_label(l->ctx, handle),
-                        role == ROLE_C
-                            ? "where the result does, as the machine accumulates in place"
-                            : "at the address of its operand, divided by 16");
+    Value *differs = a == b ? build_integer(at, DTYPE_I1, false) : build_compare(at, CMPI_NE, a, b);
     build_trap_if(at, differs);
-    return true;
+    return !is_constant(differs, true);
 }
 
-static bool expect_addresses(Lowering *l, Builder *at, const Product *p)
+static bool expect_in_place(Lowering *l, Builder *at, const Product *p)
 {
-    if (p->accumulates && !expect_address(l, at, p, ROLE_C, p->dst->address))
-        return false;
-    if (!p->is_scaled || op_get(p->op, ROLE_A_SCALE)->type->dtype != DTYPE_E8M0)
+    const Use *addend = op_use(p->op, ROLE_C);
+    return !addend || expect_equal(at, lowered_tile(l, addend->value)->address, p->dst->address) ||
+           error_at(
+               l->ctx, addend->location,
+               "on C310, %s must lie where the result does, as the machine accumulates in place",
+               value_label(l->ctx, addend->value));
+}
+
+/* The machine finds scales from the address of their operand, and takes them as packed for K. */
+static bool expect_scales(Lowering *l, Builder *at, const Product *p, Role role, Axis along)
+{
+    const Use *use = op_use(p->op, role);
+    if (!use || use->value->type->dtype != DTYPE_E8M0)
         return true;
-    return expect_address(l, at, p, ROLE_A_SCALE,
-                          build_with(at, OP_SHRSI, p->a->address, SCALE_ADDRESS_SHIFT)) &&
-           expect_address(l, at, p, ROLE_B_SCALE,
-                          build_with(at, OP_SHRSI, p->b->address, SCALE_ADDRESS_SHIFT));
+    const Tile *scales = lowered_tile(l, use->value);
+    const Tile *operand = role == ROLE_A_SCALE ? p->a : p->b;
+    Value *wanted = build_with(at, OP_SHRSI, operand->address, SCALE_ADDRESS_SHIFT);
+    if (scales->address && !expect_equal(at, scales->address, wanted))
+        return error_at(l->ctx, use->location,
+                        "on C310, %s must lie at the address of its operand, divided by 16",
+                        value_label(l->ctx, use->value));
+    if (l->loads_by_hand || scales->type->dims[other_axis(along)] <= FRACTAL_LINES)
+        return true;
+    Value *held = scales->type->compact == COMPACT_VALID ? scales->valid[along] : scales->pitch;
+    Value *k = build_with(at, OP_MULI, p->a->valid[AXIS_COL], p->per_element);
+    return expect_equal(at, build_divide_up(at, held, SCALE_PAIR),
+                        build_divide_up(at, k, SCALE_PAIR * SCALE_GROUP)) ||
+           error_at(l->ctx, use->location,
+                    "on C310, %s must hold just the scales of the valid K, rounded up to 64; give "
+                    "it those valid extents and compact=1",
+                    value_label(l->ctx, use->value));
 }
 
 /* The valid extent if that implies the pitch; else the pitch, if all of it may be written. */
@@ -101,6 +119,53 @@ static Value *covering_extent(Lowering *l, Value *valid, Value *pitch, int64_t r
     int64_t lines;
     bool fits = constant_integer(pitch, &lines) && lines <= round_up(room, FRACTAL_LINES);
     return fits && !rounds_to(l, valid, pitch) ? pitch : valid;
+}
+
+/* The author has packed the operands for their valid extents, which count single numbers as those
+ * of the loads do. */
+static void build_as_loaded(Lowering *l, Builder *at, Product *p)
+{
+    p->m = p->a->valid[AXIS_ROW];
+    p->n = p->b->valid[AXIS_COL];
+    build_in_depth(l, *at, p, build_index(at, 0), p->a->type->dims[AXIS_COL]);
+}
+
+/* Products this narrow do not wait for one another, as those of the whole tile may. */
+static void build_by_columns(Lowering *l, Builder *at, Product *p, int64_t step)
+{
+    build_pipe_barrier(at, PIPE_M);
+    Builder inside = *at;
+    Run run = enter_runs(l, &inside, p->b->valid[AXIS_COL], build_index(at, FRACTAL_LINES));
+    p->n = run.count;
+    build_in_depth(l, inside, p, run.start, step);
+    build_pipe_barrier(at, PIPE_M);
+}
+
+static bool build_product(Lowering *l, Builder *at, Product *p)
+{
+    const Type *left = p->a->type;
+    const Type *result = p->dst->type;
+    bool is_row = left->dims[AXIS_ROW] == 1;
+    p->m = covering_extent(l, p->a->valid[AXIS_ROW], p->dst->pitch,
+                           is_row ? 0 : result->dims[AXIS_ROW]);
+    p->n = covering_extent(l, p->b->valid[AXIS_COL], p->b->pitch, result->dims[AXIS_COL]);
+    bool by_columns =
+        result->dims[AXIS_COL] > FRACTAL_LINES &&
+        !(is_row ? is_one_fractal(l, p->dst->pitch) : rounds_to(l, p->m, p->dst->pitch));
+    bool by_blocks = by_columns || !rounds_to(l, p->n, p->b->pitch) ||
+                     (!is_row && !rounds_to(l, p->m, p->a->pitch));
+    int64_t most = MOST_ELEMENTS / p->per_element;
+    bool is_too_deep = left->dims[AXIS_COL] > most;
+    int64_t step = by_blocks ? tile_box(left, AXIS_COL) : is_too_deep ? (most + 1) / 2 : most;
+    if ((by_blocks && (p->is_scaled || is_row)) || (is_too_deep && p->per_element > 1))
+        return unsupported_at(l->ctx, p->op->location, "on C310, %s on tiles %s", op_name(p->op),
+                              by_blocks ? "whose pitches disagree"
+                                        : "with more than 4095 numbers along K");
+    if (by_columns)
+        build_by_columns(l, at, p, step);
+    else
+        build_in_depth(l, *at, p, build_index(at, 0), step);
+    return true;
 }
 
 bool lower_product(Lowering *l, Builder *at, const Op *op)
@@ -112,38 +177,12 @@ bool lower_product(Lowering *l, Builder *at, const Op *op)
                  .bias = op_get(op, ROLE_BIAS) ? lowered_tile(l, op_get(op, ROLE_BIAS)) : NULL,
                  .accumulates = op_get(op, ROLE_C) != NULL,
                  .is_scaled = op_get(op, ROLE_A_SCALE) != NULL};
-    if (!expect_addresses(l, at, &p))
-        return false;
     p.per_element = dtype_in(p.a->type->dtype, DT_FLOAT4) && !l->loads_by_hand ? 2 : 1;
-    if (l->loads_by_hand) {
-        /* The author has packed the operands for their valid extents, which count single
-         * numbers as those of the loads do. */
-        p.m = p.a->valid[AXIS_ROW];
-        p.n = p.b->valid[AXIS_COL];
-        build_in_depth(l, *at, &p, build_index(at, 0), p.a->type->dims[AXIS_COL]);
-        return true;
-    }
-    const Type *result = p.dst->type;
-    bool is_row = p.a->type->dims[AXIS_ROW] == 1;
-    p.m =
-        covering_extent(l, p.a->valid[AXIS_ROW], p.dst->pitch, is_row ? 0 : result->dims[AXIS_ROW]);
-    p.n = covering_extent(l, p.b->valid[AXIS_COL], p.b->pitch, result->dims[AXIS_COL]);
-    bool by_columns = result->dims[AXIS_COL] > FRACTAL_LINES && !rounds_to(l, p.m, p.dst->pitch);
-    bool by_blocks =
-        by_columns || !rounds_to(l, p.n, p.b->pitch) || (!is_row && !rounds_to(l, p.m, p.a->pitch));
-    if (by_blocks && (p.is_scaled || is_row))
-        return unsupported_at(l->ctx, op->location, "%s on tiles whose pitches disagree",
-                              op_name(op));
-    int64_t step = by_blocks ? tile_box(p.a->type, AXIS_COL) : (MOST_ELEMENTS + 1) / 2;
-    if (!by_blocks && p.a->type->dims[AXIS_COL] <= MOST_ELEMENTS)
-        step = MOST_ELEMENTS;
-    Builder inside = *at;
-    Value *col = build_index(at, 0);
-    if (by_columns) {
-        Run run = enter_runs(l, &inside, p.b->valid[AXIS_COL], build_index(at, FRACTAL_LINES));
-        col = run.start;
-        p.n = run.count;
-    }
-    build_in_depth(l, inside, &p, col, step);
+    if (!expect_in_place(l, at, &p) || !expect_scales(l, at, &p, ROLE_A_SCALE, AXIS_COL) ||
+        !expect_scales(l, at, &p, ROLE_B_SCALE, AXIS_ROW))
+        return false;
+    if (!l->loads_by_hand)
+        return build_product(l, at, &p);
+    build_as_loaded(l, at, &p);
     return true;
 }

@@ -2,7 +2,7 @@
 #include "base/integer.h"
 #include "lower/pieces.h"
 
-enum { SCALING_UNIT = 64, SCALE_PAIR = 2 };
+enum { SCALING_UNIT = 64 };
 
 bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what)
 {
@@ -11,6 +11,26 @@ bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, cons
         return true;
     return error_at(l->ctx, op->location, "on C310, %s needs %s to be a multiple of %lld",
                     op_name(op), what, (long long)unit);
+}
+
+bool expect_whole_units(Lowering *l, Builder *at, const Op *op, const Move *move, Axis axis,
+                        int64_t unit)
+{
+    Value *length = move->extent[axis];
+    if (!move->keeps_the_rest || range_is_multiple(range_of(&l->ranges, length), unit))
+        return true;
+    Value *end = build_binary(at, OP_ADDI, move->to_start[axis], length);
+    Value *is_ragged =
+        build_compare(at, CMPI_NE, build_with(at, OP_REMSI, length, unit), build_index(at, 0));
+    Value *clobbers = build_binary(at, OP_ANDI, is_ragged,
+                                   build_compare(at, CMPI_SLT, end, move->to->valid[axis]));
+    if (is_constant(clobbers, true))
+        return error_at(
+            l->ctx, op->location,
+            "on C310, %s writes %d %s at a time, so it would change valid ones after its own",
+            op_name(op), (int)unit, axis == AXIS_COL ? "columns" : "rows");
+    build_trap_if(at, clobbers);
+    return true;
 }
 
 static bool refuse_layouts(Lowering *l, const Op *op, const Move *move)
@@ -33,11 +53,6 @@ static bool enter_if_moving(Lowering *l, Builder *at, const Move *move)
            enter_if_positive(l, at, move->extent[AXIS_COL]);
 }
 
-static bool is_fractal(const Type *tile)
-{
-    return tile->layout == LAYOUT_NZ || tile->layout == LAYOUT_ZN;
-}
-
 /* In blocks: from one line of a tile to the next, and from one block of a line to the next. */
 typedef struct {
     Value *line, *block;
@@ -57,13 +72,27 @@ static bool has_plain_blocks(const Type *tile)
     return !layout_is_boxed(tile->layout) || (is_fractal(tile) && tile->fractal == DEFAULT_FRACTAL);
 }
 
-static void build_blocks(Builder *at, const Move *move, Value *from, Value *to, Value *const *shape)
+/* `count` runs of `length` blocks, whose starts are so many blocks apart at each end. */
+typedef struct {
+    Value *count, *length, *from_step, *to_step;
+} BlockRuns;
+
+static void build_blocks(Lowering *l, Builder at, Value *from, Value *to, BlockRuns runs)
 {
-    OpKind copy = move->to->type->space == SPACE_MAT ? OP_COPY_UBUF_TO_CBUF : OP_COPY_CBUF_TO_UBUF;
-    Value *length = shape[1];
-    INSTRUCTION(at, copy, from, to, build_word(at, 0), shape[0], length,
-                build_binary(at, OP_SUBI, shape[2], length),
-                build_binary(at, OP_SUBI, shape[3], length));
+    OpKind copy = to->type->space == SPACE_MAT ? OP_COPY_UBUF_TO_CBUF : OP_COPY_CBUF_TO_UBUF;
+    int64_t most = l->ctx->target->memories[SPACE_VEC].usable / BLOCK_BYTES;
+    Run part = {build_index(&at, 0), runs.count};
+    Range steps =
+        range_of(&l->ranges, to->type->space == SPACE_VEC ? runs.to_step : runs.from_step);
+    if (steps.low <= most / MOST_BURSTS)
+        part = enter_runs(l, &at, runs.count, build_index(&at, MOST_BURSTS));
+    Value *skipped =
+        build_with(&at, OP_MULI, part.start, BLOCK_BYTES / dtype_bytes(to->type->dtype));
+    from = build_advanced(&at, from, build_binary(&at, OP_MULI, skipped, runs.from_step));
+    to = build_advanced(&at, to, build_binary(&at, OP_MULI, skipped, runs.to_step));
+    Value *from_gap = build_binary(&at, OP_SUBI, runs.from_step, runs.length);
+    Value *to_gap = build_binary(&at, OP_SUBI, runs.to_step, runs.length);
+    INSTRUCTION(&at, copy, from, to, build_word(&at, 0), part.count, runs.length, from_gap, to_gap);
 }
 
 /* Between vec and mat memory, whole blocks move. So lines may become fractals, but not columns. */
@@ -78,8 +107,7 @@ bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move)
     int64_t per_block = BLOCK_BYTES / dtype_bytes(to->dtype);
     if (!expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
         !expect_multiple(l, op, move->to_start[inner], per_block, "the start of a line") ||
-        (move->keeps_the_rest &&
-         !expect_multiple(l, op, move->extent[inner], per_block, "the length of a line")))
+        !expect_whole_units(l, at, op, move, inner, per_block))
         return false;
     if (!enter_if_moving(l, at, move))
         return true;
@@ -90,16 +118,16 @@ bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move)
     BlockSteps a = block_steps(at, move->from);
     BlockSteps b = block_steps(at, move->to);
     if (is_fractal(from) && is_fractal(to)) {
-        build_blocks(at, move, source, target, (Value *[]){blocks, lines, a.block, b.block});
+        build_blocks(l, *at, source, target, (BlockRuns){blocks, lines, a.block, b.block});
     } else if (!is_fractal(from) && !is_fractal(to)) {
-        build_blocks(at, move, source, target, (Value *[]){lines, blocks, a.line, b.line});
+        build_blocks(l, *at, source, target, (BlockRuns){lines, blocks, a.line, b.line});
     } else {
         Run run = enter_runs(l, at, blocks, build_index(at, 1));
         Value *place = build_with(at, OP_MULI, run.start, per_block);
         source = build_advanced(at, source, build_binary(at, OP_MULI, place, a.block));
         target = build_advanced(at, target, build_binary(at, OP_MULI, place, b.block));
-        build_blocks(at, move, source, target,
-                     (Value *[]){lines, build_index(at, 1), a.line, b.line});
+        build_blocks(l, *at, source, target,
+                     (BlockRuns){lines, build_index(at, 1), a.line, b.line});
     }
     return true;
 }
@@ -200,7 +228,9 @@ static bool build_scale_load(Lowering *l, Builder *at, const Op *op, const Move 
     Value *across = build_divide_up(at, move->extent[other_axis(depth)], FRACTAL_LINES);
     Value *along = build_divide_up(at, move->extent[depth], is_row ? BLOCK_BYTES : SCALE_PAIR);
     Value *from_stride = is_row ? along : build_divide_up(at, move->from->pitch, SCALE_PAIR);
-    Value *to_stride = is_row ? along : build_divide_up(at, move->to->pitch, SCALE_PAIR);
+    Value *to_stride = is_row || to->compact == COMPACT_VALID
+                           ? along
+                           : build_divide_up(at, move->to->pitch, SCALE_PAIR);
     INSTRUCTION(at, is_left ? OP_LOAD_LEFT_MX : OP_LOAD_RIGHT_MX, source, target, zero, zero,
                 across, along, from_stride, to_stride);
     return true;
@@ -229,7 +259,24 @@ static bool build_table_load(Lowering *l, Builder *at, const Op *op, const Move 
     return true;
 }
 
-static Move move_of(const Lowering *l, Builder *at, const Op *op)
+/* A copy fills the valid region of its target, as far as its source reaches. */
+static Value *moved_extent(Lowering *l, Builder *at, const Op *op, const Move *move, Axis axis)
+{
+    Shape shape = op_info(op)->shape;
+    AccToVecMode halving = axis == AXIS_ROW ? TO_BOTH_BY_ROWS : TO_BOTH_BY_COLS;
+    int64_t cores = op_integer(op, ATTR_ACC_TO_VEC);
+    if (shape == SHAPE_INSERT || (shape == SHAPE_MOVE && cores >= TO_BOTH_BY_ROWS))
+        return move->from->valid[axis];
+    Value *wanted = move->to->valid[axis];
+    if (shape == SHAPE_EXTRACT)
+        return cores == halving ? build_with(at, OP_MULI, wanted, 2) : wanted;
+    int64_t stored = move->from->type->dims[axis];
+    if (move->to->type->dims[axis] <= stored || range_of(&l->ranges, wanted).high <= stored)
+        return wanted;
+    return build_with(at, OP_MINSI, wanted, stored);
+}
+
+static Move move_of(Lowering *l, Builder *at, const Op *op)
 {
     Shape shape = op_info(op)->shape;
     Move move = {.from = lowered_tile(l, op_get(op, ROLE_A)),
@@ -241,11 +288,7 @@ static Move move_of(const Lowering *l, Builder *at, const Op *op)
         start = start ? build_cast(at, start, DTYPE_INDEX) : zero;
         move.from_start[axis] = shape == SHAPE_EXTRACT ? start : zero;
         move.to_start[axis] = shape == SHAPE_INSERT ? start : zero;
-        move.extent[axis] = (shape == SHAPE_EXTRACT ? move.to : move.from)->valid[axis];
-        if (shape == SHAPE_MOVE && move.from->type->space != SPACE_ACC &&
-            move.to->type->dims[axis] < move.from->type->dims[axis])
-            move.extent[axis] =
-                build_with(at, OP_MINSI, move.extent[axis], move.to->type->dims[axis]);
+        move.extent[axis] = moved_extent(l, at, op, &move, axis);
     }
     return move;
 }
@@ -269,13 +312,12 @@ bool lower_move(Lowering *l, Builder *at, const Op *op)
     return build_table_load(l, at, op, &move);
 }
 
-/* `repeats` runs of `blocks` blocks, which start `pitch` blocks apart. */
-static void build_fill(Lowering *l, Builder at, Value *start, Value *bits, Value *const *shape)
+static void build_fill(Lowering *l, Builder at, Value *start, Value *bits, BlockRuns runs)
 {
-    if (!enter_if_positive(l, &at, shape[0]) || !enter_if_positive(l, &at, shape[1]))
+    if (!enter_if_positive(l, &at, runs.count) || !enter_if_positive(l, &at, runs.length))
         return;
-    Value *gap = build_binary(&at, OP_SUBI, shape[2], shape[1]);
-    Op *fill = INSTRUCTION(&at, OP_CREATE_CBUF_MATRIX, start, bits, shape[0], shape[1], gap);
+    Value *gap = build_binary(&at, OP_SUBI, runs.to_step, runs.length);
+    Op *fill = INSTRUCTION(&at, OP_CREATE_CBUF_MATRIX, start, bits, runs.count, runs.length, gap);
     use_set(&fill->operands[1], bits);
     op_set_integer(l->ctx, fill, ATTR_FILL_BITS, 32);
 }
@@ -313,12 +355,12 @@ static bool pad_mat_tile(Lowering *l, Builder *at, const Op *op, const Tile *til
     place[outer] = source->valid[outer];
     Value *spare_lines = build_binary(at, OP_SUBI, lines, source->valid[outer]);
     Value *start = build_element(at, tile, place[AXIS_ROW], place[AXIS_COL]);
-    build_fill(l, *at, start, bits, (Value *[]){used, spare_lines, tile->pitch});
+    build_fill(l, *at, start, bits, (BlockRuns){used, spare_lines, .to_step = tile->pitch});
     place[inner] = build_with(at, OP_MULI, used, per_block);
     place[outer] = zero;
     Value *spare = build_binary(at, OP_SUBI, build_index(at, type->dims[inner] / per_block), used);
     start = build_element(at, tile, place[AXIS_ROW], place[AXIS_COL]);
-    build_fill(l, *at, start, bits, (Value *[]){spare, lines, tile->pitch});
+    build_fill(l, *at, start, bits, (BlockRuns){spare, lines, .to_step = tile->pitch});
     return true;
 }
 
@@ -336,8 +378,8 @@ bool lower_mat_fill(Lowering *l, Builder *at, const Op *op)
     Value *blocks = build_divide_up(at, tile->valid[inner], BLOCK_BYTES / dtype_bytes(type->dtype));
     BlockSteps steps = block_steps(at, tile);
     if (is_fractal(type))
-        build_fill(l, *at, tile->pointer, bits, (Value *[]){blocks, lines, steps.block});
+        build_fill(l, *at, tile->pointer, bits, (BlockRuns){blocks, lines, .to_step = steps.block});
     else
-        build_fill(l, *at, tile->pointer, bits, (Value *[]){lines, blocks, steps.line});
+        build_fill(l, *at, tile->pointer, bits, (BlockRuns){lines, blocks, .to_step = steps.line});
     return true;
 }

@@ -10,6 +10,12 @@
 /* The cube core adds this to the id of a signal for the second vector core. */
 enum { SECOND_CORE = 16 };
 
+/* The most bursts of one copy. */
+enum { MOST_BURSTS = 4095 };
+
+/* One MX scale serves a group of K, and scales lie in pairs. */
+enum { SCALE_GROUP = 32, SCALE_PAIR = 2 };
+
 /* A fractal has this many lines, each of one block. */
 enum { FRACTAL_LINES = 16, FRACTAL_BYTES = FRACTAL_LINES * BLOCK_BYTES };
 
@@ -117,6 +123,11 @@ void build_operand_fractals(Builder *at, Value *source, Value *target, const Loa
 /* Reports an error unless the value may be a multiple of the unit. */
 bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what);
 
+/* For a move that writes whole units along the axis. Where that would change what it must keep,
+ * reports an error if this is known, and else stops the kernel. */
+bool expect_whole_units(Lowering *l, Builder *at, const Op *op, const Move *move, Axis axis,
+                        int64_t unit);
+
 /* matmul.c */
 bool lower_product(Lowering *l, Builder *at, const Op *op);
 
@@ -152,6 +163,7 @@ bool bypasses_cache(Lowering *l, const Op *access);
 bool lower_uncached_access(Lowering *l, Builder *at, const Op *op);
 
 /* wrappers.c: machine ops that stand for several instructions. */
+Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes);
 bool is_wrapper(const Op *op);
 bool lower_wrapper(Lowering *l, Builder *at, const Op *op);
 

@@ -98,20 +98,32 @@ static void narrow_to(Lowering *l, Piece *piece, Axis axis, Value *length)
     piece->count[axis] = run.count;
 }
 
+/* Takes single lines where the condition does not hold. */
+static void narrow_unless(Lowering *l, Piece *piece, Axis axis, Value *condition)
+{
+    Builder *at = &piece->at;
+    Value *all = build_index(at, piece->tile->type->dims[axis]);
+    narrow_to(l, piece, axis, build_select(at, condition, all, build_index(at, 1)));
+}
+
+/* How many elements apart a transfer may start along the axis. */
+static int64_t start_unit(const Type *tile, Axis axis)
+{
+    if (!layout_is_boxed(tile->layout))
+        return axis == inner_axis(tile) ? BLOCK_BYTES / dtype_bytes(tile->dtype) : 1;
+    return axis == inner_axis(tile) || !is_fractal(tile) ? tile_box(tile, axis) : 1;
+}
+
 bool cut_axis(Lowering *l, Piece *piece, Axis axis, int64_t most)
 {
     const Type *tile = piece->tile->type;
     const Levels *levels = &piece->levels[axis];
     bool may_exceed = most && most < tile->dims[axis];
     if (levels->count > 1) {
-        Range run = range_of(&l->ranges, levels->sizes[0]);
-        int64_t box = tile_box(tile, axis);
-        bool crosses_boxes =
-            axis == inner_axis(tile) || tile->layout == LAYOUT_ZZ || tile->layout == LAYOUT_NN;
-        if (crosses_boxes && !range_is_multiple(run, box))
+        if (!range_is_multiple(range_of(&l->ranges, levels->sizes[0]), start_unit(tile, axis)))
             return unsupported_at(
                 l->ctx, piece->op->location,
-                "%s with a view whose dimensions cut through the boxes of the tile",
+                "on C310, %s with a view whose dimensions cut through the blocks of the tile",
                 op_name(piece->op));
         narrow_to(l, piece, axis, levels->sizes[0]);
     }
@@ -138,8 +150,7 @@ Value *fit_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits)
         return zero;
     Value *fits = build_compare(at, CMPI_ULT, stride, build_index(at, limit));
     Value *fitting = build_with(at, OP_MULI, build_select(at, fits, stride, zero), unit);
-    Value *all = build_index(at, piece->tile->type->dims[axis]);
-    narrow_to(l, piece, axis, build_select(at, fits, all, build_index(at, 1)));
+    narrow_unless(l, piece, axis, fits);
     return fitting;
 }
 
@@ -164,26 +175,36 @@ bool is_dense(const Piece *piece, Axis axis)
            piece->tile->type->dims[axis] == 1;
 }
 
-static bool may_be_dense(Lowering *l, const Piece *piece, Axis axis)
+static Value *build_is_dense(Piece *piece, Axis axis)
 {
-    Range range = range_of(&l->ranges, piece_stride(piece, axis));
-    return range.low <= 1 && range.high >= 1;
+    return build_compare(&piece->at, CMPI_EQ, piece_stride(piece, axis),
+                         build_index(&piece->at, 1));
 }
 
-bool find_dense_axis(Lowering *l, Piece *piece, Axis *axis)
+Fork fork_on_density(Lowering *l, const Piece *piece, Axis axis)
 {
-    if (!is_dense(piece, *axis) && is_dense(piece, other_axis(*axis)))
-        *axis = other_axis(*axis);
-    if (is_dense(piece, *axis))
-        return true;
-    *axis = piece->layout == VIEW_DN ? AXIS_ROW : AXIS_COL;
-    if (!may_be_dense(l, piece, *axis))
-        return unsupported_at(l->ctx, piece->op->location,
-                              "on C310, %s of a %s tile with a view that has no stride of 1",
-                              op_name(piece->op), space_name(piece->tile->type->space));
-    Builder *at = &piece->at;
-    build_trap_if(at, build_compare(at, CMPI_NE, piece_stride(piece, *axis), build_index(at, 1)));
-    return true;
+    Fork fork = {*piece, *piece, true, !is_dense(piece, axis)};
+    if (!fork.may_be_strided)
+        return fork;
+    Range stride = range_of(&l->ranges, piece_stride(piece, axis));
+    fork.may_be_dense = stride.low <= 1 && stride.high >= 1;
+    if (fork.may_be_dense) {
+        Op *branch = build_if(&fork.dense.at, build_is_dense(&fork.dense, axis));
+        fork.dense.at = builder_at_end(l->ctx, &branch->regions[0]);
+        fork.strided.at = builder_at_end(l->ctx, &branch->regions[1]);
+    }
+    return fork;
+}
+
+Fork fork_on_dense_axis(Lowering *l, const Piece *piece, Axis axis)
+{
+    Axis other = other_axis(axis);
+    if (!is_dense(piece, axis) && is_dense(piece, other))
+        return (Fork){.strided = *piece, .may_be_strided = true};
+    Fork fork = fork_on_density(l, piece, axis);
+    if (fork.may_be_strided)
+        narrow_unless(l, &fork.strided, other, build_is_dense(&fork.strided, other));
+    return fork;
 }
 
 bool enter_if_filled(Lowering *l, Piece *piece)

@@ -38,9 +38,17 @@ bool expect_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits)
 /* Whether neighbours along the axis are known to be adjacent in global memory. */
 bool is_dense(const Piece *piece, Axis axis);
 
-/* For a transfer that needs a dense axis, by preference `*axis`. Where no stride is known to be 1,
- * one that may be is checked as the kernel runs. */
-bool find_dense_axis(Lowering *l, Piece *piece, Axis *axis);
+/* The ways in which a piece may lie in global memory: dense along an axis, or not. Where only the
+ * running kernel can tell, they are the arms of a branch. */
+typedef struct {
+    Piece dense, strided;
+    bool may_be_dense, may_be_strided;
+} Fork;
+Fork fork_on_density(Lowering *l, const Piece *piece, Axis axis);
+
+/* The same for a transfer that needs one dense axis. Its strided way is dense along the other axis,
+ * if need be by taking single lines. */
+Fork fork_on_dense_axis(Lowering *l, const Piece *piece, Axis axis);
 
 /* False if the piece is always empty; else enters a branch where it may be. */
 bool enter_if_filled(Lowering *l, Piece *piece);
@@ -58,6 +66,11 @@ static inline Axis inner_axis(const Type *tile)
 {
     Layout layout = tile->layout;
     return layout == LAYOUT_ND || layout == LAYOUT_NZ || layout == LAYOUT_ZZ ? AXIS_COL : AXIS_ROW;
+}
+
+static inline bool is_fractal(const Type *tile)
+{
+    return tile->layout == LAYOUT_NZ || tile->layout == LAYOUT_ZN;
 }
 
 #endif

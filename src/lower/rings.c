@@ -24,12 +24,28 @@ static Cores consumer_core(const Ring *ring)
 
 static Pipe consumer_pipe(const Ring *ring)
 {
+    if (ring->is_global)
+        return PIPE_MTE2;
     return op_table[ring->direction == TO_VECTOR ? OP_TPOP_FROM_AIC : OP_TPOP_FROM_AIV].pipe;
 }
 
 static Pipe producer_pipe(const Ring *ring)
 {
     return op_table[ring->direction == TO_VECTOR ? OP_TPUSH_TO_AIV : OP_TPUSH_TO_AIC].pipe;
+}
+
+/* What one end of a ring does with a signal. */
+typedef enum { AWAIT_FREE, POST_READY, AWAIT_READY, POST_FREE } Step;
+
+static Value *build_subblock(Builder *at)
+{
+    return build_op(at, OP_SUBBLOCK_INDEX, type_scalar(at->ctx, DTYPE_I64), NULL, 0)->results[0];
+}
+
+static void enter_first_subblock(Lowering *l, Builder *at, Value *subblock)
+{
+    enter_if_positive(
+        l, at, build_binary(at, OP_SUBI, build_integer(at, subblock->type->dtype, 1), subblock));
 }
 
 static Traffic *traffic_of(const Lowering *l, const Ring *ring)
@@ -74,25 +90,27 @@ Op *build_signal(Builder *at, OpKind kind, Pipe pipe, int64_t id)
 }
 
 /* Without a split, the second vector core takes no part. */
-static void signal_ring(Lowering *l, Builder at, const Ring *ring, OpKind kind, Pipe pipe,
-                        int64_t id)
+static void signal_ring(Lowering *l, Builder at, const Ring *ring, Step step)
 {
-    bool is_cube = pipe_cores(pipe) == CORE_CUBE;
-    if (!is_cube && !ring->is_split && l->kernel->uses_both_subblocks) {
-        Value *subblock =
-            build_op(&at, OP_SUBBLOCK_INDEX, type_scalar(l->ctx, DTYPE_I64), NULL, 0)->results[0];
-        enter_if_positive(l, &at, build_binary(&at, OP_SUBI, build_word(&at, 1), subblock));
-    }
+    bool consumes = step >= AWAIT_READY;
+    Cores core = consumes ? consumer_core(ring) : CORE_BOTH ^ consumer_core(ring);
+    Pipe pipe = consumes ? consumer_pipe(ring) : producer_pipe(ring);
+    OpKind kind =
+        step == POST_READY || step == POST_FREE ? OP_SET_INTRA_BLOCK : OP_WAIT_INTRA_BLOCK;
+    int64_t id = ring->signal + (step == AWAIT_FREE || step == POST_FREE);
+    if (pipe_cores(pipe) == CORE_BOTH)
+        enter_core(l, &at, core);
+    if (core == CORE_VECTOR && !ring->is_split && l->kernel->uses_both_subblocks)
+        enter_first_subblock(l, &at, build_subblock(&at));
     build_signal(&at, kind, pipe, id);
-    if (is_cube && ring->is_split)
+    if (core == CORE_CUBE && ring->is_split)
         build_signal(&at, kind, pipe, id + SECOND_CORE);
 }
 
-static void repeat_signal(Lowering *l, Builder at, const Ring *ring, OpKind kind, Pipe pipe,
-                          Value *count)
+static void repeat_signal(Lowering *l, Builder at, const Ring *ring, Step step, Value *count)
 {
     Op *loop = build_for(&at, build_index(&at, 0), count, build_index(&at, 1));
-    signal_ring(l, builder_at_end(l->ctx, loop->regions), ring, kind, pipe, ring->signal + 1);
+    signal_ring(l, builder_at_end(l->ctx, loop->regions), ring, step);
 }
 
 static Value *load_state(Builder *at, Value *state, int field)
@@ -126,20 +144,26 @@ static void open_end(Lowering *l, const Ring *ring, bool consumes)
         store_state(&start, state, field, build_word(&start, 0));
     Value *credits = build_index(&start, min_of(ring->slot_count, MOST_CREDITS));
     if (!consumes) {
-        repeat_signal(l, end, ring, OP_WAIT_INTRA_BLOCK, producer_pipe(ring), credits);
+        repeat_signal(l, end, ring, AWAIT_FREE, credits);
         return;
     }
-    repeat_signal(l, start, ring, OP_SET_INTRA_BLOCK, consumer_pipe(ring), credits);
+    repeat_signal(l, start, ring, POST_FREE, credits);
     /* Slots that the program never frees must go back too. */
     Value *held = build_cast(&end, load_state(&end, state, HELD_SLOTS), DTYPE_INDEX);
-    repeat_signal(l, end, ring, OP_SET_INTRA_BLOCK, consumer_pipe(ring), held);
+    repeat_signal(l, end, ring, POST_FREE, held);
+}
+
+static Role buffer_role(const Ring *ring)
+{
+    return ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER;
 }
 
 static bool check_ring(Lowering *l, const Ring *ring)
 {
     const Op *end = ring->producer ? ring->producer : ring->consumer;
-    if (ring->is_global)
-        return unsupported_at(l->ctx, end->location, "on C310, a pipe of views in global memory");
+    if (!ring->is_global && ring->base == DYNAMIC && !op_get(end, buffer_role(ring)))
+        return unsupported_at(l->ctx, end->location,
+                              "on C310, a pipe of tiles without a buffer in its consumer");
     if (ring->signal + 1 >= SIGNAL_IDS)
         return error_at(l->ctx, end->location,
                         "this pipe needs the signals %d and %d, but C310 has only 0 to %d",
@@ -160,13 +184,11 @@ bool open_rings(Lowering *l)
     return true;
 }
 
-/* The address of the next slot of one end, which then moves on. */
+/* The byte offset of the next slot of one end, which then moves on. */
 static Value *take_slot(Lowering *l, Builder *at, const Ring *ring, bool consumes)
 {
     const Op *opening = consumes ? ring->consumer : ring->producer;
     Value *state = traffic_of(l, ring)->state[consumes];
-    Value *base = op_get(opening, ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
-    base = ring->base == DYNAMIC ? build_cast(at, base, DTYPE_I64) : build_word(at, ring->base);
     Value *slot = load_state(at, state, NEXT_SLOT);
     Value *next = build_with(at, OP_ADDI, slot, 1);
     Value *wraps = build_compare(at, CMPI_EQ, next, build_word(at, ring->slot_count));
@@ -174,7 +196,43 @@ static Value *take_slot(Lowering *l, Builder *at, const Ring *ring, bool consume
     Builder own = *at;
     enter_core(l, &own, op_info(opening)->cores);
     store_state(&own, state, NEXT_SLOT, next);
-    return build_binary(at, OP_ADDI, base, build_with(at, OP_MULI, slot, ring->slot_bytes));
+    return build_with(at, OP_MULI, slot, ring->slot_bytes);
+}
+
+static Value *take_local_slot(Lowering *l, Builder *at, const Ring *ring, bool consumes)
+{
+    Value *base = op_get(consumes ? ring->consumer : ring->producer, buffer_role(ring));
+    base = ring->base == DYNAMIC ? build_cast(at, base, DTYPE_I64) : build_word(at, ring->base);
+    return build_binary(at, OP_ADDI, base, take_slot(l, at, ring, consumes));
+}
+
+/* Splits 3 and 4 are 1 and 2 with an odd count. */
+static Axis split_axis(const Op *op)
+{
+    return op_integer(op, ATTR_SPLIT) % 2 ? AXIS_ROW : AXIS_COL;
+}
+
+/* The vector core whose half the op takes, as an index. */
+static Value *half_of(Builder *at, const Op *op)
+{
+    Value *stated = op_get(op, ROLE_SUBBLOCK);
+    return build_cast(at, stated ? stated : build_subblock(at), DTYPE_INDEX);
+}
+
+/* Each end states the first slot as it sees it; a vector core, its half of a split one. */
+static View take_global_slot(Lowering *l, Builder *at, const Op *op, const Ring *ring,
+                             bool consumes)
+{
+    View slot =
+        *lowered_view(l, op_get(consumes ? ring->consumer : ring->producer, ROLE_GM_TENSOR));
+    slot.pointer = moved_by_bytes(at, slot.pointer, take_slot(l, at, ring, consumes));
+    int dimension = slot.rank - 1 - (split_axis(op) == AXIS_ROW);
+    if (op_integer(op, ATTR_SPLIT) && op_info(op)->cores == CORE_VECTOR && dimension >= 0) {
+        Value *half = build_binary(at, OP_MULI, slot.sizes[dimension], slot.strides[dimension]);
+        slot.pointer =
+            build_advanced(at, slot.pointer, build_binary(at, OP_MULI, half_of(at, op), half));
+    }
+    return slot;
 }
 
 static void count_held(Lowering *l, Builder at, const Ring *ring, int64_t change)
@@ -200,11 +258,16 @@ bool lower_ring_handle(Lowering *l, Builder *at, const Op *op)
     if (!ring)
         return false;
     const Value *handle = op->results[0];
-    if (!type_is_tile(handle->type))
-        return unsupported_at(l->ctx, op->location, "on C310, %s of a view", op_name(op));
-    signal_ring(l, *at, ring, OP_WAIT_INTRA_BLOCK, consumer_pipe(ring), ring->signal);
-    count_held(l, *at, ring, 1);
-    Value *address = take_slot(l, at, ring, true);
+    bool consumes = op_info(op)->cores == consumer_core(ring);
+    signal_ring(l, *at, ring, consumes ? AWAIT_READY : AWAIT_FREE);
+    if (consumes)
+        count_held(l, *at, ring, 1);
+    if (ring->is_global) {
+        View slot = take_global_slot(l, at, op, ring, consumes);
+        bind_view(l, handle, &slot);
+        return true;
+    }
+    Value *address = take_local_slot(l, at, ring, true);
     bind_tile(l, handle,
               tile_at(at, handle->type, address, op_get(op, ROLE_VALID_ROWS),
                       op_get(op, ROLE_VALID_COLS)));
@@ -216,7 +279,7 @@ bool lower_free(Lowering *l, Builder *at, const Op *op)
     const Ring *ring = ring_for(l, op);
     if (!ring)
         return false;
-    signal_ring(l, *at, ring, OP_SET_INTRA_BLOCK, consumer_pipe(ring), ring->signal + 1);
+    signal_ring(l, *at, ring, POST_FREE);
     count_held(l, *at, ring, -1);
     return true;
 }
@@ -233,17 +296,16 @@ bool lower_ring_scale(Lowering *l, Builder *at, const Op *op)
     return true;
 }
 
-/* A slot is laid out as the consumer pops it. Where that takes several shapes, the item's decides.
- */
-static const Type *slot_type(Lowering *l, const Ring *ring, const Type *item, int64_t split)
+/* A slot is laid out as the consumer pops it; among several shapes, the item decides. */
+static const Type *slot_type(Lowering *l, const Ring *ring, const Op *push, const Type *item)
 {
     Type slot = *item;
     slot.space = ring->space;
     slot.layout = ring->direction == TO_VECTOR ? LAYOUT_ND : LAYOUT_NZ;
     slot.fractal = DEFAULT_FRACTAL;
     slot.compact = COMPACT_NONE;
-    if (split) {
-        int64_t *extent = &slot.dims[split == 1 ? AXIS_ROW : AXIS_COL];
+    if (op_integer(push, ATTR_SPLIT)) {
+        int64_t *extent = &slot.dims[split_axis(push)];
         *extent = ring->direction == TO_VECTOR ? *extent / 2 : *extent * 2;
     }
     const Traffic *traffic = traffic_of(l, ring);
@@ -260,10 +322,10 @@ static const Type *slot_type(Lowering *l, const Ring *ring, const Type *item, in
 
 static bool push_result(Lowering *l, Builder *at, const Op *op, const Ring *ring, const Move *move)
 {
-    static const AccToVecMode modes[] = {TO_VEC0, TO_BOTH_BY_ROWS, TO_BOTH_BY_COLS};
+    AccToVecMode halves = split_axis(op) == AXIS_ROW ? TO_BOTH_BY_ROWS : TO_BOTH_BY_COLS;
     const Traffic *traffic = traffic_of(l, ring);
     Epilogue epilogue = {.relu = (ReluMode)op_integer(ring->producer, ATTR_EPILOGUE_RELU),
-                         .cores = modes[op_integer(op, ATTR_SPLIT)]};
+                         .cores = op_integer(op, ATTR_SPLIT) ? halves : TO_VEC0};
     Value *word = traffic->has_scale || traffic->has_scales
                       ? load_state(at, traffic->state[false], SCALE)
                       : NULL;
@@ -276,17 +338,11 @@ static bool push_result(Lowering *l, Builder *at, const Op *op, const Ring *ring
 
 static bool push_half(Lowering *l, Builder at, const Op *op, Move *move)
 {
-    int64_t split = op_integer(op, ATTR_SPLIT);
-    Value *subblock = op_get(op, ROLE_SUBBLOCK);
-    if (!subblock)
-        subblock =
-            build_op(&at, OP_SUBBLOCK_INDEX, type_scalar(l->ctx, DTYPE_I64), NULL, 0)->results[0];
-    subblock = build_cast(&at, subblock, DTYPE_INDEX);
-    if (split) {
-        Axis axis = split == 1 ? AXIS_ROW : AXIS_COL;
-        move->to_start[axis] = build_binary(&at, OP_MULI, subblock, move->extent[axis]);
+    if (op_integer(op, ATTR_SPLIT)) {
+        Axis axis = split_axis(op);
+        move->to_start[axis] = build_binary(&at, OP_MULI, half_of(&at, op), move->extent[axis]);
     } else if (l->kernel->uses_both_subblocks) {
-        enter_if_positive(l, &at, build_binary(&at, OP_SUBI, build_index(&at, 1), subblock));
+        enter_first_subblock(l, &at, half_of(&at, op));
     }
     return build_block_move(l, &at, op, move);
 }
@@ -294,14 +350,15 @@ static bool push_half(Lowering *l, Builder at, const Op *op, Move *move)
 bool lower_push(Lowering *l, Builder *at, const Op *op)
 {
     const Ring *ring = ring_for(l, op);
-    int64_t split = op_integer(op, ATTR_SPLIT);
     if (!ring)
         return false;
-    if (split > 2 || !type_is_tile(op_get(op, ROLE_A)->type))
-        return unsupported_at(l->ctx, op->location, "on C310, a push through global memory");
+    if (ring->is_global) {
+        signal_ring(l, *at, ring, POST_READY);
+        return true;
+    }
     const Tile *item = lowered_tile(l, op_get(op, ROLE_A));
-    Value *address = take_slot(l, at, ring, false);
-    Tile slot = tile_at(at, slot_type(l, ring, item->type, split), address, NULL, NULL);
+    Value *address = take_local_slot(l, at, ring, false);
+    Tile slot = tile_at(at, slot_type(l, ring, op, item->type), address, NULL, NULL);
     slot.pointer->name = "slot";
     Value *zero = build_index(at, 0);
     Move move = {.from = item,
@@ -309,9 +366,9 @@ bool lower_push(Lowering *l, Builder *at, const Op *op)
                  .from_start = {zero, zero},
                  .to_start = {zero, zero},
                  .extent = {item->valid[AXIS_ROW], item->valid[AXIS_COL]}};
-    signal_ring(l, *at, ring, OP_WAIT_INTRA_BLOCK, producer_pipe(ring), ring->signal + 1);
+    signal_ring(l, *at, ring, AWAIT_FREE);
     bool ok = ring->direction == TO_VECTOR ? push_result(l, at, op, ring, &move)
                                            : push_half(l, *at, op, &move);
-    signal_ring(l, *at, ring, OP_SET_INTRA_BLOCK, producer_pipe(ring), ring->signal);
+    signal_ring(l, *at, ring, POST_READY);
     return ok;
 }

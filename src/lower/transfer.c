@@ -6,7 +6,6 @@
 #include "lower/pieces.h"
 
 enum {
-    MOST_BURSTS = 4095,
     GLOBAL_STRIDE_BITS = 40,
     LOOP_COUNT_BITS = 21,
     ND_LOCAL_STRIDE_BITS = 20,
@@ -166,34 +165,29 @@ static void build_nd_load(Lowering *l, Piece *piece, const Transfer *t)
 
 static bool build_strided(Lowering *l, Piece *piece, const Transfer *t)
 {
-    if (t->copy == OP_COPY_GM_TO_CBUF)
-        return unsupported_at(l->ctx, piece->op->location,
-                              "a load into mat memory that is strided along the lines of the tile");
     if (!expect_stride(l, piece, t->inner, t->bytes, GLOBAL_STRIDE_BITS))
         return false;
-    if (t->copy == OP_COPY_UBUF_TO_GM)
+    if (t->copy != OP_COPY_GM_TO_UBUF)
         return build_single_elements(l, piece, t);
     build_nd_load(l, piece, t);
     return true;
 }
 
+/* The lines of scales are too short for bursts of single elements. */
 static bool build_lines(Lowering *l, Piece *piece, const Transfer *t)
 {
-    Value *stride = piece_stride(piece, t->inner);
-    Range strides = range_of(&l->ranges, stride);
-    if (is_dense(piece, t->inner)) {
-        build_bursts(l, piece, t);
+    Fork fork = fork_on_density(l, piece, t->inner);
+    if (fork.may_be_dense)
+        build_bursts(l, &fork.dense, t);
+    if (!fork.may_be_strided)
         return true;
-    }
-    if (strides.low > 1 || strides.high < 1)
-        return build_strided(l, piece, t);
-    Builder *at = &piece->at;
-    Op *branch = build_if(at, build_compare(at, CMPI_EQ, stride, build_index(at, 1)));
-    Piece other = *piece;
-    piece->at = builder_at_end(l->ctx, &branch->regions[0]);
-    other.at = builder_at_end(l->ctx, &branch->regions[1]);
-    build_bursts(l, piece, t);
-    return build_strided(l, &other, t);
+    if (piece->tile->type->fractal != SCALE_FRACTAL)
+        return build_strided(l, &fork.strided, t);
+    build_op(&fork.strided.at, OP_TRAP, NULL, NULL, 0);
+    return fork.may_be_dense || error_at(l->ctx, piece->op->location,
+                                         "on C310, scales must be adjacent along K in global "
+                                         "memory, but this view has no stride of 1 between its %s",
+                                         t->inner == AXIS_COL ? "columns" : "rows");
 }
 
 /* Two or three levels of lines, all of them whole and known, go in one copy. */
@@ -240,11 +234,29 @@ static bool build_transfer(Lowering *l, Piece *piece, const Transfer *t)
     if (build_in_loop_mode(l, piece, t))
         return true;
     bool is_boxed = layout_is_boxed(type->layout);
-    bool lines_span_boxes = !is_boxed || type->layout == LAYOUT_NZ || type->layout == LAYOUT_ZN;
+    bool lines_span_boxes = !is_boxed || is_fractal(type);
     int64_t most_lines =
         lines_span_boxes ? MOST_BURSTS / FRACTAL_LINES * FRACTAL_LINES : tile_box(type, t->outer);
     return cut_axis(l, piece, t->inner, is_boxed ? tile_box(type, t->inner) : 0) &&
            cut_axis(l, piece, t->outer, most_lines) && build_lines(l, piece, t);
+}
+
+/* Whether the lines may end inside a block. */
+static bool has_tail(Lowering *l, const Piece *piece)
+{
+    const Type *type = piece->tile->type;
+    return !range_is_multiple(range_of(&l->ranges, piece->count[inner_axis(type)]),
+                              BLOCK_BYTES / dtype_bytes(type->dtype));
+}
+
+static bool pads_with_zeros(const Piece *piece)
+{
+    const Type *type = piece->tile->type;
+    const Value *given = op_get(piece->op, ROLE_PAD_VALUE);
+    if (!given)
+        return !pad_pattern(type->pad, type->dtype);
+    const Op *maker = given->definer;
+    return maker && maker->kind == OP_CONSTANT && !op_integer(maker, ATTR_VALUE);
 }
 
 /* One matrix of `shape` lines and elements; the stride is in bytes, and the pitch in lines. */
@@ -258,32 +270,43 @@ static void build_to_nz(Builder *at, OpKind copy, Value *source, Value *stride, 
                 build_integer(at, DTYPE_I1, false));
 }
 
-/* Loads a piece that is dense along `along` in global memory, into fractals whose
- * blocks lie along `inner`. */
-static bool build_fractal_load(Lowering *l, Piece *piece, Axis inner, Axis along)
-{
-    Builder *at = &piece->at;
-    int64_t bytes = dtype_bytes(piece->tile->type->dtype);
-    if (bytes > WIDEST_ELEMENT)
-        return unsupported_at(l->ctx, piece->op->location, "a load of 64-bit fractals");
-    Value *stride = fit_stride(l, piece, other_axis(along), bytes, GLOBAL_STRIDE_BITS);
-    if (!enter_if_filled(l, piece))
-        return true;
-    Value *global = piece_global(piece);
-    Value *local = piece_local(piece);
-    build_to_nz(at, along == inner ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, global, stride, local,
-                piece->tile->pitch,
-                (Value *[]){piece->count[other_axis(inner)], piece->count[inner]});
-    return true;
-}
-
-static bool load_fractals(Lowering *l, Piece *piece)
+static void build_fractal_load(Lowering *l, Piece *piece, OpKind copy, Value *stride)
 {
     Axis inner = inner_axis(piece->tile->type);
+    if (!enter_if_filled(l, piece))
+        return;
+    Value *global = piece_global(piece);
+    Value *local = piece_local(piece);
+    build_to_nz(&piece->at, copy, global, stride, local, piece->tile->pitch,
+                (Value *[]){piece->count[other_axis(inner)], piece->count[inner]});
+}
+
+/* These loads fill a last partial block with zeros. */
+static bool load_fractals(Lowering *l, Piece *piece)
+{
+    const Type *type = piece->tile->type;
+    Axis inner = inner_axis(type);
+    int64_t bytes = dtype_bytes(type->dtype);
+    if (bytes > WIDEST_ELEMENT)
+        return unsupported_at(l->ctx, piece->op->location, "on C310, a load of 64-bit fractals");
+    if (has_tail(l, piece) && !pads_with_zeros(piece))
+        return unsupported_at(l->ctx, piece->op->location,
+                              "on C310, padding fractals in mat memory with other than 0");
     if (!cut_axis(l, piece, inner, 0) || !cut_axis(l, piece, other_axis(inner), 0))
         return false;
-    Axis along = inner;
-    return find_dense_axis(l, piece, &along) && build_fractal_load(l, piece, inner, along);
+    Fork fork = fork_on_dense_axis(l, piece, inner);
+    if (fork.may_be_dense) {
+        Value *stride = fit_stride(l, &fork.dense, other_axis(inner), bytes, GLOBAL_STRIDE_BITS);
+        build_fractal_load(l, &fork.dense, OP_COPY_ND_TO_NZ, stride);
+    }
+    if (!fork.may_be_strided)
+        return true;
+    Piece *across = &fork.strided;
+    if (!expect_stride(l, across, inner, bytes, GLOBAL_STRIDE_BITS))
+        return false;
+    build_fractal_load(l, across, OP_COPY_DN_TO_NZ,
+                       build_with(&across->at, OP_MULI, piece_stride(across, inner), bytes));
+    return true;
 }
 
 /* Scales lie in boxes of 16 lines of two, which are the fractals of their pairs, transposed. */
@@ -317,15 +340,13 @@ static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
     const Tile *tile = piece->tile;
     Value *given = op_get(op, ROLE_PAD_VALUE);
     DType dtype = tile->type->dtype;
-    Range length = range_of(&l->ranges, piece->count[t->inner]);
-    if ((!given && tile->type->pad == PAD_NONE) ||
-        range_is_multiple(length, BLOCK_BYTES / t->bytes))
+    if ((!given && tile->type->pad == PAD_NONE) || !has_tail(l, piece))
         return true;
-    uint64_t bits = pad_pattern(tile->type->pad, dtype);
-    if (t->bytes > WIDEST_ELEMENT && (given || bits))
-        return unsupported_at(l->ctx, op->location, "padding 64-bit elements with other than 0");
+    if (t->bytes > WIDEST_ELEMENT && !pads_with_zeros(piece))
+        return unsupported_at(l->ctx, op->location,
+                              "on C310, padding 64-bit elements with other than 0");
     t->pads = true;
-    t->pad_value = build_word(at, (int64_t)bits);
+    t->pad_value = build_word(at, (int64_t)pad_pattern(tile->type->pad, dtype));
     if (given)
         t->pad_value =
             build_with(at, OP_ANDI, build_payload(at, build_cast(at, given, dtype), dtype),
@@ -360,45 +381,42 @@ bool lower_load(Lowering *l, Builder *at, const Op *op)
     const Tile flat = flattened(at, lowered_tile(l, op_get(op, ROLE_DST)));
     const Tile *tile = &flat;
     const View *view = lowered_view(l, op_get(op, ROLE_A));
-    Layout layout = tile->type->layout;
     if (!is_absent_or_zero(op_get(op, ROLE_PAD_LEFT)) ||
         !is_absent_or_zero(op_get(op, ROLE_PAD_RIGHT)))
         return unsupported_at(l->ctx, op->location, "%s with counted padding", op_name(op));
     bool to_mat = tile->type->space == SPACE_MAT;
     Piece piece = whole_piece(l, at, op, tile, view);
-    if (to_mat && (layout == LAYOUT_NZ || layout == LAYOUT_ZN))
+    if (to_mat && is_fractal(tile->type))
         return load_fractals(l, &piece);
-    if (to_mat && layout_is_boxed(layout) && load_scale_pairs(l, &piece))
+    if (to_mat && layout_is_boxed(tile->type->layout) && load_scale_pairs(l, &piece))
         return true;
     Transfer transfer = transfer_for(at, tile, to_mat ? OP_COPY_GM_TO_CBUF : OP_COPY_GM_TO_UBUF);
     return choose_padding(l, &piece, &transfer) && build_transfer(l, &piece, &transfer);
 }
 
-static bool begin_atomic(Lowering *l, Builder *at, const Op *op)
+static void begin_atomic(Builder *at, DType dtype)
 {
     static const OpKind setters[DTYPE_COUNT] = {
-        [DTYPE_F32] = OP_SET_ATOMIC_F32,  [DTYPE_F16] = OP_SET_ATOMIC_F16,
-        [DTYPE_I16] = OP_SET_ATOMIC_S16,  [DTYPE_I32] = OP_SET_ATOMIC_S32,
-        [DTYPE_I8] = OP_SET_ATOMIC_S8,    [DTYPE_BF16] = OP_SET_ATOMIC_BF16,
-        [DTYPE_UI16] = OP_SET_ATOMIC_S16, [DTYPE_UI32] = OP_SET_ATOMIC_S32,
-        [DTYPE_UI8] = OP_SET_ATOMIC_S8,
+        [DTYPE_F32] = OP_SET_ATOMIC_F32, [DTYPE_F16] = OP_SET_ATOMIC_F16,
+        [DTYPE_I16] = OP_SET_ATOMIC_S16, [DTYPE_I32] = OP_SET_ATOMIC_S32,
+        [DTYPE_I8] = OP_SET_ATOMIC_S8,   [DTYPE_BF16] = OP_SET_ATOMIC_BF16,
     };
-    DType dtype = op_get(op, ROLE_DST)->type->dtype;
-    if (!setters[dtype_canonical(dtype)])
-        return error_at(l->ctx, op->location, "C310 has no atomic store of %s", dtype_name(dtype));
-    build_op(at, setters[dtype_canonical(dtype)], NULL, NULL, 0);
+    /* Integers wrap, so their sign does not matter. */
+    if (dtype_is_integer(dtype))
+        dtype = dtype_integer(dtype_bits(dtype), false);
+    build_op(at, setters[dtype], NULL, NULL, 0);
     build_op(at, OP_SET_ATOMIC_ADD, NULL, NULL, 0);
-    return true;
 }
 
 bool lower_store(Lowering *l, Builder *at, const Op *op)
 {
     const Tile *tile = lowered_tile(l, op_get(op, ROLE_A));
+    DType dtype = op_get(op, ROLE_DST)->type->dtype;
     bool is_atomic = op_integer(op, ATTR_ATOMIC) != ATOMIC_NONE;
-    if (tile->type->space == SPACE_MAT)
-        return error_at(l->ctx, op->location, "C310 has no path from mat memory to global memory");
-    if (is_atomic && !begin_atomic(l, at, op))
-        return false;
+    if (is_atomic && !dtype_in(dtype, DT_FLOAT | DT(BF16) | DT_INT8 | DT_INT16 | DT_INT32))
+        return error_at(l->ctx, op->location, "C310 has no atomic store of %s", dtype_name(dtype));
+    if (is_atomic)
+        begin_atomic(at, dtype);
     bool ok;
     if (tile->type->space == SPACE_ACC) {
         ok = build_result_store(l, at, op);

@@ -2,11 +2,11 @@
 #include "base/integer.h"
 #include "lower/parts.h"
 
-enum { HARDWARE_LOOPS = 2, SCALE_GROUP = 32 };
+enum { HARDWARE_LOOPS = 2 };
 
 typedef void Expansion(Lowering *l, Builder *at, const Op *op);
 
-static Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes)
+Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes)
 {
     if (is_constant(bytes, 0))
         return pointer;
@@ -187,7 +187,8 @@ static void expand_scale_load(Lowering *l, Builder *at, const Op *op)
     Value *depth;
     if (!read_fields(at, op, &f, &lines, &depth)) {
         f.steps[0] = build_divide_up(at, lines, FRACTAL_LINES);
-        f.steps[1] = f.strides[0] = f.strides[1] = build_divide_up(at, depth, 2 * SCALE_GROUP);
+        f.steps[1] = f.strides[0] = f.strides[1] =
+            build_divide_up(at, depth, SCALE_PAIR * SCALE_GROUP);
     }
     const Type *type = op_get(op, ROLE_DST)->type;
     Value *address = build_address(at, op_get(op, ROLE_DST));

@@ -74,11 +74,15 @@ static inline void pto_copy_grid(pto_grid to, pto_grid from)
     }
 }
 
-static inline pto_bits pto_rescale(const pto_element *to, double value, pto_bits scale)
+static inline pto_bits pto_rescale(const pto_element *to, double value, pto_bits scale, bool relu)
 {
     if (to->bytes == 2 && !to->decode) /* To i16, a scale is a shift. */
-        return pto_real_to_integer(to, ldexp(value, -(int)(scale >> 32 & 0xF) - 1), PTO_DOWN, true);
+        return pto_real_to_integer(
+            to, ldexp(relu && value < 0 ? 0 : value, -(int)(scale >> 32 & 0xF) - 1), PTO_DOWN,
+            true);
     value = pto_in_f32(pto_in_f32(value) * pto_f32_from(scale & 0xFFFFE000));
+    if (relu && value < 0)
+        value = 0;
     if (to->decode)
         return pto_real_to_real(to, value, PTO_NEAREST_EVEN, to->bits == 8);
     double offset = (double)((scale >> 37 & 0x1FF) ^ 0x100) - 0x100;
@@ -91,10 +95,11 @@ static inline void pto_convert_grid(pto_core *core, const pto_conversion *how, p
     pto_grid scales = pto_input(core, &how->scales, 1, to.cols);
     PTO_EACH (r, c, to) {
         pto_bits bits = pto_get(&from, r, c);
-        if (how->relu && pto_order_of(from.element, bits, 0) & PTO_AT_MOST)
+        if (how->relu && !how->is_scaled && pto_order_of(from.element, bits, 0) & PTO_AT_MOST)
             bits = 0;
         if (how->is_scaled)
-            bits = pto_rescale(to.element, pto_number(from.element, bits), pto_get(&scales, 0, c));
+            bits = pto_rescale(to.element, pto_number(from.element, bits), pto_get(&scales, 0, c),
+                               how->relu);
         else if (from.element != to.element)
             bits = pto_cast(to.element, from.element, bits, PTO_NEAREST_EVEN);
         pto_put(&to, r, c,

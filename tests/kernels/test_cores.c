@@ -91,6 +91,13 @@ static const char *round_trip(int split)
     return text_string(&text);
 }
 
+static void fill_squares(Square *x)
+{
+    Random random = {3};
+    for (int i = 0; i < ITEMS * SIDE * SIDE; i++)
+        x[i / (SIDE * SIDE)][i / SIDE % SIDE][i % SIDE] = (float)random_between(&random, -3, 3);
+}
+
 static void assert_squared(Square x, Square y)
 {
     for (int r = 0; r < SIDE; r++) {
@@ -108,13 +115,69 @@ static void rings_carry_more_items_than_slots_in_every_split(void **state)
     (void)state;
     static Square x[ITEMS];
     static Square y[ITEMS];
-    Random random = {3};
-    for (int i = 0; i < ITEMS * SIDE * SIDE; i++)
-        x[i / (SIDE * SIDE)][i / SIDE % SIDE][i % SIDE] = (float)random_between(&random, -3, 3);
+    fill_squares(x);
     for (int run = 0; run < 3 * BACK_END_COUNT; run++) {
         memset(y, 0, sizeof y);
-        run_checked(round_trip(run / BACK_END_COUNT), "", run % BACK_END_COUNT,
-                    ARGUMENTS(BUFFER(x), BUFFER(y)));
+        run_checked(round_trip(run / BACK_END_COUNT), run == 3 ? "--sync=bufid" : "",
+                    run % BACK_END_COUNT, ARGUMENTS(BUFFER(x), BUFFER(y)));
+        for (int i = 0; i < ITEMS; i++)
+            assert_squared(x[i], y[i]);
+    }
+}
+
+/* The cube core squares x into a slot in global memory, of which each vector core stores half. */
+static const char through_global[] =
+    "%s!slot = !pto.tensor_view<32x32xf32>\n!half = !pto.tensor_view<16x32xf32>\n"
+    "!part = !pto.tile_buf<vec, 16x32xf32>\n"
+    "func.func @far_aic(%%x: !pto.ptr<f32>, %%y: !pto.ptr<f32>, %%ring: !pto.ptr<f32>) {\n%s"
+    "  %%from = pto.make_tensor_view %%x, shape = [%%c160, %%c32], strides = [%%c32, %%c1] : "
+    "!view\n"
+    "  %%slots = pto.make_tensor_view %%ring, shape = [%%c32, %%c32], strides = [%%c32, %%c1] : "
+    "!slot\n"
+    "  pto.aic_initialize_pipe {dir_mask = 1, slot_size = 4096, slot_num = 2} (gm_slot_tensor = "
+    "%%slots : !slot)\n"
+    "  %%m = pto.alloc_tile : !mat\n  %%a = pto.alloc_tile : !left\n"
+    "  %%b = pto.alloc_tile : !right\n  %%c = pto.alloc_tile : !acc\n"
+    "  scf.for %%i = %%c0 to %%c160 step %%c32 {\n"
+    "    %%in = pto.partition_view %%from, offsets = [%%i, %%c0], sizes = [%%c32, %%c32] : !view\n"
+    "    pto.tload ins(%%in : !pto.partition_tensor_view<32x32xf32>) outs(%%m : !mat)\n"
+    "    pto.tmov ins(%%m : !mat) outs(%%a : !left)\n"
+    "    pto.tmov ins(%%m : !mat) outs(%%b : !right)\n"
+    "    pto.tmatmul ins(%%a, %%b : !left, !right) outs(%%c : !acc)\n"
+    "    %%slot = pto.talloc_to_aiv {split = 1} -> !slot\n"
+    "    pto.tstore ins(%%c : !acc) outs(%%slot : !slot)\n"
+    "    pto.tpush_to_aiv(%%slot : !slot) {split = 1}\n"
+    "  }\n  return\n}\n"
+    "func.func @far_aiv(%%x: !pto.ptr<f32>, %%y: !pto.ptr<f32>, %%ring: !pto.ptr<f32>) {\n%s"
+    "  %%c16 = arith.constant 16 : index\n  %%id = pto.get_subblock_idx\n"
+    "  %%core = arith.index_cast %%id : i64 to index\n  %%first = arith.muli %%core, %%c16 : "
+    "index\n"
+    "  %%to = pto.make_tensor_view %%y, shape = [%%c160, %%c32], strides = [%%c32, %%c1] : !view\n"
+    "  %%slots = pto.make_tensor_view %%ring, shape = [%%c16, %%c32], strides = [%%c32, %%c1] : "
+    "!half\n"
+    "  pto.aiv_initialize_pipe {dir_mask = 1, slot_size = 4096, slot_num = 2} (gm_slot_tensor = "
+    "%%slots : !half)\n"
+    "  %%t = pto.alloc_tile : !part\n"
+    "  scf.for %%i = %%first to %%c160 step %%c32 {\n"
+    "    %%slot = pto.tpop_from_aic {split = 1} -> !half\n"
+    "    pto.tload ins(%%slot : !half) outs(%%t : !part)\n"
+    "    pto.tfree_from_aic(%%slot : !half) {split = 1}\n"
+    "    %%out = pto.partition_view %%to, offsets = [%%i, %%c0], sizes = [%%c16, %%c32] : !view\n"
+    "    pto.tstore ins(%%t : !part) outs(%%out : !pto.partition_tensor_view<16x32xf32>)\n"
+    "  }\n  return\n}\n";
+
+static void a_ring_may_lie_in_global_memory(void **state)
+{
+    (void)state;
+    static Square x[ITEMS];
+    static Square y[ITEMS];
+    static Square ring[2];
+    fill_squares(x);
+    const char *source =
+        arena_format(support_arena(), through_global, ring_types, ring_constants, ring_constants);
+    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
+        memset(y, 0, sizeof y);
+        run_checked(source, "", back_end, ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(ring)));
         for (int i = 0; i < ITEMS; i++)
             assert_squared(x[i], y[i]);
     }
@@ -212,6 +275,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rings_carry_more_items_than_slots_in_every_split),
+        cmocka_unit_test(a_ring_may_lie_in_global_memory),
         cmocka_unit_test(a_barrier_joins_the_blocks),
         cmocka_unit_test(a_signal_hands_data_to_another_block),
     };

@@ -2,95 +2,7 @@
  * arithmetic. The inputs are small whole numbers, so the two must agree in every bit. */
 #include <string.h>
 
-#include "ir/dtype.h"
-#include "support/views.h"
-
-enum { INPUTS = 8192, RESULT_BYTES = 16384 };
-
-#define NZ ", blayout=col_major, slayout=row_major"
-#define ZN ", blayout=row_major, slayout=col_major"
-#define ACC NZ ", fractal=1024"
-#define ZZ ", blayout=row_major, slayout=row_major, fractal=32"
-#define NN ", blayout=col_major, slayout=col_major, fractal=32"
-
-typedef struct {
-    const char *name, *type;
-    const char *typed; /* `%name : TYPE` */
-    DType dtype;
-    int rows, cols;
-} Tile;
-
-static Script script;
-static size_t result_used;
-
-static Tile tile(const char *space, int rows, int cols, DType dtype, const char *more)
-{
-    Tile t = {.dtype = dtype, .rows = rows, .cols = cols};
-    t.type = arena_format(support_arena(), "!pto.tile_buf<%s, %dx%dx%s%s>", space, rows, cols,
-                          dtype_name(dtype), more);
-    t.name = script_value(&script, "pto.alloc_tile : %s", t.type);
-    t.typed = arena_format(support_arena(), "%s : %s", t.name, t.type);
-    return t;
-}
-
-/* Each type has a buffer of its own among the parameters. */
-static const DType input_types[] = {DTYPE_F16,  DTYPE_F32,  DTYPE_I8,    DTYPE_E4M3,
-                                    DTYPE_E8M0, DTYPE_UI64, DTYPE_E2M1X2};
-
-static Tile loaded(const char *space, int rows, int cols, DType dtype, const char *more)
-{
-    size_t input = 0;
-    while (input_types[input] != dtype)
-        input++;
-    Tile t = tile(space, rows, cols, dtype, more);
-    Matrix m = {.rows = rows,
-                .cols = cols,
-                .bands = 1,
-                .origin = script.names % 32 * 2, /* scales are loaded in pairs */
-                .row_stride = cols,
-                .col_stride = 1};
-    if (!strcmp(more, NN) || (!strcmp(more, ZN) && dtype == DTYPE_E2M1X2)) {
-        m.row_stride = 1;
-        m.col_stride = rows;
-    }
-    const char *buffer = arena_format(support_arena(), "%%in%zu", input);
-    script_line(&script, "pto.tload ins(%s) outs(%s)",
-                script_view(&script, buffer, dtype_name(dtype), &m), t.typed);
-    return t;
-}
-
-static Tile moved(Tile from, const char *space, DType dtype, const char *more)
-{
-    Tile to = tile(space, from.rows, from.cols, dtype, more);
-    script_line(&script, "pto.tmov ins(%s) outs(%s)", from.typed, to.typed);
-    return to;
-}
-
-static void store_as(Tile t, DType dtype, const char *scale)
-{
-    Matrix m = {.rows = t.rows, .cols = t.cols, .bands = 1, .row_stride = t.cols, .col_stride = 1};
-    place_matrix(&m, dtype_bytes(dtype), &result_used);
-    script_line(&script, "pto.tstore ins(%s%s) outs(%s)", t.typed, scale,
-                script_view(&script, "%result", dtype_name(dtype), &m));
-}
-
-static void store(Tile t)
-{
-    store_as(t, t.dtype, "");
-}
-
-static Tile product(const char *op, const Tile *inputs, size_t count, Tile acc)
-{
-    Text names = {.arena = support_arena()};
-    Text types = {.arena = support_arena()};
-    for (size_t i = 0; i < count; i++) {
-        text_format(&names, "%s%s", i ? ", " : "", inputs[i].name);
-        text_format(&types, "%s%s", i ? ", " : "", inputs[i].type);
-    }
-    script_line(&script, "pto.%s ins(%s : %s) outs(%s)", op, text_string(&names),
-                text_string(&types), acc.typed);
-    return acc;
-}
+#include "support/cube_script.h"
 
 static Tile right(int depth, int cols, DType dtype)
 {
@@ -108,55 +20,6 @@ static Tile times_something(Tile mat)
 static Tile some_result(DType dtype)
 {
     return times_something(loaded("mat", 32, 32, dtype, NZ));
-}
-
-static int begin(void **state)
-{
-    (void)state;
-    script = (Script){.text.arena = support_arena()};
-    result_used = 0;
-    text_add(&script.text, "func.func @paths(");
-    for (size_t i = 0; i < COUNT_OF(input_types); i++)
-        text_format(&script.text, "%%in%zu: !pto.ptr<ui8>, ", i);
-    text_add(&script.text, "%result: !pto.ptr<ui8>) {\n");
-    return 0;
-}
-
-static uint64_t input_bits(DType dtype, Random *random)
-{
-    int64_t number = random_between(random, -2, 2);
-    if (dtype == DTYPE_E2M1X2)
-        return random_bits(random);
-    if (dtype == DTYPE_E8M0)
-        return (uint64_t)(127 + number);
-    if (dtype == DTYPE_UI64) /* a scale of the fixpipe */
-        return dtype_encode(DTYPE_F32, (double)number + 3);
-    return dtype_is_integer(dtype) ? (uint64_t)number : dtype_encode(dtype, (double)number);
-}
-
-static void assert_back_ends_agree(void)
-{
-    static uint8_t inputs[COUNT_OF(input_types)][INPUTS * 8];
-    static uint8_t results[BACK_END_COUNT][RESULT_BYTES];
-    static const uint8_t zeros[RESULT_BYTES];
-    KernelArgument arguments[COUNT_OF(input_types) + 1];
-    Random random = {5};
-    for (size_t i = 0; i < COUNT_OF(input_types); i++) {
-        size_t bytes = (size_t)dtype_bytes(input_types[i]);
-        for (size_t k = 0; k < INPUTS; k++)
-            memcpy(inputs[i] + k * bytes, &(uint64_t){input_bits(input_types[i], &random)}, bytes);
-        arguments[i] = BUFFER(inputs[i]);
-    }
-    text_add(&script.text, "  return\n}\n");
-    memset(results, 0, sizeof results);
-    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
-        arguments[COUNT_OF(input_types)] = BUFFER(results[back_end]);
-        run_text(text_string(&script.text),
-                 arena_format(support_arena(), "%s --poison", back_ends[back_end]), arguments,
-                 COUNT_OF(arguments));
-    }
-    assert_memory_not_equal(results[0], zeros, RESULT_BYTES);
-    assert_memory_equal(results[1], results[0], RESULT_BYTES);
 }
 
 static void biases_and_single_rows(void **state)
@@ -259,33 +122,120 @@ static void signal_from(const char *from, const char *to)
         script_line(&script, "pto.section.cube { pto.wait_intra_block <PIPE_%s>, 17 }", to);
 }
 
-static void tiles_cross_between_the_cores(void **state)
+static void on_vector_core(int subblock)
+{
+    const char *core = script_value(&script, "pto.get_subblock_idx");
+    const char *wanted = script_value(&script, "arith.constant %d : i64", subblock);
+    script_line(&script, "scf.if %s {",
+                script_value(&script, "arith.cmpi eq, %s, %s : i64", core, wanted));
+}
+
+static void store_on(int subblock, Tile t)
+{
+    script_line(&script, "pto.section.vector {");
+    on_vector_core(subblock);
+    store(t);
+    script_line(&script, "}}");
+}
+
+/* The second has more rows than one copy takes. */
+static void tiles_go_to_the_cube_core(void **state)
 {
     (void)state;
-    Tile plain = moved(loaded("vec", 32, 32, DTYPE_F16, ""), "mat", DTYPE_F16, NZ);
-    Tile boxed = moved(loaded("vec", 32, 32, DTYPE_F16, NZ), "mat", DTYPE_F16, NZ);
+    Tile mats[] = {tile("mat", 32, 32, DTYPE_F16, NZ), tile("mat", 4112, 32, DTYPE_I8, NZ)};
+    script_line(&script, "pto.section.vector {");
+    on_vector_core(0);
+    move_to(loaded("vec", 32, 32, DTYPE_F16, NZ), mats[0]);
+    Tile tall = tile("vec", 4112, 32, DTYPE_I8, "");
+    Matrix overlapping = by_rows(tall);
+    overlapping.row_stride = 3;
+    move_to(load_from(tall, overlapping), mats[1]);
+    script_line(&script, "}}");
     signal_from("MTE3", "MTE1");
-    store(times_something(plain));
-    Tile back = moved(times_something(boxed), "vec", DTYPE_F16, "");
+    store(times_something(mats[0]));
+    Tile factors[] = {tile("left", 32, 32, DTYPE_I8, NZ), right(32, 32, DTYPE_I8)};
+    const char *row = script_index(&script, 4080);
+    script_line(&script, "pto.textract ins(%s, %s, %s : %s, index, index) outs(%s)", mats[1].name,
+                row, script_index(&script, 0), mats[1].type, factors[0].typed);
+    store(product("tmatmul", factors, 2, tile("acc", 32, 32, DTYPE_I32, ACC)));
+    assert_back_ends_agree();
+}
+
+static Tile halved(Tile result, int rows, int cols, DType dtype, const char *mode, const char *relu)
+{
+    Tile half = tile("vec", rows, cols, dtype, "");
+    script_line(&script,
+                "pto.tmov ins(%s) outs(%s) {accToVecMode = #pto.acc_to_vec_mode<dual_mode_%s>, "
+                "reluPreMode = #pto<relu_pre_mode %s>}",
+                result.typed, half.typed, mode, relu);
+    return half;
+}
+
+/* Only the first of the halved ones takes a single instruction. */
+static void results_go_to_the_vector_cores(void **state)
+{
+    (void)state;
+    Tile result = some_result(DTYPE_F16);
+    Tile whole[] = {moved(result, "vec", DTYPE_F16, ""),
+                    tile("vec", 32, 32, DTYPE_F32, ", blayout=col_major")};
+    move_to(result, whole[1]);
+    Tile halves[3];
+    halves[0] = halved(result, 16, 32, DTYPE_F32, "split_m", "no_relu");
+    halves[1] = halved(result, 16, 32, DTYPE_F32, "split_m", "normal_relu");
+    halves[2] = halved(result, 32, 16, DTYPE_BF16, "split_n", "no_relu");
     signal_from("FIX", "MTE3");
-    const char *core = script_value(&script, "pto.get_subblock_idx");
-    const char *zero = script_value(&script, "arith.constant 0 : i64");
-    script_line(&script, "scf.if %s {",
-                script_value(&script, "arith.cmpi eq, %s, %s : i64", core, zero));
-    store(back);
-    script_line(&script, "}");
+    for (size_t i = 0; i < COUNT_OF(whole); i++)
+        store_on(0, whole[i]);
+    for (size_t i = 0; i < 2 * COUNT_OF(halves); i++)
+        store_on((int)(i % 2), halves[i / 2]);
+    assert_back_ends_agree();
+}
+
+/* Its products are too narrow to be ordered by the machine. */
+static void a_window_of_a_result_accumulates(void **state)
+{
+    (void)state;
+    Tile whole = tile("acc", 80, 80, DTYPE_F32, ACC);
+    Tile window = {
+        .type = "!pto.tile_buf<acc, 64x64xf32" ACC ">", .dtype = DTYPE_F32, .rows = 64, .cols = 64};
+    const char *c16 = script_index(&script, 16);
+    window.name = script_value(&script, "pto.subview %s[%s, %s] sizes [64, 64] : %s -> %s",
+                               whole.name, c16, c16, whole.type, window.type);
+    window.typed = arena_format(support_arena(), "%s : %s", window.name, window.type);
+    Tile inputs[] = {window, moved(loaded("mat", 64, 16, DTYPE_F16, NZ), "left", DTYPE_F16, NZ),
+                     window};
+    inputs[2] = right(16, 64, DTYPE_F16);
+    product("tmatmul", inputs + 1, 2, window);
+    store(product("tmatmul.acc", inputs, 3, window));
+    assert_back_ends_agree();
+}
+
+/* A move goes by the valid region of its target, so it takes padding along. */
+static void padding_reaches_the_operand(void **state)
+{
+    (void)state;
+    Tile part = tile_within("mat", 10, 16, (int[]){32, 48}, DTYPE_F16, NZ ", pad=1");
+    load_from(part, by_rows(part));
+    script_line(&script, "pto.tfillpad ins(%s) outs(%s)", part.typed, part.typed);
+    part.rows = 32;
+    part.cols = 48;
+    store(times_something(part));
     assert_back_ends_agree();
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(biases_and_single_rows, begin),
-        cmocka_unit_test_setup(scaled_products, begin),
-        cmocka_unit_test_setup(conversions_on_the_way_out, begin),
-        cmocka_unit_test_setup(results_go_back_to_mat, begin),
-        cmocka_unit_test_setup(mat_tiles_are_filled_and_padded, begin),
-        cmocka_unit_test_setup(tiles_cross_between_the_cores, begin),
+        cmocka_unit_test_setup(biases_and_single_rows, begin_script),
+        cmocka_unit_test_setup(scaled_products, begin_script),
+        cmocka_unit_test_setup(conversions_on_the_way_out, begin_script),
+        cmocka_unit_test_setup(results_go_back_to_mat, begin_script),
+        cmocka_unit_test_setup(mat_tiles_are_filled_and_padded, begin_script),
+        cmocka_unit_test_setup(tiles_go_to_the_cube_core, begin_script),
+        cmocka_unit_test_setup(results_go_to_the_vector_cores, begin_script),
+        cmocka_unit_test_setup(a_window_of_a_result_accumulates, begin_script),
+        cmocka_unit_test_setup(padding_reaches_the_operand, begin_script),
+
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
