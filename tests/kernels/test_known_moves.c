@@ -153,6 +153,7 @@ static const Answer results[] = {
     {"tstore", {"i32 acc: 1 -100", "i64 = 0x3FE040000000"}, {"i8 gm: 1 -128"}},
     {"tstore", {"f32 acc: 1 17", "i64 = 0x3F801FFF"}, {"f8E4M3FN gm: 1 16"}},
     {"tstore", {"i32 acc: 2* 4 8", "ui64 scaling: 0x3F000000 0x40400000"}, {"f16 gm: 2* 2 24"}},
+    {"tstore", {"f32 acc: 1000", "i64 = 0x3F800000"}, {"f8E4M3FN gm: 448"}},
 };
 
 static const Answer vector_not_on_c310[] = {
@@ -169,7 +170,6 @@ static const Answer cube_not_on_c310[] = {
     {"tmatmul.acc", {"f32 acc: 100 200; 300 400", "f32 left: 1; 2", "f32 right: 3 4"},
      {"f32 acc: 103 204; 306 408"}},
     {"tstore", {"i32 acc: 100 -101", "i64 = 0x100000000"}, {"i16 gm: 25 -26"}},
-    {"tstore", {"f32 acc: 1000", "i64 = 0x3F800000"}, {"f8E4M3FN gm: 448"}},
 };
 /* clang-format on */
 
