@@ -97,12 +97,33 @@ static const char *shortened_integer(Emitter *e, const char *x, int bits, bool i
     return kept == x ? x : c_format(e, "(%s%s)", text_string(&text), kept);
 }
 
+/* The compiler for C310 converts only between floats and signed integers. Half of a large number,
+ * with its last bit kept, rounds as the whole does. */
 static const char *integer_to_float(Emitter *e, const Value *value, DType to, bool is_unsigned)
 {
-    const char *x = c_integer(e, value, is_unsigned);
+    const char *x = c_integer(e, value, is_unsigned), *real = to == DTYPE_F64 ? "double" : "float";
+    int bits = dtype_bits(value->type->dtype);
     if (to == DTYPE_BF16)
-        x = shortened_integer(e, x, dtype_bits(value->type->dtype), is_unsigned);
-    return c_rounded(e, to, c_format(e, "(%s)%s", to == DTYPE_F64 ? "double" : "float", x));
+        x = shortened_integer(e, x, bits, is_unsigned);
+    const char *text = c_format(e, "(%s)%s%s", real, is_unsigned ? "(int64_t)" : "", x);
+    if (is_unsigned && bits == 64)
+        text = c_format(e, "(%s >> 63 ? 2 * (%s)(int64_t)(%s >> 1 | (%s & 1)) : %s)", x, real, x, x,
+                        text);
+    return c_rounded(e, to, text);
+}
+
+/* Of a float that the integer type has room for; through signed integers, for the same reason. */
+static const char *truncated(Emitter *e, const char *x, DType real, DType integer)
+{
+    const char *type = c_scalar_type(e, integer);
+    if (!dtype_is_unsigned(integer))
+        return c_format(e, "(%s)%s", type, x);
+    const char *small = c_format(e, "(%s)(int64_t)%s", type, x);
+    if (integer != DTYPE_UI64)
+        return small;
+    const char *top = real_literal(e, 0x1p63, real);
+    return c_format(e, "(%s < %s ? %s : (uint64_t)(int64_t)(%s - %s) | 1ULL << 63)", x, top, small,
+                    x, top);
 }
 
 static const char *float_to_integer(Emitter *e, const Value *value, DType to, bool is_unsigned)
@@ -121,10 +142,9 @@ static const char *float_to_integer(Emitter *e, const Value *value, DType to, bo
             return c_constant(e, to, isnan(constant) ? 0 : constant > 0 ? largest : smallest);
         return c_constant(e, to, is_unsigned ? (int64_t)(uint64_t)constant : (int64_t)constant);
     }
-    return c_format(e, "(%s)(%s >= %s ? %s : %s > %s ? (%s)%s : %s < 0 ? %s : 0)",
-                    c_scalar_type(e, to), x, real_literal(e, above, real),
-                    c_constant(e, exact, largest), x, real_literal(e, lowest, real),
-                    c_scalar_type(e, exact), x, x,
+    return c_format(e, "(%s)(%s >= %s ? %s : %s > %s ? %s : %s < 0 ? %s : 0)", c_scalar_type(e, to),
+                    x, real_literal(e, above, real), c_constant(e, exact, largest), x,
+                    real_literal(e, lowest, real), truncated(e, x, real, exact), x,
                     c_constant(e, exact, is_unsigned ? 0 : smallest));
 }
 

@@ -44,3 +44,25 @@ const char *vcvt_arguments(DType from, DType to)
             return conversions[i].arguments;
     return NULL;
 }
+
+#define SCALED(mode, from, to)                         \
+    [FIXPIPE_##mode##_SCALAR] = {from, to, BY_SCALAR}, \
+    [FIXPIPE_##mode##_VECTOR] = {from, to, BY_VECTOR}
+
+const FixpipeTypes *fixpipe_types(FixpipeQuant quant)
+{
+    static const FixpipeTypes modes[] = {
+        [FIXPIPE_F32_F16] = {DT(F32), DT(F16), UNSCALED},
+        [FIXPIPE_F32_BF16] = {DT(F32), DT(BF16), UNSCALED},
+        SCALED(I32_B8, DT_INT32, DT_INT8),
+        SCALED(I32_F16, DT_INT32, DT(F16)),
+        SCALED(I32_BF16, DT_INT32, DT(BF16)),
+        SCALED(F32_B8, DT(F32), DT_INT8),
+        SCALED(F32_F16, DT(F32), DT(F16)),
+        SCALED(F32_BF16, DT(F32), DT(BF16)),
+        SCALED(F32_HIF8, DT(F32), DT(HIF8)),
+        SCALED(F32_E4M3, DT(F32), DT(E4M3)),
+        SCALED(F32_F32, DT(F32), DT(F32)),
+    };
+    return &modes[quant];
+}

@@ -1,8 +1,18 @@
 # The vendor's compiler reads C310 text as C++17, which the host model's build in C cannot vouch for.
 
-DEVICE_FILES ?= $(sort $(wildcard examples/*.pto tests/golden/*/*.pto))
+EVERY_OP := $(BUILD)/tests/device/every_op
+DEVICE_FILES ?= $(EVERY_OP).pto \
+                $(sort $(wildcard tests/device/*.pto examples/*.pto tests/golden/*/*.pto))
 
 .PHONY: test-device
 
-test-device: $(PTOCC) ## check the device side of C310 text as C++17; needs clang
+$(EVERY_OP): %: %.o $(BUILD)/tests/support.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -lcmocka $(LDLIBS) -o $@
+
+$(EVERY_OP).pto: $(EVERY_OP)
+	$< >$@
+
+test-device: $(PTOCC) $(filter $(EVERY_OP).pto,$(DEVICE_FILES)) ## check the device side of C310 text as C++17; needs clang
 	@sh tests/device/check.sh $(PTOCC) $(DEVICE_FILES)
+
+-include $(EVERY_OP).d

@@ -106,7 +106,9 @@ static const char *narrow(Emitter *e, DType to, const char *value)
 
 static const char *math_function(Emitter *e, Operation operation, DType dtype)
 {
-    if (dtype == DTYPE_F32 && (operation == DO_ABS || operation == DO_SQRT))
+    if (dtype == DTYPE_F64) /* computes_with_double has said so */
+        return "undefined";
+    if (operation == DO_ABS || operation == DO_SQRT)
         return operation == DO_ABS ? "pto_magnitude" : "PTO_SQRT";
     error_at(e->ctx, e->op->location, "the scalar unit of C310 has no instruction for %s on %s",
              op_name(e->op), dtype_name(dtype));
@@ -291,6 +293,25 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     return true;
 }
 
+static bool is_double(const Value *value)
+{
+    double constant;
+    return value->type->kind == TYPE_SCALAR && value->type->dtype == DTYPE_F64 &&
+           !constant_float(value, &constant);
+}
+
+/* The vendor's compiler moves doubles, and does nothing else with them. */
+static bool computes_with_double(const Op *op)
+{
+    if (op->kind == OP_PRINT)
+        return is_double(op_get(op, ROLE_SCALAR));
+    Operation operation = op_info(op)->operation;
+    if (operation == DO_NONE || operation == DO_COPY || operation == DO_CHOOSE)
+        return false;
+    return is_double(op->results[0]) || is_double(op->operands[0].value) ||
+           is_double(op->operands[op->operand_count - 1].value);
+}
+
 static bool emit_own_op(Emitter *e, const Op *op)
 {
     static void (*const emitters[OP_COUNT])(Emitter *, const Op *) = {
@@ -308,6 +329,9 @@ static bool emit_own_op(Emitter *e, const Op *op)
         [OP_PBITCAST] = emit_mask_cast,
     };
     const C310 *state = e->user;
+    if (computes_with_double(op))
+        error_at(e->ctx, op->location, "the scalar unit of C310 has no instruction for %s on f64",
+                 op_name(op));
     if (emitters[op->kind]) {
         emitters[op->kind](e, op);
         return true;

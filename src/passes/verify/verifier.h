@@ -72,6 +72,7 @@ bool check_move(Verifier *v, const Op *op);       /* moves.c */
 bool check_product(Verifier *v, const Op *op);    /* products.c */
 bool check_stated_op(Verifier *v, const Op *op);  /* stated.c */
 bool check_sync_op(Verifier *v, const Op *op);    /* signals.c */
+bool check_overload(Verifier *v, const Op *op);   /* overloads.c */
 
 /* products.c: the result of `tget_scale_addr` holds the scales of its factor. */
 bool check_scale_binding(Verifier *v, const Op *op);

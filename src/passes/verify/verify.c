@@ -94,7 +94,7 @@ static void verify_op(Verifier *v, const Op *op)
     if (uses_faulty_value(v, op)) {
         mark_faulty(v, op);
     } else if (!check_definitions(v, op) || !check_row(v, op) || !check_family(v, op) ||
-               !check_core(v, op) || !verify_machine_op(v->ctx, op)) {
+               !check_core(v, op) || !verify_machine_op(v->ctx, op) || !check_overload(v, op)) {
         note_calls(v->ctx, op);
         mark_faulty(v, op);
     }
