@@ -85,7 +85,7 @@ static const char *shortened_integer(Emitter *e, const char *x, int bits, bool i
     Text text = {.arena = &e->ctx->scratch};
     const char *kept = x;
     const char *type = is_unsigned ? "uint64_t" : "int64_t";
-    for (int dropped = 0; FLOAT_BITS + dropped < bits; dropped += BAND_BITS) {
+    for (int dropped = 0; FLOAT_BITS + dropped < min_of(bits, 64); dropped += BAND_BITS) {
         int64_t limit = INT64_C(1) << (FLOAT_BITS + dropped);
         int64_t mask = (INT64_C(1) << (dropped + BAND_BITS)) - 1;
         if (!is_unsigned)
@@ -105,11 +105,14 @@ static const char *integer_to_float(Emitter *e, const Value *value, DType to, bo
     int bits = dtype_bits(value->type->dtype);
     if (to == DTYPE_BF16)
         x = shortened_integer(e, x, bits, is_unsigned);
-    const char *text = c_format(e, "(%s)%s%s", real, is_unsigned ? "(int64_t)" : "", x);
-    if (is_unsigned && bits == 64)
-        text = c_format(e, "(%s >> 63 ? 2 * (%s)(int64_t)(%s >> 1 | (%s & 1)) : %s)", x, real, x, x,
-                        text);
-    return c_rounded(e, to, text);
+    if (!is_unsigned || bits < 64)
+        return c_rounded(e, to, c_format(e, "(%s)%s%s", real, is_unsigned ? "(int64_t)" : "", x));
+    const char *whole = name_fresh(&e->names, "whole");
+    write_line(&e->out, "uint64_t %s = %s;", whole, x);
+    return c_rounded(
+        e, to,
+        c_format(e, "(%s >> 63 ? 2 * (%s)(int64_t)(%s >> 1 | (%s & 1)) : (%s)(int64_t)%s)", whole,
+                 real, whole, whole, real, whole));
 }
 
 /* Of a float that the integer type has room for; through signed integers, for the same reason. */

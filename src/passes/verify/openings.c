@@ -1,5 +1,7 @@
 #include "passes/verify/openings.h"
 
+#include "ir/conversion.h"
+
 enum { DEFAULT_SLOTS = 8 };
 
 bool carries(const Op *opening, Direction direction)
@@ -45,25 +47,12 @@ const Type *global_slots(const Op *opening)
 
 Conversion conversion_of(const Op *opening)
 {
-    static const Conversion conversions[] = {
-        [FIXPIPE_NO_CONVERT] = {0, 0, OP_COUNT},
-        [FIXPIPE_F32_F16] = {DT(F32), DT(F16), OP_COUNT},
-        [FIXPIPE_F32_BF16] = {DT(F32), DT(BF16), OP_COUNT},
-        [FIXPIPE_I32_B8_SCALAR] = {DT_INT32, DT_INT8, OP_SET_QUANT_SCALAR},
-        [FIXPIPE_I32_B8_VECTOR] = {DT_INT32, DT_INT8, OP_SET_QUANT_VECTOR},
-        [FIXPIPE_I32_F16_SCALAR] = {DT_INT32, DT(F16), OP_SET_QUANT_SCALAR},
-        [FIXPIPE_I32_F16_VECTOR] = {DT_INT32, DT(F16), OP_SET_QUANT_VECTOR},
-        [FIXPIPE_F32_B8_SCALAR] = {DT(F32), DT_INT8, OP_SET_QUANT_SCALAR},
-        [FIXPIPE_F32_B8_VECTOR] = {DT(F32), DT_INT8, OP_SET_QUANT_VECTOR},
-        [FIXPIPE_F32_F16_SCALAR] = {DT(F32), DT(F16), OP_SET_QUANT_SCALAR},
-        [FIXPIPE_F32_BF16_SCALAR] = {DT(F32), DT(BF16), OP_SET_QUANT_SCALAR},
-        [FIXPIPE_I32_BF16_SCALAR] = {DT_INT32, DT(BF16), OP_SET_QUANT_SCALAR},
-        [FIXPIPE_I32_BF16_VECTOR] = {DT_INT32, DT(BF16), OP_SET_QUANT_VECTOR},
-        [FIXPIPE_F32_HIF8_SCALAR] = {DT(F32), DT(HIF8), OP_SET_QUANT_SCALAR},
-        [FIXPIPE_F32_E4M3_SCALAR] = {DT(F32), DT(E4M3), OP_SET_QUANT_SCALAR},
-    };
-    size_t quant = (size_t)op_integer(opening, ATTR_EPILOGUE_QUANT);
-    return conversions[quant < COUNT_OF(conversions) ? quant : FIXPIPE_NO_CONVERT];
+    static const OpKind setters[] = {[UNSCALED] = OP_COUNT,
+                                     [BY_SCALAR] = OP_SET_QUANT_SCALAR,
+                                     [BY_VECTOR] = OP_SET_QUANT_VECTOR};
+    const FixpipeTypes *types =
+        fixpipe_types((FixpipeQuant)op_integer(opening, ATTR_EPILOGUE_QUANT));
+    return (Conversion){types->from, types->to, setters[types->scaling]};
 }
 
 static bool check_epilogue(Verifier *v, const Op *opening)
@@ -81,7 +70,7 @@ static bool check_epilogue(Verifier *v, const Op *opening)
     if (op_integer(opening, ATTR_EPILOGUE_RELU) > RELU_NORMAL)
         return error_at(v->ctx, op_attribute(opening, ATTR_EPILOGUE_RELU)->location,
                         "a pipe has no slope, so its relu is no_relu or normal_relu");
-    return quant->integer == FIXPIPE_NO_CONVERT || conversion_of(opening).from ||
+    return quant->integer <= FIXPIPE_F32_E4M3_SCALAR ||
            error_at(v->ctx, quant->location, "%s is for the pto.mte_l0c ops, not for a pipe",
                     enum_spelling(quant->key, quant->integer));
 }

@@ -61,6 +61,24 @@ template <typename To, typename From> PTO_FUNCTION To pto_bitcast(From value) { 
 #define PTO_BITCAST(To, From, value) pto_bitcast<To, From>(value)
 /* clang-format on */
 
-#include "runtime/model/helpers.h"
+/* The scalar unit has no bf16. */
+PTO_FUNCTION float pto_from_bfloat(bfloat16_t value)
+{
+    uint32_t bits = PTO_BITCAST(uint16_t, bfloat16_t, value);
+    return PTO_BITCAST(float, uint32_t, bits << 16);
+}
+
+/* To the nearest, ties to even. */
+PTO_FUNCTION bfloat16_t pto_to_bfloat(float value)
+{
+    uint32_t bits = PTO_BITCAST(uint32_t, float, value);
+    bits = (bits & 0x7FFFFFFF) > 0x7F800000 ? bits | 0x400000 : bits + 0x7FFF + (bits >> 16 & 1);
+    return PTO_BITCAST(bfloat16_t, uint16_t, (uint16_t)(bits >> 16));
+}
+
+PTO_FUNCTION float pto_magnitude(float value)
+{
+    return PTO_BITCAST(float, uint32_t, PTO_BITCAST(uint32_t, float, value) & 0x7FFFFFFF);
+}
 
 #endif

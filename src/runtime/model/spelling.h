@@ -29,7 +29,6 @@
 #define PTO_KERNEL_WITHOUT_PARAMETERS(name) \
     void C310_BODY(name)(pto_core * c310);  \
     void C310_BODY(name)(pto_core * c310)
-#define PTO_FUNCTION static inline
 
 #define PTO_UB(T, address) ((T *)c310_pointer_to(c310, PTO_VEC, (uint64_t)(address)))
 #define PTO_L1(T, address) ((T *)c310_pointer_to(c310, PTO_MAT, (uint64_t)(address)))
@@ -59,15 +58,17 @@
     c310_st_atomic(C310_CALL("st_atomic"), C310_POINTER(pointer), (T)(value))
 #define PTO_PRINT(...) (void)printf(__VA_ARGS__)
 #define PTO_SQRT(value) sqrtf(value)
+#define pto_magnitude(value) fabsf(value)
 
 #define PTO_HALF(value) \
     ((half){(uint16_t)c310_encode_float(C310_F16, (float)(value), PTO_NEAREST_EVEN)})
 #define PTO_FLOAT(value) ((float)c310_decode(C310_F16, (value).bits))
+#define pto_to_bfloat(value) \
+    ((bfloat16_t){(uint16_t)c310_encode_float(C310_BF16, (float)(value), PTO_NEAREST_EVEN)})
+#define pto_from_bfloat(value) ((float)c310_decode(C310_BF16, (value).bits))
 
 /* clang-format off */
 #define PTO_BITCAST(To, From, value) ((union { From from; To to; }){value}.to)
 /* clang-format on */
-
-#include "runtime/model/helpers.h"
 
 #endif
