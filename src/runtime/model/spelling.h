@@ -58,7 +58,7 @@
     c310_st_atomic(C310_CALL("st_atomic"), C310_POINTER(pointer), (T)(value))
 #define PTO_PRINT(...) (void)printf(__VA_ARGS__)
 #define PTO_SQRT(value) sqrtf(value)
-#define pto_magnitude(value) fabsf(value)
+#define pto_magnitude(value) fabsf((float)(value))
 
 #define PTO_HALF(value) \
     ((half){(uint16_t)c310_encode_float(C310_F16, (float)(value), PTO_NEAREST_EVEN)})
