@@ -69,7 +69,7 @@ bool opens_pipe(const Op *op)
 }
 
 typedef struct {
-    bool has_ring, tells_subblocks_apart;
+    bool has_ring, has_signals, tells_subblocks_apart;
 } SubblockEvidence;
 
 static void scan_function(Kernel *kernel, const Op *function, SubblockEvidence *evidence)
@@ -85,14 +85,15 @@ static void scan_function(Kernel *kernel, const Op *function, SubblockEvidence *
         if (!op_has(op, TRAIT_CROSS_CORE))
             continue;
         kernel->blocks_synchronise |= waits_for_other_blocks(op);
+        evidence->has_signals = true;
         evidence->has_ring |= opens_pipe(op);
         evidence->tells_subblocks_apart |=
             op_integer(op, ATTR_SPLIT) != 0 || op->kind == OP_SYNCALL;
     }
 }
 
-/* A ring that is not split has one vector end, so its kernel leaves the other vector core idle
- * unless it tells the two apart. */
+/* A kernel that does not tell the two vector cores apart would only do its work twice, so it leaves
+ * one idle. Hand-written signals, unlike a ring that is not split, expect both. */
 static void describe(Kernel *kernel)
 {
     SubblockEvidence evidence = {0};
@@ -103,7 +104,8 @@ static void describe(Kernel *kernel)
     for (uint32_t i = kernel->parameter_count; i-- > 0 && parameter_fill(kernel, i);)
         evidence.tells_subblocks_apart |= parameter_fill(kernel, i) == FILL_SUBBLOCK_INDEX;
     kernel->uses_both_subblocks =
-        kernel->cube && kernel->vector && (!evidence.has_ring || evidence.tells_subblocks_apart);
+        kernel->cube && kernel->vector &&
+        (evidence.tells_subblocks_apart || (evidence.has_signals && !evidence.has_ring));
 }
 
 static bool ends_with(const char *name, size_t stem, const char *ending)

@@ -38,10 +38,14 @@ static bool may_follow(const Order *order, uint32_t position, const Op *op, cons
     return false;
 }
 
-bool is_live_after(const Order *order, const Value *value, const Op *op)
+bool is_needed_beside(const Order *order, const Use *use)
 {
-    FOR_EACH_USE (use, value)
-        if (may_follow(order, op_extent(order, use->user).first, op, value_region(value)))
+    Extent own = op_extent(order, use->user);
+    FOR_EACH_USE (other, use->value) {
+        uint32_t position = op_extent(order, other->user).first;
+        if ((other != use && position >= own.first && position <= own.last) ||
+            may_follow(order, position, use->user, value_region(use->value)))
             return true;
+    }
     return false;
 }

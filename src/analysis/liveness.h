@@ -32,8 +32,8 @@ static inline Extent op_extent(const Order *order, const Op *op)
     return order->extents[op->id];
 }
 
-/* Whether the value may be used again after `op` has run, before it is defined anew. A use in the
- * other branch of an `scf.if` does not count, and one in a later trip of a loop does. */
-bool is_live_after(const Order *order, const Value *value, const Op *op);
+/* Whether the value may also be used within this use's op or after it, before it is defined anew. A
+ * use in the other branch of an `scf.if` does not count, and one in a later trip of a loop does. */
+bool is_needed_beside(const Order *order, const Use *use);
 
 #endif

@@ -217,6 +217,19 @@ static bool cast_keeps_number(const Op *op, Range a)
     return op_has(op, TRAIT_UNSIGNED) ? a.low >= 0 : !is_bit;
 }
 
+/* The length of a tail is often written as min(start + step, end) - start. */
+static Range below_minimum(Ranges *ranges, const Op *subtraction, Range range)
+{
+    const Op *minimum = op_get(subtraction, ROLE_A)->definer;
+    for (uint32_t i = 0; minimum && minimum->kind == OP_MINSI && i < minimum->operand_count; i++) {
+        Affine length = *affine_of(ranges, minimum->operands[i].value);
+        if (affine_add(&length, affine_of(ranges, op_get(subtraction, ROLE_B)), -1) &&
+            !length.count)
+            range = range_clamp(range, INT64_MIN, length.constant);
+    }
+    return range;
+}
+
 /* The number that an integer op would give if it did not wrap; false if there is no telling. */
 static bool unwrapped_range(Ranges *ranges, const Op *op, Range *range)
 {
@@ -233,6 +246,8 @@ static bool unwrapped_range(Ranges *ranges, const Op *op, Range *range)
     if (range_is_exact(a) && range_is_exact(b) &&
         fold_binary(op->kind, dtype, a.low, b.low, &folded))
         *range = range_exactly(folded);
+    else if (op->kind == OP_SUBI && dtype == DTYPE_INDEX)
+        *range = below_minimum(ranges, op, binary_range(op, a, b));
     else if (dtype != DTYPE_I1)
         *range = binary_range(op, a, b);
     else
@@ -255,6 +270,51 @@ static Range wrapped(Range range, DType dtype, Operation operation)
     return fits(range, dtype) && !may_wrap ? range : type_range(dtype);
 }
 
+/* Narrows the range of a value by a comparison of it that holds, or that fails. */
+static Range narrowed(Ranges *ranges, const Value *value, Range range, const Op *test, bool holds)
+{
+    if (!test || test->kind != OP_CMPI || value->type->dtype == DTYPE_I1 ||
+        dtype_is_unsigned(value->type->dtype))
+        return range;
+    bool is_first = op_get(test, ROLE_A) == value;
+    if (!is_first && op_get(test, ROLE_B) != value)
+        return range;
+    IntegerPredicate predicate = (IntegerPredicate)op_integer(test, ATTR_CMPI_PREDICATE);
+    Range other = operand_range(ranges, test, is_first ? ROLE_B : ROLE_A);
+    bool is_unsigned = predicate >= CMPI_ULT;
+    /* Whether the value can be below, at and above the other. */
+    bool can_be[3];
+    for (int64_t i = 0; i < 3; i++)
+        can_be[i] = fold_compare(predicate, DTYPE_I64, is_first ? i : 1, is_first ? 1 : i) == holds;
+    if (is_unsigned && (other.low < 0 || can_be[2]))
+        return range;
+    int64_t low = can_be[0] ? INT64_MIN : other.low;
+    int64_t high = can_be[2] ? INT64_MAX : other.high;
+    if (!can_be[1] && range_is_bounded(other)) {
+        low += !can_be[0];
+        high -= !can_be[2];
+    }
+    return range_clamp(range, is_unsigned ? 0 : low, high);
+}
+
+Range range_at(Ranges *ranges, const Value *value, const Op *op)
+{
+    Range range = range_of(ranges, value);
+    for (; op_parent(op); op = op_parent(op)) {
+        const Op *branch = op_parent(op);
+        if (branch->kind == OP_IF)
+            range = narrowed(ranges, value, range, op_get(branch, ROLE_CONDITION)->definer,
+                             op->parent == branch->regions);
+    }
+    return range;
+}
+
+static Range choice_range(Ranges *ranges, const Op *select, Role role)
+{
+    return narrowed(ranges, op_get(select, role), operand_range(ranges, select, role),
+                    op_get(select, ROLE_CONDITION)->definer, role == ROLE_A);
+}
+
 static Range result_range(Ranges *ranges, const Value *value)
 {
     const Op *op = value->definer;
@@ -268,7 +328,7 @@ static Range result_range(Ranges *ranges, const Value *value)
         return valid_range(ranges, op->operands->value, axis);
     switch (op->kind) {
     case OP_SELECT:
-        return range_union(operand_range(ranges, op, ROLE_A), operand_range(ranges, op, ROLE_B));
+        return range_union(choice_range(ranges, op, ROLE_A), choice_range(ranges, op, ROLE_B));
     case OP_BLOCK_INDEX:
     case OP_BLOCK_COUNT:
         return range_between(op->kind == OP_BLOCK_COUNT, INT32_MAX);

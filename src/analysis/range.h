@@ -33,6 +33,9 @@ typedef struct {
 Range range_of(Ranges *ranges, const Value *value);
 const Affine *affine_of(Ranges *ranges, const Value *value);
 
+/* The same where the op runs, given the conditions of the branches around it. */
+Range range_at(Ranges *ranges, const Value *value, const Op *op);
+
 /* Takes the range as given, for a value that nothing has asked about yet. */
 void assume_range(Ranges *ranges, const Value *value, Range range);
 

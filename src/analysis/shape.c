@@ -192,7 +192,8 @@ ExtentRule output_extent(const Op *op, Role output, Axis axis)
     case SHAPE_LOAD:
         return is_plain_view(op, a.use->value) ? RULE(SHARED, a) : free_rule;
     case SHAPE_INSERT:
-        return op_is_level1(op) ? RULE(SHARED, earlier_output(op, axis)) : free_rule;
+        return earlier_output(op, axis).use ? RULE(SHARED, earlier_output(op, axis))
+                                            : RULE(FREE, a);
     case SHAPE_TRANSPOSE:
         return RULE(SHARED, term(op, ROLE_A, other_axis(axis)));
     case SHAPE_CONCAT:

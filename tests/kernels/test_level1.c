@@ -294,6 +294,130 @@ static void shapes_follow_a_dynamic_height(void **state)
                   ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(z), BUFFER(got), BUFFER(n)));
 }
 
+static float element(const float *matrix, int64_t flat, int64_t cols)
+{
+    return matrix[flat / cols * SIDE + flat % cols];
+}
+
+/* Rows of 20 floats are padded, and a window has the pitch of its tile. */
+static void offsets_count_in_the_shape(void **state)
+{
+    enum { ROWS = 3, COLS = 20, COUNT = ROWS * COLS };
+    int64_t n = 47;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f32");
+    window(&text, "a", "x", "f32", 0, "%c3, %c20");
+    text_add(&text,
+             "%tall = pto.treshape %a : !pto.tile<...> -> !pto.tile<12x5xf32>\n"
+             "%column = pto.treshape %a : !pto.tile<...> -> !pto.tile<60x1xf32>\n"
+             "%right = pto.subview %a[%c0, %c10] sizes [3, 8] : !pto.tile<...> -> !pto.tile<...>\n"
+             "%picked = pto.tgetval %right, 19\n"
+             "%changed = pto.tsetval %a, %n, %picked\n"
+             "%down = pto.tci 59 {descending = true} : i32 -> !pto.tile<1x60xi32>\n"
+             "%mirrored = pto.tgather %a, %down\n"
+             "%back = pto.tscatter %mirrored, %down\n"
+             "%odd = pto.tgather %a {maskPattern = #pto.mask_pattern<P1010>}\n");
+    window(&text, "tall", "got", "f32", 0, "%c12, %c5");
+    window(&text, "column", "got", "f32", 1, "%c60, %c1");
+    window(&text, "changed", "got", "f32", 2, "%c3, %c20");
+    window(&text, "mirrored", "got", "f32", 3, "%c1, %c60");
+    window(&text, "back", "got", "f32", 4, "%c3, %c20");
+    window(&text, "odd", "got", "f32", 5, "%c3, %c10");
+    text_add(&text, "return\n}\n");
+    for (int64_t i = 0; i < COUNT; i++) {
+        float a = element(x, i, COLS);
+        *wanted_at(0, i / 5, i % 5) = *wanted_at(1, i, 0) = *wanted_at(3, 0, COUNT - 1 - i) = a;
+        *wanted_at(2, i / COLS, i % COLS) = i == n ? element(x + 10, 19, 8) : a;
+        *wanted_at(4, i / COLS, i % COLS) = a;
+        *wanted_at(5, i / COLS, i % COLS / 2) = a;
+    }
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
+static void an_updated_tile_keeps_its_earlier_value(void **state)
+{
+    enum { ROWS = 4, COLS = 20 };
+    int64_t n = 0;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f32");
+    window(&text, "a", "x", "f32", 0, "%c4, %c20");
+    window(&text, "b", "y", "f32", 0, "%c4, %c20");
+    text_add(&text, "%more = pto.taxpy %a, 2, %b\n%sum = pto.tadd %more, %b\n");
+    window(&text, "sum", "got", "f32", 0, "%c4, %c20");
+    text_add(&text, "return\n}\n");
+    for (int i = 0; i < ROWS * COLS; i++)
+        *wanted_at(0, i / COLS, i % COLS) = 2 * (element(x, i, COLS) + element(y, i, COLS));
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
+/* One sum starts from a loaded tile, and one is needed after it has been added to. The window
+ * starts within a block. Together they cross more often than there are pipes. */
+static void sums_that_acc_cannot_hold_go_to_the_vector_core(void **state)
+{
+    enum { M = 20, K = 24, STEPS = 5 };
+    int64_t n = 3;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f16");
+    window(&text, "wide", "x", "f16", 0, "%c20, %c40");
+    window(&text, "b", "y", "f16", 0, "%c24, %c24");
+    window(&text, "start", "z", "f32", 0, "%c20, %c24");
+    window(&text, "bias", "y", "f16", 0, "%c1, %c24");
+    text_add(&text,
+             "%a = pto.subview %wide[%c0, %c3] sizes [20, 24] : !pto.tile<...> -> !pto.tile<...>\n"
+             "%total = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %start) -> "
+             "(!pto.tile<...>) {\n"
+             "  %next = pto.tmatmul.acc %sum, %a, %b\n"
+             "  scf.yield %next : !pto.tile<...>\n"
+             "}\n"
+             "%s0 = pto.tmatmul.bias %a, %b, %bias\n");
+    for (int i = 0; i < STEPS; i++)
+        text_format(&text, "%%s%d = pto.tmatmul.acc %%s%d, %%a, %%b\n", i + 1, i);
+    text_format(&text, "%%added = pto.tsub %%s%d, %%s0\n", STEPS);
+    window(&text, "total", "got", "f32", 0, "%c20, %c24");
+    window(&text, "added", "got", "f32", 1, "%c20, %c24");
+    text_add(&text, "%biased = pto.tneg %s0\n");
+    window(&text, "biased", "got", "f32", 2, "%c20, %c24");
+    text_add(&text, "return\n}\n");
+    for (int64_t row = 0; row < M; row++) {
+        for (int col = 0; col < K; col++) {
+            float product = dot(&x[row * SIDE + 3], &y[col], SIDE, K);
+            *wanted_at(0, row, col) = z[row * SIDE + col] + (float)n * product;
+            *wanted_at(1, row, col) = STEPS * product;
+            *wanted_at(2, row, col) = -(product + y[col]);
+        }
+    }
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
+/* No vector op tells the two vector cores apart, so only one may update the tile. */
+static void unrelated_work_of_both_cores_runs_once(void **state)
+{
+    enum { M = 16 };
+    int64_t n = 0;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f32");
+    window(&text, "a", "x", "f32", 0, "%c16, %c16");
+    text_add(&text, "%square = pto.tmatmul %a, %a\n"
+                    "%at = pto.partition_view %gots, offsets = [%c0, %c0], sizes = [%c16, %c16] : "
+                    "!pto.tensor_view<?x?xf32>\n"
+                    "pto.tstore %a, %at {atomicType = #pto<atomic_type atomic_add>}\n"
+                    "%aside = pto.partition_view %ys, offsets = [%c512, %c0], sizes = [%c16, %c16] "
+                    ": !pto.tensor_view<?x?xf32>\n"
+                    "pto.tstore %square, %aside\nreturn\n}\n");
+    for (int i = 0; i < M * M; i++)
+        *wanted_at(0, i / M, i % M) = element(x, i, M);
+    static float aside[MOST];
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(x), BUFFER(aside), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +428,10 @@ int main(void)
         cmocka_unit_test(attention_crosses_between_the_cores),
         cmocka_unit_test(products_find_their_way),
         cmocka_unit_test(shapes_follow_a_dynamic_height),
+        cmocka_unit_test(offsets_count_in_the_shape),
+        cmocka_unit_test(an_updated_tile_keeps_its_earlier_value),
+        cmocka_unit_test(sums_that_acc_cannot_hold_go_to_the_vector_core),
+        cmocka_unit_test(unrelated_work_of_both_cores_runs_once),
     };
     return cmocka_run_group_tests(tests, fill, NULL);
 }

@@ -111,15 +111,22 @@ static bool may_overwrite(const Op *op, const Use *use)
     }
 }
 
+static Buffer *buffer_of(const Site *site, const Use *use)
+{
+    return use && tile_at(site, use) ? tile_at(site, use)->root->buffer : NULL;
+}
+
 static bool can_write(const Site *site, const Buffer *buffer, const Tile *result)
 {
     if (!is_free_for(site->bufferizer, buffer, result->value->type, site->op, site->position))
         return false;
+    /* The earlier value of an output that the op updates is copied there before the op runs. */
+    const Use *earlier = op_use(site->op, ROLE_DST);
+    bool is_filled_first = earlier && buffer_of(site, earlier) != buffer;
     for (uint32_t i = 0; i < site->op->operand_count; i++) {
         const Use *use = &site->op->operands[i];
-        const Tile *input = tile_at(site, use);
-        if (input && input->root->buffer == buffer &&
-            !(input->is_whole && may_overwrite(site->op, use)))
+        if (buffer_of(site, use) == buffer &&
+            (is_filled_first || !tile_at(site, use)->is_whole || !may_overwrite(site->op, use)))
             return false;
     }
     return true;
@@ -130,11 +137,6 @@ static bool would_block(const Site *site, const Buffer *buffer, const Tile *resu
 {
     return buffer->due > site->position && result->uses.count &&
            ARRAY_LAST(&result->uses) > buffer->due;
-}
-
-static Buffer *buffer_of(const Site *site, const Use *use)
-{
-    return use && tile_at(site, use) ? tile_at(site, use)->root->buffer : NULL;
 }
 
 /* NULL for a new one. */

@@ -34,24 +34,31 @@ static Node **node_slot(const Extents *extents, const Value *value, Axis axis)
     return &extents->nodes[(size_t)value->id * AXIS_COUNT + axis];
 }
 
+static int64_t as_bound(int64_t most)
+{
+    return max_of(0, min_of(most, UNBOUNDED));
+}
+
 static Node *add_known(Extents *extents, const Op *op, Location location, bool is_static,
                        int64_t bound)
 {
     Node *node = add_node(&extents->graph, COMBINE_FIXED, op, location);
-    node->wish = (Size){.kind = is_static ? SIZE_STATIC : SIZE_DYNAMIC,
-                        .bound = max_of(0, min_of(bound, UNBOUNDED)),
-                        .origin = node};
+    node->wish = (Size){
+        .kind = is_static ? SIZE_STATIC : SIZE_DYNAMIC, .bound = as_bound(bound), .origin = node};
     return node;
 }
 
-static Node *scalar_node(Extents *extents, Value *scalar, Location used_at)
+/* Uses of a scalar that know the same of it share a node, and so are known to be equal. */
+static Node *scalar_node(Extents *extents, const Use *use)
 {
+    Value *scalar = use->value;
     Range range = range_of(&extents->ranges, scalar);
     if (range_is_exact(range))
-        return add_known(extents, owner_of(scalar), used_at, true, range.high);
-    Node **node = node_slot(extents, scalar, AXIS_ROW);
-    if (!*node) {
-        *node = add_known(extents, owner_of(scalar), scalar->location, false, range.high);
+        return add_known(extents, owner_of(scalar), use->location, true, range.high);
+    int64_t guarded = range_at(&extents->ranges, scalar, use->user).high;
+    Node **node = node_slot(extents, scalar, guarded < range.high ? AXIS_COL : AXIS_ROW);
+    if (!*node || (*node)->wish.bound != as_bound(guarded)) {
+        *node = add_known(extents, owner_of(scalar), scalar->location, false, guarded);
         (*node)->value = scalar;
     }
     return *node;
@@ -68,7 +75,7 @@ static Node *view_node(Extents *extents, Value *view, Axis axis)
     for (int32_t i = first; i >= 0 && i < end; i++) {
         Size size = {.kind = SIZE_STATIC, .bound = min_of(type->dims[i], UNBOUNDED)};
         if (type->dims[i] == DYNAMIC && sizes.count == (size_t)type->rank) {
-            Node *given = scalar_node(extents, sizes.items[i].value, sizes.items[i].location);
+            Node *given = scalar_node(extents, &sizes.items[i]);
             if (end - first == 1 || given->wish.bound == UNBOUNDED)
                 return given;
             size = given->wish;
@@ -209,7 +216,7 @@ static void add_handle(Extents *extents, const Op *op, Axis axis)
     const Attribute *sizes = op_attribute(op, ATTR_SIZES);
     if (given) {
         node->combine = COMBINE_SHARED;
-        add_edge(&extents->graph, scalar_node(extents, given->value, given->location), node);
+        add_edge(&extents->graph, scalar_node(extents, given), node);
     } else if (op->kind == OP_BITCAST || op->kind == OP_TASSIGN) {
         node->combine = COMBINE_SHARED;
         add_term(extents, (Term){op->operands, axis, 1, 1}, node);
@@ -246,9 +253,12 @@ static void add_op(Extents *extents, Op *op)
 
 static bool is_available(void *user, const Node *holder, const Node *free)
 {
-    const Extents *extents = user;
+    Extents *extents = user;
     const Value *value = holder->value;
     const Op *op = free->op;
+    if (value->type->kind == TYPE_SCALAR &&
+        as_bound(range_at(&extents->ranges, value, op).high) > holder->size.bound)
+        return false;
     while (op && op->parent != value_region(value))
         op = op_parent(op);
     return op && (!value->definer || op_extent(&extents->order, value->definer).last <
@@ -326,21 +336,11 @@ static Value *add_view(Extents *extents, Builder *at, Value *tile, const int64_t
     return view;
 }
 
-typedef ARRAY(Use *) UseArray;
-
-static UseArray uses_of(Extents *extents, const Value *tile)
-{
-    UseArray uses = {0};
-    FOR_EACH_USE (use, tile)
-        ARRAY_PUSH(&extents->ctx->scratch, &uses, use);
-    return uses;
-}
-
 /* The view then stands for the tile, also as the holder of its extents. */
 static void replace_by_view(Extents *extents, Builder *at, Value *tile, const int64_t *valid,
                             Value **given)
 {
-    UseArray uses = uses_of(extents, tile);
+    UseArray uses = uses_of(&extents->ctx->scratch, tile);
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         if (valid[axis] == DYNAMIC && !given[axis])
             given[axis] = build_valid_extent(at, tile, axis);

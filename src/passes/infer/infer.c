@@ -70,6 +70,14 @@ int merge_targets(const Use *use, Value *targets[2])
     return 1;
 }
 
+UseArray uses_of(Arena *arena, const Value *value)
+{
+    UseArray uses = {0};
+    FOR_EACH_USE (use, value)
+        ARRAY_PUSH(arena, &uses, use);
+    return uses;
+}
+
 uint32_t set_find(Sets *sets, uint32_t id)
 {
     while (sets->parents.count <= id)
@@ -260,8 +268,10 @@ bool infer_types(Context *ctx, Op *module)
     if (!has_work)
         return true;
     prepare(ctx, module);
-    if (!infer_elements(&inference) || !infer_extents(&inference) || !infer_spaces(&inference) ||
-        !infer_storage(&inference))
+    if (!infer_elements(&inference))
+        return false;
+    settle_accumulators(&inference);
+    if (!infer_extents(&inference) || !infer_spaces(&inference) || !infer_storage(&inference))
         return false;
     FOR_EACH_FUNCTION (function, module)
         if (!check_global_order(ctx, function))

@@ -12,6 +12,7 @@ typedef struct {
     Location stated_at;         /* of the last type that said something about it */
     int64_t bounds[AXIS_COUNT]; /* of a tile's valid extents, once those are solved */
     bool has_chosen_storage;
+    bool avoids_acc; /* some path brings it from where acc memory cannot be reached */
 } Facts;
 
 typedef struct {
@@ -42,6 +43,11 @@ int merge_sources(const Value *value, Use *sources[2]);
 /* The inverse. */
 int merge_targets(const Use *use, Value *targets[2]);
 
+typedef ARRAY(Use *) UseArray;
+
+/* Those that it has now. */
+UseArray uses_of(Arena *arena, const Value *value);
+
 /* Disjoint sets of value ids. With only `arena` set, each id is alone. */
 typedef struct {
     Arena *arena;
@@ -54,11 +60,21 @@ uint32_t set_unite(Sets *sets, uint32_t a, uint32_t b); /* returns the set's new
 /* The stages, in order. */
 bool join_written_types(Inference *inference);
 bool infer_elements(Inference *inference);
+void settle_accumulators(Inference *inference);
 bool infer_extents(Inference *inference);
 bool infer_spaces(Inference *inference);
 bool infer_storage(Inference *inference);
 bool check_global_order(Context *ctx, const Op *function);
 void add_pipes(Inference *inference);
+
+/* Makes an op that counts elements in storage count them in the shape that its author sees. */
+bool count_in_shape(Inference *inference, Op *op);
+
+/* Whether the tile may lie in a wider one, whose pitch it then has. Needs storage. */
+bool may_be_window(const Value *tile);
+
+/* A `texpands` of 0, or a view of all of one. */
+bool is_zero_fill(const Value *tile);
 
 /* Whether both cores run the place where the op stands. */
 bool can_cross(const Op *op);

@@ -88,10 +88,11 @@ static const Op *filler_of(const Value *tile)
     return op && op->kind == OP_TEXPANDS && tile->type->kind == TYPE_TILE ? op : NULL;
 }
 
-static bool is_zero_bits(const Value *scalar)
+bool is_zero_fill(const Value *tile)
 {
-    return scalar->definer && scalar->definer->kind == OP_CONSTANT &&
-           op_integer(scalar->definer, ATTR_VALUE) == 0;
+    const Op *filler = filler_of(tile);
+    const Op *scalar = filler ? op_get(filler, ROLE_SCALAR)->definer : NULL;
+    return scalar && scalar->kind == OP_CONSTANT && op_integer(scalar, ATTR_VALUE) == 0;
 }
 
 static Value *build_zero_factor(Router *router, Builder *at, const Value *product, Axis inner)
@@ -180,15 +181,13 @@ static Value *move_within_reach(Router *router, Builder *at, Value *tile, Space 
 /* NULL if there is no way. */
 static Value *move_to(Router *router, Builder *at, Value *tile, Space space)
 {
-    const Op *filler = filler_of(tile);
     if (tile->type->space == space)
         return tile;
     if (space == SPACE_ACC)
-        return filler && is_zero_bits(op_get(filler, ROLE_SCALAR)) ? refill(router, at, tile, space)
-                                                                   : NULL;
+        return is_zero_fill(tile) ? refill(router, at, tile, space) : NULL;
     if (space == SPACE_VEC || space == SPACE_MAT)
-        return filler ? refill(router, at, tile, space)
-                      : move_within_reach(router, at, tile, space);
+        return filler_of(tile) ? refill(router, at, tile, space)
+                               : move_within_reach(router, at, tile, space);
     Value *staged = move_to(router, at, tile, SPACE_MAT);
     return staged ? build_move(router, at, staged, tile, space) : NULL;
 }
@@ -202,7 +201,7 @@ static bool report_no_route(Context *ctx, const Use *use, Space space)
              label, space_name(space), space_name(from));
     if (space == SPACE_ACC)
         note_at(ctx, tile->location, "an accumulator starts as a product, or as pto.texpands of 0");
-    else if (from == SPACE_ACC || from == SPACE_VEC)
+    if (!can_cross(use->user))
         note_at(ctx, use->location,
                 "it would take both kinds of core, so leave out pto.kernel_kind and sections");
     return note_calls(ctx, use->user);
@@ -217,7 +216,7 @@ static Space needed_space(const Use *use)
     Value *targets[2];
     if (merge_targets(use, targets))
         return targets[0]->type->space;
-    if (use == shared_source(op) && op_is_level1(op))
+    if (use == shared_source(op))
         return op->results[0]->type->space;
     if (op_info(op)->shape == SHAPE_TRANSPOSE && op_is_level1(op) &&
         op->results[0]->type->space == SPACE_MAT)
@@ -227,6 +226,8 @@ static Space needed_space(const Use *use)
         if (to != space_cores(own) && can_cross(op))
             return to == CORE_VECTOR ? SPACE_VEC : SPACE_MAT;
     }
+    if (op->kind == OP_TSTORE && own == SPACE_MAT && can_cross(op))
+        return SPACE_VEC;
     return !allowed || allowed & SPACE_BIT(own) ? own : first_space(allowed);
 }
 
@@ -259,12 +260,16 @@ static bool route_use(Router *router, Use *use)
     Value *moved = move_to(router, &at, use->value, space);
     if (!moved)
         return report_no_route(router->ctx, use, space);
+    bool is_new = moved != use->value;
     use_set(use, moved);
     if (space != SPACE_BIAS && space != SPACE_SCALING)
         return true;
     give_layout(router->ctx, moved, use_info(use)->role);
     if (moved->definer && op_info(moved->definer)->shape == SHAPE_MOVE)
         give_layout(router->ctx, op_get(moved->definer, ROLE_A), use_info(use)->role);
+    /* The move into bias memory widens 16-bit floats. */
+    if (is_new && space == SPACE_BIAS && dtype_is_float(moved->type->dtype))
+        RETYPE(router->ctx, moved, type.dtype = DTYPE_F32);
     return true;
 }
 

@@ -3,7 +3,10 @@
  * are views of one another, form a web and pool their wishes. */
 #include "passes/infer/infer.h"
 
+#include "base/integer.h"
+
 typedef struct {
+    Inference *inference;
     Context *ctx;
     Sets webs;
     SpaceSet *wanted; /* by the name of the web */
@@ -15,6 +18,8 @@ enum {
     OPERAND_SPACES = SPACE_BIT(SPACE_LEFT) | SPACE_BIT(SPACE_RIGHT) | SPACE_BIT(SPACE_BIAS) |
                      SPACE_BIT(SPACE_SCALING),
     THROUGH_MAT = OPERAND_SPACES | SPACE_BIT(SPACE_MAT),
+    /* A wish that names no space. Nothing leaves mat memory but for a product. */
+    NOT_IN_MAT = SPACE_BIT(SPACE_GM),
 };
 
 static SpaceSet *wanted_of(Spaces *spaces, const Value *tile)
@@ -33,7 +38,7 @@ Space first_space(SpaceSet set)
 /* The one on-chip space of a set, or SPACE_OPEN. */
 static Space only_space(SpaceSet set)
 {
-    return set == SPACE_BIT(first_space(set)) ? first_space(set) : SPACE_OPEN;
+    return (set & ~NOT_IN_MAT) == SPACE_BIT(first_space(set)) ? first_space(set) : SPACE_OPEN;
 }
 
 SpaceSet result_spaces(const Value *tile)
@@ -70,9 +75,36 @@ static void link_webs(Spaces *spaces, const Op *op)
         link(spaces, shared_source(op)->value, op->results[0]);
 }
 
+static bool avoids_mat(SpaceSet wanted)
+{
+    return wanted & (SPACE_BIT(SPACE_VEC) | NOT_IN_MAT);
+}
+
 static bool is_for_cube(SpaceSet wanted)
 {
-    return wanted & THROUGH_MAT && !(wanted & SPACE_BIT(SPACE_VEC));
+    return wanted & THROUGH_MAT && !avoids_mat(wanted);
+}
+
+/* The cube's memories hold boxes, whose sides divide this. */
+static bool starts_at_box(const Op *op)
+{
+    const int64_t side = max_of(16, BLOCK_BYTES / dtype_bytes(op->results[0]->type->dtype));
+    int64_t row = 0;
+    int64_t col = 0;
+    constant_integer(op_get(op, ROLE_ROW), &row);
+    constant_integer(op_get(op, ROLE_COL), &col);
+    return row % side == 0 && col % side == 0;
+}
+
+/* Whether the op's source and result would best be rows in vec memory, wherever they go next. */
+static bool needs_plain_rows(const Op *op)
+{
+    if (op->result_count != 1 || op->results[0]->type->kind != TYPE_TILE ||
+        op->results[0]->type->space > SPACE_VEC || !can_cross(op))
+        return false;
+    if (op->kind == OP_SUBVIEW || op->kind == OP_TEXTRACT)
+        return !starts_at_box(op);
+    return op->kind == OP_TRESHAPE || op->kind == OP_TINSERT;
 }
 
 /* A move or a transposition whose result goes to the cube starts from mat memory. */
@@ -80,12 +112,16 @@ static SpaceSet wanted_by(Spaces *spaces, const Use *use)
 {
     const Op *op = use->user;
     Shape shape = op_info(op)->shape;
-    bool passes_on = shape == SHAPE_MOVE || shape == SHAPE_EXTRACT || shape == SHAPE_TRANSPOSE;
-    if (passes_on && use_info(use)->role == ROLE_A) {
+    bool is_source = use_info(use)->role == ROLE_A;
+    if (needs_plain_rows(op) || (is_source && shape == SHAPE_STORE))
+        return NOT_IN_MAT;
+    if (is_source && (shape == SHAPE_MOVE || shape == SHAPE_EXTRACT || shape == SHAPE_TRANSPOSE)) {
         const Value *dst = op_output(op, ROLE_DST);
         SpaceSet wanted = dst->type->space ? SPACE_BIT(dst->type->space) : *wanted_of(spaces, dst);
         if (is_for_cube(wanted))
             return SPACE_BIT(SPACE_MAT);
+        if (avoids_mat(wanted) && shape != SHAPE_TRANSPOSE)
+            return NOT_IN_MAT;
     }
     return only_space(use_info(use)->spaces) ? use_info(use)->spaces : 0;
 }
@@ -120,21 +156,36 @@ static bool is_on_cube(const Op *op)
            op_enclosing(op, OP_SECTION_CUBE);
 }
 
+static Space space_for_merge(Spaces *spaces, const Value *tile, Space first)
+{
+    const Op *op = owner_of(tile);
+    SpaceSet wanted = *wanted_of(spaces, tile);
+    SpaceSet made = spaces->made[set_find(&spaces->webs, tile->id)];
+    bool sums = wanted & SPACE_BIT(SPACE_ACC);
+    if (op->kind == OP_EXECUTE_REGION || !(made || sums))
+        return first;
+    bool is_computed = made & SPACE_BIT(SPACE_VEC);
+    if (!facts_of(spaces->inference, tile)->avoids_acc || (sums && !can_cross(op)))
+        return sums || !is_computed ? SPACE_ACC : SPACE_VEC;
+    return !is_computed && is_for_cube(wanted) ? SPACE_MAT : SPACE_VEC;
+}
+
 static Space choose_space(Spaces *spaces, const Value *tile)
 {
     const Op *op = owner_of(tile);
     Shape shape = op_info(op)->shape;
     SpaceSet wanted = *wanted_of(spaces, tile);
     Use *sources[2];
-    if (merge_sources(tile, sources)) {
-        SpaceSet made = spaces->made[set_find(&spaces->webs, tile->id)];
-        if (op->kind == OP_EXECUTE_REGION || !(made || wanted & SPACE_BIT(SPACE_ACC)))
-            return sources[0]->value->type->space;
-        return wanted & SPACE_BIT(SPACE_ACC) || !(made & SPACE_BIT(SPACE_VEC)) ? SPACE_ACC
-                                                                               : SPACE_VEC;
+    if (merge_sources(tile, sources))
+        return space_for_merge(spaces, tile, sources[0]->value->type->space);
+    if (needs_plain_rows(op))
+        return SPACE_VEC;
+    if (shared_source(op)) {
+        Space own = shared_source(op)->value->type->space;
+        if (own == SPACE_ACC && op->kind == OP_SUBVIEW && wanted & SPACE_BIT(SPACE_VEC))
+            return SPACE_VEC;
+        return !result_spaces(tile) || result_spaces(tile) & SPACE_BIT(own) ? own : SPACE_VEC;
     }
-    if (shared_source(op))
-        return shared_source(op)->value->type->space;
     if (shape == SHAPE_TRANSPOSE && op_get(op, ROLE_A)->type->space == SPACE_MAT &&
         is_for_cube(wanted))
         return SPACE_MAT;
@@ -146,7 +197,7 @@ static Space choose_space(Spaces *spaces, const Value *tile)
         return only_space(wanted);
     if (op_info(op)->cores == CORE_VECTOR)
         return SPACE_VEC;
-    return wanted & THROUGH_MAT || is_on_cube(op) ? SPACE_MAT : SPACE_VEC;
+    return is_for_cube(wanted) || is_on_cube(op) ? SPACE_MAT : SPACE_VEC;
 }
 
 static void decide(Spaces *spaces, Value *value)
@@ -174,7 +225,8 @@ static void decide_all(Spaces *spaces, const Op *op)
 bool infer_spaces(Inference *inference)
 {
     Context *ctx = inference->ctx;
-    Spaces spaces = {.ctx = ctx,
+    Spaces spaces = {.inference = inference,
+                     .ctx = ctx,
                      .webs = {.arena = &ctx->scratch},
                      .wanted = NEW_ARRAY(&ctx->scratch, SpaceSet, ctx->value_count),
                      .made = NEW_ARRAY(&ctx->scratch, SpaceSet, ctx->value_count),

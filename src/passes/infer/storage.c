@@ -4,7 +4,6 @@
 #include "passes/infer/infer.h"
 
 #include "base/integer.h"
-#include "syntax/printer.h"
 
 typedef struct {
     const Type *stated; /* the first member's type that has a layout */
@@ -153,8 +152,9 @@ static bool takes_dense_column(const Op *op, Role role)
         return !op_has(op, TRAIT_CROSS_CORE);
     case SHAPE_ELEMENTWISE:
     case SHAPE_CONVERT:
-    case SHAPE_MOVE:
         return true;
+    case SHAPE_MOVE:
+        return op_get(op, ROLE_A)->type->space == op_output(op, ROLE_DST)->type->space;
     case SHAPE_GENERATE:
         return op->kind == OP_TEXPANDS;
     case SHAPE_ROW_REDUCE:
@@ -307,47 +307,6 @@ static void transpose_by_reshape(Context *ctx, Op *op)
     op_erase(op);
 }
 
-/* Whether elements follow one another in storage as they do row by row in the valid region. */
-static bool is_dense(const Type *tile)
-{
-    if (tile->layout == LAYOUT_DN)
-        return tile->valid[AXIS_COL] == 1;
-    return tile->layout == LAYOUT_ND &&
-           (tile->valid[AXIS_ROW] == 1 || tile->valid[AXIS_COL] == tile->dims[AXIS_COL]);
-}
-
-/* Some ops count in storage, which the author cannot know where the compiler has padded it. */
-static const Value *counted_in_storage(const Op *op, int which)
-{
-    bool reads = op->kind == OP_TGATHER || op->kind == OP_TGATHERB || op->kind == OP_TGETVAL ||
-                 op->kind == OP_TRESHAPE;
-    bool writes = op->kind == OP_TSETVAL || op->kind == OP_TGATHER_PATTERN ||
-                  (op->kind == OP_TSCATTER && op_get(op, ROLE_INDEX));
-    if (which == 0)
-        return reads ? op_get(op, ROLE_A) : NULL;
-    if (op->kind == OP_TRESHAPE)
-        return op->results[0];
-    return writes ? op_output(op, ROLE_DST) : NULL;
-}
-
-static bool check_dense(Storage *storage, const Op *op)
-{
-    Context *ctx = storage->ctx;
-    for (int which = 0; which < 2; which++) {
-        const Value *tile = counted_in_storage(op, which);
-        if (!tile || !facts_of(storage->inference, tile)->has_chosen_storage ||
-            is_dense(tile->type))
-            continue;
-        error_at(ctx, op->location, "%s counts elements in storage, but the rows of %s are padded",
-                 op_name(op), value_label(ctx, tile));
-        note_at(ctx, tile->location,
-                "make its rows a multiple of %d bytes, or state its type as %s", BLOCK_BYTES,
-                type_text(ctx, tile->type));
-        return note_calls(ctx, op);
-    }
-    return true;
-}
-
 static void convert_passed(Context *ctx, Use *use)
 {
     Value *targets[2];
@@ -421,7 +380,7 @@ bool infer_storage(Inference *inference)
     bool ok = true;
     for (size_t i = 0; i < storage.ops.count; i++) {
         Op *op = storage.ops.items[i];
-        ok &= check_dense(&storage, op);
+        ok &= count_in_shape(inference, op);
         for (uint32_t j = 0; j < op->operand_count; j++)
             convert_passed(ctx, &op->operands[j]);
         if (is_mat_transposition(op))

@@ -185,7 +185,7 @@ static Value *fold_valid_extent(Builder *at, const Value *tile, Axis axis)
 {
     if (tile->type->valid[axis] != DYNAMIC)
         return build_index(at, tile->type->valid[axis]);
-    Value *given = given_extent(tile, axis);
+    Value *given = stated_extent(tile, axis);
     return given && given->type->dtype == DTYPE_INDEX ? given : NULL;
 }
 
