@@ -93,6 +93,7 @@ static void the_deepest_nests_compile(void **state)
     const char *const texts[] = {
         nested_sample(DEEPEST),
         nest("scf.if %if {\n", "} else {\n" WORK "}\n", DEEPEST),
+        nest("scf.while : () -> () {\nscf.condition(%if)\n} do {\n", "scf.yield\n}\n", DEEPEST),
         nest("\"scf.if\"(%if) ({\n", "\"scf.yield\"() : () -> ()\n}, {}) : (i1) -> ()\n", DEEPEST),
         FORMAT(
             "func.func private @g0() { return }\n%sfunc.func @f() { func.call @g%d() : () -> ()\n"

@@ -371,6 +371,15 @@ static void join(Walk *walk, const Node *node, const Clock *end, const State *ot
     }
 }
 
+/* An arm may hold its wait in a loop that does not run. */
+static void join_lanes(const Walk *walk, Lanes *lanes, const Lanes *other, const Lanes *entry)
+{
+    FOR_EACH_PIPE (to, walk->busy)
+        FOR_EACH_PIPE (from, walk->busy)
+            if (lanes->of[to][from] != other->of[to][from])
+                lanes->of[to][from] = entry->of[to][from];
+}
+
 static void walk_block(Walk *walk, const Block *block);
 
 static void visit_branch(Walk *walk, const Node *branch)
@@ -400,6 +409,8 @@ static void visit_branch(Walk *walk, const Node *branch)
         }
     }
     join(walk, branch, &branch->blocks[1].end->before, &first, first_end, mark);
+    join_lanes(walk, &walk->state.ports, &first.ports, &entry.ports);
+    join_lanes(walk, &walk->state.incoming, &first.incoming, &entry.incoming);
     walk->saved.count = mark;
 }
 

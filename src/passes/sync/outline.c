@@ -173,6 +173,7 @@ static void add_work(Outliner *outliner, Block *block, Op *op)
     work->footprints = footprints;
     work->pipe = footprints.items[0]->pipe;
     outliner->clock.of[work->pipe]++;
+    outliner->outline->busy |= PIPE_BIT(work->pipe);
     for (size_t i = 0; i < footprints.count; i++)
         note_footprint(outliner->outline, footprints.items[i]);
 }

@@ -68,6 +68,7 @@ typedef struct {
     Cores core;
     bool is_mixed; /* the function also runs on the other kind of core */
     bool has_sync;
+    PipeSet busy; /* those with any work */
     Block body;
     ARRAY(Node *) nodes; /* by order */
     Map steering; /* a set: the loops whose index, or values of whose body, move a footprint */

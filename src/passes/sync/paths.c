@@ -42,9 +42,9 @@ typedef struct {
 struct Paths {
     const Outline *outline;
     Arena *arena;
-    NodeFacts *nodes; /* by order */
-    Map loops;        /* from the op to its LoopFacts */
-    ARRAY(uint32_t) visited;
+    NodeFacts *nodes;        /* by order */
+    Map loops;               /* from the op to its LoopFacts */
+    ARRAY(uint32_t) visited; /* the gap of each visit, oldest first */
     Visit *spare;
     ARRAY(Pending) pending;
     Traveller *traveller;
@@ -263,21 +263,24 @@ static bool assumes_less(const Path *weak, const Path *strong)
     return true;
 }
 
-/* Keeps the gains of both, and returns whether those are all of `other`'s. */
-static bool keep_common(Gains *gains, const Gains *other)
+static bool gains_less(const Gains *weak, const Gains *strong)
 {
-    unsigned lost = (other->drained & ~gains->drained) | (other->held & ~gains->held);
+    unsigned more = (weak->drained & ~strong->drained) | (weak->held & ~strong->held);
+    uint64_t more_ids = 0;
+    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
+        more_ids |= (weak->flags[pipe] & ~strong->flags[pipe]) |
+                    (weak->buffers[pipe] & ~strong->buffers[pipe]);
+    return !more && !more_ids;
+}
+
+static void keep_common(Gains *gains, const Gains *other)
+{
     gains->drained &= other->drained;
     gains->held &= other->held;
-    for (Pipe from = PIPE_S; from < PIPE_COUNT; from++) {
-        lost |= other->buffers[from] & ~gains->buffers[from];
-        gains->buffers[from] &= other->buffers[from];
-        for (Pipe to = PIPE_S; to < PIPE_COUNT; to++) {
-            lost |= other->flags[from][to] & ~gains->flags[from][to];
-            gains->flags[from][to] &= other->flags[from][to];
-        }
+    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
+        gains->flags[pipe] &= other->flags[pipe];
+        gains->buffers[pipe] &= other->buffers[pipe];
     }
-    return !lost;
 }
 
 /* Where too many different paths have passed, one goes on with no more than it shares with them. */
@@ -293,14 +296,12 @@ static bool is_new(Paths *paths, const Node *gap, Path *path)
             memset(path->conditions, 0, sizeof path->conditions);
         if (!assumes_less(&visit->path, path))
             continue;
-        Gains common = path->gains;
-        if (keep_common(&common, &visit->path.gains))
+        if (gains_less(&visit->path.gains, &path->gains))
             return false;
         if (++variants > MOST_VARIANTS)
-            path->gains = common;
+            keep_common(&path->gains, &visit->path.gains);
     }
-    if (!*visits)
-        ARRAY_PUSH(paths->arena, &paths->visited, gap->order);
+    ARRAY_PUSH(paths->arena, &paths->visited, gap->order);
     Visit *visit = paths->spare ? paths->spare : NEW(paths->arena, Visit);
     paths->spare = visit->next;
     *visit = (Visit){*visits, *path};
@@ -308,17 +309,20 @@ static bool is_new(Paths *paths, const Node *gap, Path *path)
     return true;
 }
 
+static void forget_visits(Paths *paths, size_t kept)
+{
+    while (paths->visited.count > kept) {
+        Visit **visits = &paths->nodes[paths->visited.items[--paths->visited.count]].visits;
+        Visit *visit = *visits;
+        *visits = visit->next;
+        visit->next = paths->spare;
+        paths->spare = visit;
+    }
+}
+
 void forget_paths(Paths *paths)
 {
-    while (paths->visited.count) {
-        Visit **visits = &paths->nodes[paths->visited.items[--paths->visited.count]].visits;
-        while (*visits) {
-            Visit *visit = *visits;
-            *visits = visit->next;
-            visit->next = paths->spare;
-            paths->spare = visit;
-        }
-    }
+    forget_visits(paths, 0);
 }
 
 static void go_on(Paths *paths, const Node *gap, const Path *path)
@@ -350,13 +354,23 @@ static void enter_loop(Paths *paths, const Node *loop, Path path)
     converge(paths, loop->blocks->end, path);
 }
 
+static bool moves_with(const Footprint *footprint, const Op *loop)
+{
+    bool moves = footprint->phases.loop == loop;
+    for (int i = 0; footprint->offset && i < footprint->offset->count; i++)
+        moves |= induction_loop(footprint->offset->terms[i].value) == loop;
+    return moves;
+}
+
 static void count_trip(const Paths *paths, Path *path, const Node *loop)
 {
-    if (!paths->traveller->counts_trips || !node_contains(loop, paths->start) ||
+    const Footprint *counted = paths->traveller->counted;
+    if (!counted || !node_contains(loop, paths->start) ||
         (path->carrier && !node_contains(loop, path->carrier)))
         return;
-    path->distance =
-        path->carrier == loop ? (int)min_of(path->distance + 1, MOST_COUNTED_TRIPS) : 1;
+    path->distance = path->carrier == loop && moves_with(counted, loop->op)
+                         ? (int)min_of(path->distance + 1, MOST_COUNTED_TRIPS)
+                         : 1;
     path->carrier = loop;
 }
 
@@ -377,10 +391,10 @@ static void leave_trip(Paths *paths, const Node *loop, Path path)
         before.distance = 0;
     }
     count_trip(paths, &path, loop);
-    if (trips.ends & NOT_FIRST && loop->blocks->most_trips > 1)
-        converge(paths, loop->blocks->end, path);
     if (trips.ends & FIRST && trips.phases & 1)
         converge(paths, loop, before);
+    if (trips.ends & NOT_FIRST && loop->blocks->most_trips > 1)
+        converge(paths, loop->blocks->end, path);
 }
 
 static int only_id(uint32_t ids)
@@ -417,7 +431,7 @@ static void leave_block(Paths *paths, const Block *block, const Path *path)
 static void follow(Paths *paths, const Node *gap, Path path)
 {
     const Node *node = gap->previous;
-    for (; node && !node->blocks; node = node->previous) {
+    for (; node; node = node->previous) {
         const Cycle *turns = node->sync ? node->sync->turns : NULL;
         if (turns && tracked(paths, turns->loop, turns->period)) {
             meet_each_id(paths, node, &path);
@@ -426,6 +440,8 @@ static void follow(Paths *paths, const Node *gap, Path path)
         if (!paths->traveller->meet(paths->traveller, &path, node,
                                     node->sync ? only_id(node->sync->ids) : -1))
             return;
+        if (node->blocks)
+            break;
     }
     if (!node)
         leave_block(paths, gap->block, &path);
@@ -456,13 +472,18 @@ static bool assume_within(const Paths *paths, Path *path, const Block *block)
 void follow_paths(Paths *paths, Traveller *traveller, const Node *start, Phases phases)
 {
     Path path = {.gains.held = start->kind == NODE_WORK ? PIPE_BIT(start->pipe) : 0};
+    traveller->has_stopped = false;
     if (!assume_within(paths, &path, start->block) || !assume_phases(paths, &path, phases))
         return;
     paths->traveller = traveller;
     paths->start = start;
+    size_t visited = paths->visited.count;
+    paths->pending.count = 0;
     go_on(paths, start, &path);
-    while (paths->pending.count) {
+    while (paths->pending.count && !traveller->has_stopped) {
         const Pending *next = &paths->pending.items[--paths->pending.count];
         follow(paths, next->gap, next->path);
     }
+    if (traveller->has_stopped)
+        forget_visits(paths, visited);
 }

@@ -16,10 +16,10 @@ typedef struct {
 
 /* What a path has shown to be over before the node at which it started. More bits are better. */
 typedef struct {
-    PipeSet drained;                       /* all their work so far */
-    PipeSet held;                          /* all that they have waited for so far */
-    uint8_t flags[PIPE_COUNT][PIPE_COUNT]; /* by source and target: what the next set carries */
-    uint32_t buffers[PIPE_COUNT];          /* by the pipe that gets them: their releases */
+    PipeSet drained;              /* all their work so far */
+    PipeSet held;                 /* all that they have waited for so far */
+    uint64_t flags[PIPE_COUNT];   /* by source, a byte for each target: what the next set carries */
+    uint32_t buffers[PIPE_COUNT]; /* by the pipe that gets them: their releases */
 } Gains;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 
     /* The outermost loop around the start that the path has gone round, and how often. */
     const Node *carrier;
-    int distance; /* MOST_COUNTED_TRIPS stands for that or more */
+    int distance; /* MOST_COUNTED_TRIPS stands for that or more, and 1 for any that do not count */
 
     Gains gains;
 } Path;
@@ -37,9 +37,11 @@ typedef struct {
 typedef struct Paths Paths;
 
 typedef struct Traveller {
-    bool counts_trips;
+    /* Paths count the trips that they go back as far as they move this; NULL for no carrier. */
+    const Footprint *counted;
+    bool has_stopped; /* set to end all paths */
 
-    /* For each work or sync node that a path meets; false ends the path. `id` is that of a sync
+    /* For each node that a path meets; false ends the path. `id` is that of a sync
      * node on this path, or -1 if there is no telling. */
     bool (*meet)(struct Traveller *traveller, Path *path, const Node *node, int id);
     void (*arrive)(struct Traveller *traveller); /* at the start of the function; may be NULL */
@@ -50,7 +52,8 @@ Paths *prepare_paths(const Outline *outline);
 /* A path is dropped where one that was no better has been since the last call of this. */
 void forget_paths(Paths *paths);
 
-/* From just before the node, on the trips that `phases` names. */
+/* From just before the node, on the trips that `phases` names. Paths that are stopped leave no
+ * trace. */
 void follow_paths(Paths *paths, Traveller *traveller, const Node *start, Phases phases);
 
 bool path_allows(const Paths *paths, const Path *path, Phases phases);

@@ -1,24 +1,41 @@
 /* Proves that conflicts are ordered. From each footprint, every path is followed back until the
- * sync on it has drained all pipes that could conflict. A conflict met before that is a race. */
+ * sync on it has drained all pipes that could conflict. A conflict met before that is a race.
+ *
+ * A first round knows footprints only by their bounds. Those that are alike in that share their
+ * paths, so that a long way is followed once. What it cannot prove gets a closer look. */
 #include "passes/sync/prove.h"
+
+#include <stdlib.h>
 
 #include "ir/query.h"
 #include "passes/sync/paths.h"
+
+/* For the inserter, the closer look has this many steps. What is then in doubt gets more sync. */
+enum { FREE_STEPS = 1 << 20, STEPS_PER_NODE = 32 };
 
 typedef struct {
     Traveller traveller;
     const Outline *outline;
     Paths *paths;
     bool reports;
+    size_t steps;
     const Node *work;
     const Footprint *footprint;
-    PipeSet rivals; /* the pipes that have a conflict with it anywhere */
+    const Node *outermost; /* the loop around the work; or the work, if there is none */
+    Unordered rivals; /* the pipes that may have a conflict with it: earlier, and in that loop */
     Unordered found;
 } Proof;
 
 typedef struct {
+    const Node *work;
+    const Footprint *footprint;
+    bool is_in_doubt; /* after the first round */
+} Question;
+
+typedef struct {
     Lookup lookup;
-    Proof *proof;
+    const Proof *proof;
+    PipeSet rivals;
 } RivalSearch;
 
 /* A report is about this core's own pipes, so it leaves out what a signal to another one implies.
@@ -33,26 +50,32 @@ static bool needs_order(const Proof *proof, const Footprint *earlier)
 
 static void note_rival(Lookup *lookup, const Node *work, const Footprint *found)
 {
-    Proof *proof = ((RivalSearch *)lookup)->proof;
-    if (needs_order(proof, found)) {
-        proof->rivals |= PIPE_BIT(work->pipe);
+    RivalSearch *search = (RivalSearch *)lookup;
+    if (needs_order(search->proof, found)) {
+        search->rivals |= PIPE_BIT(work->pipe);
         lookup->above = INT32_MAX;
     }
 }
 
-/* Only what stands earlier, or in a loop with the work, can run before it. */
-static void find_rivals(Proof *proof)
+/* Those of the pipes with a possible conflict between two orders. */
+static PipeSet find_rivals(const Proof *proof, PipeSet pipes, uint32_t from, uint32_t to)
 {
     const Target *target = proof->outline->effects->ctx->target;
-    uint32_t to = proof->work->order;
-    for (const Node *outer = proof->work->block->owner; outer; outer = outer->block->owner)
-        to = outer->kind == NODE_LOOP ? outer->next->order : to;
-    proof->rivals = 0;
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
-        RivalSearch search = {{proof->footprint, pipe, 0, to, 0, note_rival}, proof};
-        if (pipe != proof->work->pipe || !(target->self_ordered & PIPE_BIT(pipe)))
-            look_up(proof->outline, &search.lookup);
+    pipes &= proof->outline->busy & (PipeSet) ~(target->self_ordered & PIPE_BIT(proof->work->pipe));
+    RivalSearch search = {.proof = proof};
+    FOR_EACH_PIPE (pipe, pipes) {
+        search.lookup = (Lookup){proof->footprint, pipe, from, to, 0, note_rival};
+        look_up(proof->outline, &search.lookup);
     }
+    return search.rivals;
+}
+
+static void take_up(Proof *proof, const Question *question)
+{
+    proof->work = proof->outermost = question->work;
+    proof->footprint = question->footprint;
+    for (const Node *outer = question->work->block->owner; outer; outer = outer->block->owner)
+        proof->outermost = outer->kind == NODE_LOOP ? outer : proof->outermost;
 }
 
 static const char *bytes_label(Context *ctx, const Footprint *footprint)
@@ -96,9 +119,6 @@ static void report_race(const Proof *proof, const Path *path, const Node *earlie
 static bool overlaps_on_path(const Proof *proof, const Path *path, const Footprint *earlier)
 {
     Effects *effects = proof->outline->effects;
-    if (!footprints_may_meet(earlier, proof->footprint) || !needs_order(proof, earlier) ||
-        !path_allows(proof->paths, path, earlier->phases))
-        return false;
     if (!path->carrier)
         return footprints_overlap(effects, earlier, proof->footprint);
     int64_t trips = trips_to_overlap(effects, earlier, proof->footprint, path->carrier->op,
@@ -116,22 +136,45 @@ static bool shields(const Footprint *earlier, const Footprint *later)
            (!earlier->accumulates || (later->accumulates && earlier->begin == later->begin));
 }
 
-static bool meet_work(Proof *proof, const Path *path, const Node *work)
+/* The rivals of which there is more to learn. One report for each pipe is enough. */
+static PipeSet open_pipes(const Proof *proof)
+{
+    Unordered rivals = proof->rivals;
+    Unordered found = proof->found;
+    PipeSet open = (rivals.forward & ~found.forward) | (rivals.carried & ~found.carried);
+    return proof->reports ? open & ~(found.forward | found.carried) : open;
+}
+
+/* The first round only asks whether there may be a conflict. */
+static void meet_footprint(Proof *proof, const Path *path, const Node *work,
+                           const Footprint *earlier)
 {
     PipeSet pipe = PIPE_BIT(work->pipe);
     PipeSet *found = path->carrier ? &proof->found.carried : &proof->found.forward;
+    if (*found & pipe || !footprints_may_meet(earlier, proof->footprint) ||
+        !needs_order(proof, earlier) || !path_allows(proof->paths, path, earlier->phases))
+        return;
+    if (!proof->traveller.counted) {
+        proof->traveller.has_stopped = true;
+    } else if (overlaps_on_path(proof, path, earlier)) {
+        if (proof->reports)
+            report_race(proof, path, work, earlier);
+        *found |= pipe;
+    }
+}
+
+/* Returns whether the path goes on. */
+static bool meet_work(Proof *proof, const Path *path, const Node *work)
+{
+    PipeSet pipe = PIPE_BIT(work->pipe);
     bool is_shielded = false;
     for (size_t i = 0; i < work->footprints.count; i++) {
-        const Footprint *earlier = work->footprints.items[i];
-        if (pipe & proof->rivals & ~path->gains.drained & ~*found &&
-            overlaps_on_path(proof, path, earlier)) {
-            if (proof->reports && !(pipe & (proof->found.forward | proof->found.carried)))
-                report_race(proof, path, work, earlier);
-            *found |= pipe;
-        }
-        is_shielded |= shields(earlier, proof->footprint);
+        if (pipe & open_pipes(proof) & ~path->gains.drained)
+            meet_footprint(proof, path, work, work->footprints.items[i]);
+        is_shielded |=
+            path->gains.held & pipe && shields(work->footprints.items[i], proof->footprint);
     }
-    return !is_shielded || !(path->gains.held & pipe);
+    return !is_shielded;
 }
 
 static void drain_pipe(Gains *gains, Pipe pipe)
@@ -148,13 +191,14 @@ static void meet_sync(Gains *gains, const Written *sync, int id)
         gains->drained |= sync->kind == SYNC_BARRIER ? UINT8_MAX : 0;
         return;
     }
-    uint8_t *flags = &gains->flags[sync->pipe][sync->target];
+    uint64_t *flags = &gains->flags[sync->pipe];
+    uint64_t flag = (uint64_t)(uint8_t)bit << EVENT_COUNT * sync->target;
     if (sync->kind == SYNC_SET) {
-        if (*flags & bit)
+        if (*flags & flag)
             drain_pipe(gains, sync->pipe);
-        *flags &= (uint8_t)~bit;
+        *flags &= ~flag;
     } else if (sync->kind == SYNC_WAIT) {
-        *flags |= gains->held & PIPE_BIT(sync->target) ? (uint8_t)bit : 0;
+        *flags |= gains->held & PIPE_BIT(sync->target) ? flag : 0;
     } else if (sync->kind == SYNC_RELEASE) {
         for (Pipe getter = PIPE_S; getter < PIPE_COUNT; getter++)
             if (getter != sync->pipe && gains->buffers[getter] & bit)
@@ -170,45 +214,118 @@ static void meet_sync(Gains *gains, const Written *sync, int id)
 static bool meet(Traveller *traveller, Path *path, const Node *node, int id)
 {
     Proof *proof = (Proof *)traveller;
+    proof->steps += traveller->counted != NULL;
     if (node->sync)
         meet_sync(&path->gains, node->sync, id);
     else if (!meet_work(proof, path, node))
         return false;
-    PipeSet settled = proof->reports ? proof->found.forward | proof->found.carried
-                                     : proof->found.forward & proof->found.carried;
-    return (proof->rivals & ~path->gains.drained & ~settled) != 0;
+    PipeSet open = open_pipes(proof);
+    traveller->has_stopped |= !open;
+    if (traveller->counted && node->order < proof->outermost->order)
+        open &= ~proof->found.forward;
+    return (open & ~path->gains.drained) != 0;
 }
 
-static Unordered prove_work(Proof *proof, const Node *work)
+/* Equal for footprints that the first round cannot tell apart. */
+static int compare_bounds(const Footprint *a, const Footprint *b)
 {
-    proof->work = work;
-    proof->found = (Unordered){0};
-    for (size_t i = 0; i < work->footprints.count; i++) {
-        proof->footprint = work->footprints.items[i];
-        find_rivals(proof);
-        if (proof->rivals)
-            follow_paths(proof->paths, &proof->traveller, work, proof->footprint->phases);
-        forget_paths(proof->paths);
+    const int64_t fields[][2] = {
+        {a->begin, b->begin},
+        {a->end, b->end},
+        {a->storage ? (int64_t)a->storage->id : -1, b->storage ? (int64_t)b->storage->id : -1},
+        {a->space, b->space},
+        {a->pipe, b->pipe},
+        {a->touch, b->touch},
+        {footprint_writes(a), footprint_writes(b)},
+        {a->is_anywhere, b->is_anywhere},
+        {a->accumulates, b->accumulates},
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (fields[i][0] != fields[i][1])
+            return fields[i][0] < fields[i][1] ? -1 : 1;
+    return 0;
+}
+
+/* For pointers into one array. */
+static int compare_questions(const void *left, const void *right)
+{
+    const Question *a = *(Question *const *)left;
+    const Question *b = *(Question *const *)right;
+    int order = compare_bounds(a->footprint, b->footprint);
+    return order ? order : (a > b) - (a < b);
+}
+
+static void find_doubts(Proof *proof, Question *questions, size_t count)
+{
+    Question **sorted = NEW_ARRAY(proof->outline->effects->arena, Question *, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &questions[i];
+    qsort((void *)sorted, count, sizeof(Question *), compare_questions);
+    PipeSet *rivals = &proof->rivals.forward;
+    for (size_t i = 0; i < count; i++) {
+        if (i && compare_bounds(proof->footprint, sorted[i]->footprint))
+            *rivals = 0;
+        take_up(proof, sorted[i]);
+        const Node *past = proof->outermost->blocks ? proof->outermost->next : proof->work;
+        PipeSet more = find_rivals(proof, (PipeSet) ~*rivals, 0, past->order);
+        if (more)
+            forget_paths(proof->paths);
+        *rivals |= more;
+        if (!*rivals)
+            continue;
+        follow_paths(proof->paths, &proof->traveller, proof->work, proof->footprint->phases);
+        sorted[i]->is_in_doubt = proof->traveller.has_stopped;
     }
-    return proof->found;
+}
+
+/* Adds to what has been found for the other footprints of the work. */
+static void look_closer(Proof *proof, const Question *question, Unordered *found)
+{
+    take_up(proof, question);
+    const Node *loop = proof->outermost;
+    proof->rivals.forward = find_rivals(proof, UINT8_MAX, 0, proof->work->order);
+    proof->rivals.carried =
+        loop->blocks ? find_rivals(proof, UINT8_MAX, loop->order, loop->next->order) : 0;
+    if (!proof->reports &&
+        proof->steps > FREE_STEPS + STEPS_PER_NODE * proof->outline->nodes.count) {
+        found->forward |= proof->rivals.forward;
+        found->carried |= proof->rivals.carried;
+        return;
+    }
+    proof->traveller.counted = proof->footprint;
+    proof->found = *found;
+    forget_paths(proof->paths);
+    follow_paths(proof->paths, &proof->traveller, proof->work, proof->footprint->phases);
+    *found = proof->found;
+}
+
+static const Unordered *prove(const Outline *outline, bool reports)
+{
+    Effects *effects = outline->effects;
+    ARRAY(Question) questions = {0};
+    for (Node **node = outline->nodes.items; *node != outline->body.end; node++)
+        for (size_t i = 0; i < (*node)->footprints.count; i++)
+            ARRAY_PUSH(effects->arena, &questions,
+                       (Question){*node, (*node)->footprints.items[i], false});
+    Proof proof = {{.meet = meet}, outline, prepare_paths(outline), .reports = reports};
+    find_doubts(&proof, questions.items, questions.count);
+    Unordered *unordered = NEW_ARRAY(effects->arena, Unordered, outline->nodes.count);
+    for (size_t i = 0; i < questions.count && !too_many_errors(effects->ctx); i++)
+        if (questions.items[i].is_in_doubt)
+            look_closer(&proof, &questions.items[i], &unordered[questions.items[i].work->order]);
+    return unordered;
 }
 
 const Unordered *find_unordered(const Outline *outline)
 {
-    Proof proof = {{true, meet, NULL}, outline, prepare_paths(outline), .reports = false};
-    Unordered *unordered = NEW_ARRAY(outline->effects->arena, Unordered, outline->nodes.count);
-    for (size_t i = 0; i < outline->nodes.count; i++)
-        unordered[i] = prove_work(&proof, outline->nodes.items[i]);
-    return unordered;
+    return prove(outline, false);
 }
 
 bool prove_order(const Outline *outline)
 {
-    Proof proof = {{true, meet, NULL}, outline, prepare_paths(outline), .reports = true};
+    const Unordered *unordered = prove(outline, true);
     bool is_proved = true;
-    for (size_t i = 0; i < outline->nodes.count && !too_many_errors(outline->effects->ctx); i++) {
-        Unordered found = prove_work(&proof, outline->nodes.items[i]);
-        is_proved &= !found.forward && !found.carried;
-    }
+    for (size_t i = 0; i < outline->nodes.count; i++)
+        is_proved &= !unordered[i].forward && !unordered[i].carried;
     return is_proved;
 }

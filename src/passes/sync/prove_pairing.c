@@ -130,7 +130,8 @@ bool prove_pairing(const Outline *outline)
 {
     /* The ids that are done, by source and target. Buffer ids stand at [PIPE_ALL][PIPE_ALL]. */
     uint32_t done[PIPE_ALL + 1][PIPE_ALL + 1] = {{0}};
-    Pairing pairing = {{false, meet, arrive}, outline, prepare_paths(outline), .is_proved = true};
+    Pairing pairing = {
+        {.meet = meet, .arrive = arrive}, outline, prepare_paths(outline), .is_proved = true};
     bool is_proved = true;
     for (int knows_id = 0; knows_id < 2; knows_id++) {
         for (size_t i = 0; i < outline->nodes.count; i++) {

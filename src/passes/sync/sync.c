@@ -13,21 +13,13 @@ static const Unordered *left_open(const Outline *outline)
     return outline->has_sync ? find_unordered(outline) : NULL;
 }
 
-static PipeSet busy_pipes(const Outline *outline)
-{
-    PipeSet pipes = 0;
-    for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
-        pipes |= outline->body.end->before.of[pipe] ? PIPE_BIT(pipe) : 0;
-    return pipes;
-}
-
 /* Whether the work is first in the function, or follows that of its own pipe and needs no barrier
  * for it. No footprint is asked, so that this mode can show up a fault in them. */
 static bool follows_in_order(const Outline *outline, const Node *work)
 {
     const Node *previous = work->previous;
     PipeSet pipe = PIPE_BIT(work->pipe);
-    bool is_alone = busy_pipes(outline) == pipe ||
+    bool is_alone = outline->busy == pipe ||
                     (previous && previous->kind == NODE_WORK && previous->pipe == work->pipe);
     return !work->order || (is_alone && outline->effects->ctx->target->self_ordered & pipe);
 }
@@ -51,7 +43,7 @@ static bool ends_drained(const Outline *outline)
     for (const Node *node = outline->body.end->previous; node && node->sync; node = node->previous)
         if (node->sync->kind == SYNC_BARRIER && node->sync->pipe == PIPE_ALL)
             return true;
-    return !(busy_pipes(outline) & ~PIPE_BIT(PIPE_S));
+    return !(outline->busy & ~PIPE_BIT(PIPE_S));
 }
 
 /* Buffer ids leave a pipe's order with itself open, and what may touch anything; flags follow. */
