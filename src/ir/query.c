@@ -1,5 +1,7 @@
 #include "ir/query.h"
 
+#include <string.h>
+
 static const Attribute *constant_of_kind(const Value *value, ValueKind kind)
 {
     if (!value->definer || value->definer->kind != OP_CONSTANT)
@@ -29,6 +31,17 @@ const char *value_label(Context *ctx, const Value *value)
     if (value->name)
         return arena_format(&ctx->ir, "%%%s", value->name);
     return type_is_tile(value->type) ? "a temporary tile" : "this value";
+}
+
+const char *use_label(Context *ctx, const Use *use)
+{
+    const char *start = ctx->source.text + use->location;
+    size_t length = 0;
+    while (use->location + length < ctx->source.length && (unsigned char)start[length] > ' ' &&
+           !strchr(",:){/", start[length]))
+        length++;
+    return length && *start == '%' ? arena_copy(&ctx->ir, start, length)
+                                   : value_label(ctx, use->value);
 }
 
 bool note_calls(Context *ctx, const Op *op)

@@ -11,6 +11,9 @@ bool constant_float(const Value *value, double *real);
 /* `%name`, or a description of a value without one, for messages. */
 const char *value_label(Context *ctx, const Value *value);
 
+/* The same as the text spells it at this use: a value may since have taken over a buffer. */
+const char *use_label(Context *ctx, const Use *use);
+
 /* After an error about an op: a note at each call through which it was inlined. Returns false. */
 bool note_calls(Context *ctx, const Op *op);
 

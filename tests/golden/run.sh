@@ -6,6 +6,7 @@
 # prints nothing. A last line `exit N` in NAME.err gives a status other than 0.
 #
 # Input that is too large or too odd for a file comes from a second line `// input: COMMANDS`.
+# After a second line `// from TEXT`, NAME.out starts at the first line that starts with TEXT.
 set -eu
 
 update=false
@@ -25,9 +26,10 @@ run() (
     name=${1##*/}
     { read -r line; read -r second || true; } <"$name"
     arguments=${line#// ptocc}
-    input=true
+    input=true start=
     case $second in
     '// input: '*) input=${second#// input: } name=- ;;
+    '// from '*) start=${second#// from } ;;
     esac
     case $arguments in
     *FILE*) arguments=${arguments%%FILE*}$name${arguments#*FILE} ;;
@@ -36,6 +38,10 @@ run() (
     set -f
     eval "$input" 2>/dev/null | "$ptocc" $arguments >"$scratch/out" 2>"$scratch/err" ||
         echo "exit $?" >>"$scratch/err"
+    if [ -n "$start" ]; then
+        awk -v start="$start" 'shown += index($0, start) == 1' "$scratch/out" >"$scratch/rest"
+        mv "$scratch/rest" "$scratch/out"
+    fi
 )
 
 # Compares one stream with its file, or rewrites the file.

@@ -56,15 +56,13 @@ static bool emit_op(Emitter *e, const Op *op)
     return true;
 }
 
-/* A narrow float is held as its bits. */
+/* A narrow float is held as its bits. Only ops that are refused use any other kind of value. */
 static const char *spell_type(Emitter *e, const Type *type)
 {
     if (type->kind == TYPE_SCALAR)
         return c_scalar_type(e, dtype_integer(dtype_bits(type->dtype), true));
     if (type_is_tile(type) || type->kind == TYPE_MULTI_TILE)
         return "pto_tile";
-    if (type->kind != TYPE_POINTER && !type_is_view(type))
-        unsupported_at(e->ctx, e->op->location, "a value of this type on the C reference");
     return type->kind == TYPE_POINTER ? "pto_pointer" : "pto_view";
 }
 
@@ -313,6 +311,7 @@ bool emit_reference(Context *ctx, const Kernel *kernels, size_t count, Harness *
     if (harness && !(r.needs.spaces & SPACE_BIT(SPACE_ACC)))
         add_gcc_level(out, "Og");
     runtime_add_needed(out, &ctx->scratch, "tile.h", text_string(all));
+    text_add(out, "/* The kernels. The number in pto_at or pto_on is the line of the op. */\n");
     text_append(out, all->bytes, all->length);
     if (harness)
         add_gcc_level(out, "O0"); /* For the `main` that follows. */

@@ -138,7 +138,7 @@ static void emit_tile_print(Reference *r, const Op *op)
     Context *ctx = r->e.ctx;
     const Value *printed = op_get(op, ROLE_A);
     emit_call(r, type_is_tile(printed->type) ? "pto_print_tile" : "pto_print_view", "%s, $a, %s",
-              c_string(&ctx->scratch, value_label(ctx, printed)),
+              c_string(&ctx->scratch, use_label(ctx, op_use(op, ROLE_A))),
               fields[op_integer(op, ATTR_PRINT_FORMAT)]);
 }
 

@@ -56,10 +56,8 @@ static void emit_signal(Reference *r, const Op *op, bool sets, bool within_block
         write_line(&e->out, "pto_await_peer(%s, %s, %s, \"a signal\");", site, pipe, id);
     else if (!sets)
         write_line(&e->out, "pto_await_group(%s, %s, %s);", site, pipe, id);
-    else if (mode >= 0 && mode < (int64_t)COUNT_OF(reaches))
-        write_line(&e->out, "pto_signal_group(%s, %s, %s, %s);", site, pipe, reaches[mode], id);
     else
-        unsupported_at(e->ctx, op->location, "ffts_mode %" PRId64, mode);
+        write_line(&e->out, "pto_signal_group(%s, %s, %s, %s);", site, pipe, reaches[mode], id);
 }
 
 static void emit_meeting(Reference *r, const Op *op)
@@ -106,10 +104,8 @@ static void open_rings(Reference *r, const Op *op)
         if (ring->is_global)
             write_line(&e->out, "%s->global = %s;", r->ring_names[i],
                        c_operand(e, op, ROLE_GM_TENSOR));
-        else if (base)
-            write_line(&e->out, "%s->base = %s;", r->ring_names[i], c_value(e, base));
         else
-            unsupported_at(e->ctx, op->location, "a pipe without a buffer in its consumer");
+            write_line(&e->out, "%s->base = %s;", r->ring_names[i], c_value(e, base));
     }
 }
 
@@ -207,13 +203,8 @@ static void emit_ring_op(Reference *r, const Op *op)
 
 static void bind_buffer(Reference *r, const Op *op)
 {
-    const Op *reservation = reserved_buffer(op->results[0]);
-    if (reservation)
-        emit_bind(&r->e, op->results[0],
-                  c_constant(&r->e, DTYPE_I32, op_integer(reservation, ATTR_BASE)));
-    else
-        error_at(r->e.ctx, op->location, "this file has no function that reserves \"%s\"",
-                 op_string(op, ATTR_NAME));
+    int64_t base = op_integer(reserved_buffer(op->results[0]), ATTR_BASE);
+    emit_bind(&r->e, op->results[0], c_constant(&r->e, DTYPE_I32, base));
 }
 
 static void emit_signal_word_op(Reference *r, const Op *op)

@@ -73,10 +73,10 @@ static void build_print(Builder *at, const char *format, Value *scalar)
     op_set_string(at->ctx, BUILD(at, OP_PRINT, NULL, {ROLE_SCALAR, scalar}), ATTR_FORMAT, format);
 }
 
-static void print_heading(Builder *at, const Value *printed, Value *rows, Value *cols)
+static void print_heading(Builder *at, const Use *printed, Value *rows, Value *cols)
 {
     Text format = {.arena = &at->ctx->scratch};
-    for (const char *c = value_label(at->ctx, printed); *c; c++)
+    for (const char *c = use_label(at->ctx, printed); *c; c++)
         text_append(&format, *c == '%' ? "%%" : c, *c == '%' ? 2 : 1);
     text_add(&format, ": %d by ");
     build_print(at, text_string(&format), rows);
@@ -99,7 +99,7 @@ bool split_print(Builder *at, const Op *op)
     int last = type->rank - 1;
     Value *rows = is_view ? build_view_count(at, a, last) : build_valid_extent(at, a, AXIS_ROW);
     Value *cols = is_view ? build_view_size(at, a, last) : build_valid_extent(at, a, AXIS_COL);
-    print_heading(at, a, rows, cols);
+    print_heading(at, op_use(op, ROLE_A), rows, cols);
     Value *place[MAX_RANK];
     Value *row = enter_loop(at, rows, 1);
     place[last] = enter_loop(at, cols, 1);
