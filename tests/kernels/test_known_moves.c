@@ -39,7 +39,7 @@ static const Answer gathers[] = {
     /* Rows of f32 are 8 elements apart. */
     {"tgather", {"f32: 1 2 3; 4 5 6", "i32: 10 0; 8 8"}, {"f32: 6 1; 4 4"}},
     {"tgather", {"i8: 0..40", "ui16: 40 3"}, {"i8: 40 3"}},
-    {"tgather" PATTERN("P0101", "row"), {"f32: 0..7; 10..17"}, {"f32: 0 2 4 6 10 12 14 16"}},
+    {"tgather" PATTERN("P0101", "row"), {"f32: 0..7; 10..17"}, {"f32 valid=2x4: 0 2 4 6 10 12 14 16; _*8"}},
     {"tgather" PATTERN("P1010", "row"), {"f32: 9 0x5 8 0x6 7 0x7 6 0x8"}, {"ui32: 5 6 7 8"}},
     {"tgather" PATTERN("P0001", "row"), {"i16: 0..15"}, {"i16: 0 4 8 12"}},
     {"tgather" PATTERN("P0010", "row"), {"i16: 0..15"}, {"i16: 1 5 9 13"}},

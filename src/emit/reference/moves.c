@@ -10,7 +10,7 @@ static const char *conversion_of(Reference *r, const Op *op)
     const Type *from = op_get(op, ROLE_A)->type, *to = op_get(op, ROLE_DST)->type;
     const Value *scales = op_get(op, op_use(op, ROLE_SCALES) ? ROLE_SCALES : ROLE_SCALE);
     Text fields = {.arena = &e->ctx->scratch};
-    text_add(&fields, c_relu_field(r, (ReluMode)op_integer(op, ATTR_RELU)));
+    text_add(&fields, c_relu_field(op, ATTR_RELU));
     if (scales)
         text_format(&fields, ".is_scaled = true, .scales = %s, ", c_scales(r, scales));
     if (op_integer(op, ATTR_ATOMIC) == ATOMIC_ADD)

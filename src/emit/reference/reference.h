@@ -77,6 +77,6 @@ const char *c_view_layout(Reference *r, const Attribute *layout, const Type *vie
 const char *c_scales(Reference *r, const Value *scales);
 
 /* `.relu = true, ` or nothing. */
-const char *c_relu_field(Reference *r, ReluMode mode);
+const char *c_relu_field(const Op *op, AttributeKey key);
 
 #endif

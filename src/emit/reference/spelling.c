@@ -252,10 +252,7 @@ const char *c_scales(Reference *r, const Value *scales)
     return c_format(&r->e, "pto_scalar(%s)", c_bits(r, scales, dtype));
 }
 
-const char *c_relu_field(Reference *r, ReluMode mode)
+const char *c_relu_field(const Op *op, AttributeKey key)
 {
-    if (mode > RELU_NORMAL)
-        unsupported_at(r->e.ctx, r->e.op->location, "the ReLU mode %s",
-                       enum_spelling(ATTR_RELU, mode));
-    return mode == RELU_NONE ? "" : ".relu = true, ";
+    return op_integer(op, key) == RELU_NONE ? "" : ".relu = true, ";
 }

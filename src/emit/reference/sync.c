@@ -160,7 +160,7 @@ static Type slot_type(const Reference *r, const Op *push, const Ring *ring)
 static const char *epilogue_of(Reference *r, const Ring *ring, const char *name)
 {
     int64_t quant = op_integer(ring->producer, ATTR_EPILOGUE_QUANT);
-    const char *relu = c_relu_field(r, (ReluMode)op_integer(ring->producer, ATTR_EPILOGUE_RELU));
+    const char *relu = c_relu_field(ring->producer, ATTR_EPILOGUE_RELU);
     if (ring->direction == TO_CUBE || (!*relu && quant == FIXPIPE_NO_CONVERT))
         return "NULL";
     if (quant <= FIXPIPE_F32_BF16)
