@@ -241,8 +241,8 @@ static void build_nest(Scope *s, const void *subject)
     Strip loads[MAX_NEST_LOADS];
     Skeleton k = {.s = s,
                   .nest = nest,
-                  .is_flat = nest_is_flat(nest),
-                  .holds_rows = nest_holds_rows(nest),
+                  .is_flat = nest->is_flat,
+                  .holds_rows = nest->holds_rows,
                   .rows = count_of(s, nest->lengths[AXIS_ROW]),
                   .cols = count_of(s, nest->lengths[AXIS_COL]),
                   .part_count = 1,
@@ -275,5 +275,5 @@ static void build_nest(Scope *s, const void *subject)
 void lower_nest(Scope *s, const Nest *nest)
 {
     scope_attribute(s, nest->steps[0].op);
-    scope_build(s, nest_lane_bits(nest), build_nest, nest);
+    scope_build(s, nest->lane_bits, build_nest, nest);
 }

@@ -41,7 +41,7 @@ static const char *const end_texts[] = {
 
 /* A vector op that may join its neighbours. */
 typedef struct {
-    Op *op;
+    const Visit *visit;
     size_t awaits[PIPE_COUNT]; /* how many transfers of each pipe must be done before it starts */
     int64_t cycles;            /* of all members up to it, as a guess */
     int64_t store_cycles;      /* of a store that waits for it */
@@ -76,7 +76,7 @@ typedef struct {
 
 static int64_t transfer_cycles(const Visit *visit)
 {
-    const Spot *spot = &visit->touches[0].spot;
+    const Spot *spot = visit->touches[0].spot;
     return (spot->end - spot->start) / TRANSFER_BYTES_PER_CYCLE;
 }
 
@@ -87,7 +87,7 @@ static int64_t cycles_of_first(const TransferArray *transfers, size_t count)
 
 static void note_transfer(Fuser *fuser, const Visit *visit)
 {
-    TransferArray *transfers = &fuser->transfers[op_pipe(visit->op)];
+    TransferArray *transfers = &fuser->transfers[visit->pipe];
     int64_t cycles = cycles_of_first(transfers, transfers->count) + transfer_cycles(visit);
     ARRAY_PUSH(&fuser->ctx->scratch, transfers, (Transfer){visit, cycles});
 }
@@ -101,13 +101,13 @@ static size_t last_conflict(const TransferArray *transfers, const Visit *visit)
     return 0;
 }
 
-static void add_member(Fuser *fuser, Op *op)
+static void add_member(Fuser *fuser, const Visit *visit)
 {
-    const Visit *visit = visit_of(&fuser->traffic, op);
-    Member member = {.op = op, .cycles = fuser->run.count ? ARRAY_LAST(&fuser->run).cycles : 0};
+    Member member = {.visit = visit,
+                     .cycles = fuser->run.count ? ARRAY_LAST(&fuser->run).cycles : 0};
     for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
         member.awaits[pipe] = last_conflict(&fuser->transfers[pipe], visit);
-    const Spot *first = &visit->touches[0].spot;
+    const Spot *first = visit->touches[0].spot;
     member.cycles += divide_up(first->end - first->start, fuser->ctx->target->vector_bytes);
     ARRAY_PUSH(&fuser->ctx->scratch, &fuser->run, member);
 }
@@ -115,13 +115,13 @@ static void add_member(Fuser *fuser, Op *op)
 /* Tells the members which of them the stores after the run are waiting for. */
 static void find_waiting_stores(Fuser *fuser)
 {
-    const Visit *visit = visit_of(&fuser->traffic, ARRAY_LAST(&fuser->run).op);
+    const Visit *visit = ARRAY_LAST(&fuser->run).visit;
     const Visit *end = &fuser->traffic.visits.items[fuser->traffic.visits.items[visit->parent].end];
     for (int seen = 0; ++visit < end && !visit->op->regions && seen < NEARBY_TRANSFERS; seen++) {
-        if (op_pipe(visit->op) == PIPE_V)
+        if (visit->pipe == PIPE_V)
             return;
-        for (size_t i = fuser->run.count; op_pipe(visit->op) == PIPE_MTE3 && i-- > 0;) {
-            if (visits_conflict(visit_of(&fuser->traffic, fuser->run.items[i].op), visit)) {
+        for (size_t i = fuser->run.count; visit->pipe == PIPE_MTE3 && i-- > 0;) {
+            if (visits_conflict(fuser->run.items[i].visit, visit)) {
                 fuser->run.items[i].store_cycles += transfer_cycles(visit);
                 break;
             }
@@ -134,8 +134,8 @@ static void find_waiting_stores(Fuser *fuser)
 static End overlap_lost(const Fuser *fuser, size_t index)
 {
     const Member *member = &fuser->run.items[index];
-    int64_t done = fuser->group.cycles + nest_cycles(&fuser->nest);
-    int64_t price = SCOPE_CYCLES + (fuser->nest.count ? nest_trips(&fuser->nest) : 0);
+    int64_t done = fuser->group.cycles + (fuser->nest.count ? fuser->nest.cycles : 0);
+    int64_t price = SCOPE_CYCLES + (fuser->nest.count ? fuser->nest.trips : 0);
     for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++) {
         const TransferArray *transfers = &fuser->transfers[pipe];
         int64_t wait = cycles_of_first(transfers, member->awaits[pipe]) -
@@ -181,12 +181,12 @@ static void report_group(const Fuser *fuser, End end, const Op *cause)
     const Group *group = &fuser->group;
     const Member *members = &fuser->run.items[group->first];
     Context *ctx = fuser->ctx;
-    uint32_t first = line_of(ctx, members[0].op->location);
+    uint32_t first = line_of(ctx, members[0].visit->op->location);
     if (group->count == 1)
         text_format(fuser->report, "  line %u: 1 op", first);
     else
         text_format(fuser->report, "  lines %u-%u: %zu ops in %d loop%s, %d not stored", first,
-                    line_of(ctx, members[group->count - 1].op->location), group->count,
+                    line_of(ctx, members[group->count - 1].visit->op->location), group->count,
                     group->loops, group->loops == 1 ? "" : "s", group->unstored);
     text_format(fuser->report, "; %s %s at line %u\n", end_texts[end], op_name(cause),
                 line_of(ctx, cause->location));
@@ -200,11 +200,11 @@ static void close_group(Fuser *fuser, End end, const Op *cause)
     if (fuser->report)
         report_group(fuser, end, cause);
     if (group->count > 1) {
-        Builder at = builder_after(fuser->ctx, members[group->count - 1].op);
-        at.location = members[0].op->location;
+        Builder at = builder_after(fuser->ctx, members[group->count - 1].visit->op);
+        at.location = members[0].visit->op->location;
         Op *region = build_op(&at, OP_FUSION_REGION, NULL, NULL, 0);
         for (size_t i = 0; i < group->count; i++)
-            op_move(members[i].op, region->regions, NULL);
+            op_move(members[i].visit->op, region->regions, NULL);
         at = builder_at_end(fuser->ctx, region->regions);
         build_op(&at, OP_FUSION_YIELD, NULL, NULL, 0);
     }
@@ -220,11 +220,10 @@ static size_t try_nest(Fuser *fuser, size_t most)
     size_t awaited[PIPE_COUNT];
     memcpy(awaited, fuser->awaited, sizeof awaited);
     fuser->nest.count = 0;
-    for (Step step; count < most && first + count < fuser->run.count; count++) {
+    for (; count < most && first + count < fuser->run.count; count++) {
         const Member *member = &fuser->run.items[first + count];
-        if ((count > 0 && overlap_lost(fuser, first + count) != END_NONE) ||
-            !describe_step(fuser->traffic.placements, member->op, &step) ||
-            !grow_nest(&fuser->nest, &step))
+        if ((count > 0 && overlap_lost(fuser, first + count) != END_NONE) || !member->visit->step ||
+            !grow_nest(&fuser->nest, member->visit->step))
             break;
         await_transfers(fuser, member);
     }
@@ -254,15 +253,15 @@ static void add_next_loop(Fuser *fuser)
     nest->count = 0;
     End end = group->count ? overlap_lost(fuser, group->first + group->count) : END_NONE;
     if (end != END_NONE)
-        close_group(fuser, end, next->op);
+        close_group(fuser, end, next->visit->op);
     await_transfers(fuser, next);
     choose_nest(fuser);
 
     size_t count = nest->count ? (size_t)nest->count : 1;
     int64_t saved = nest->count ? bytes_saved(&fuser->traffic, nest) : 0;
-    if (group->count && !fits_at_once(&fuser->traffic, fuser->run.items[group->first].op,
-                                      next[count - 1].op, group->saved_bytes + saved))
-        close_group(fuser, END_MEMORY, next->op);
+    if (group->count && !fits_at_once(&fuser->traffic, fuser->run.items[group->first].visit->op,
+                                      next[count - 1].visit->op, group->saved_bytes + saved))
+        close_group(fuser, END_MEMORY, next->visit->op);
     mark_nest(fuser->ctx, nest);
     for (size_t i = 0; i < count; i++)
         await_transfers(fuser, &next[i]);
@@ -270,7 +269,7 @@ static void add_next_loop(Fuser *fuser)
         group->unstored += !nest->steps[i].stored;
     group->count += count;
     group->loops++;
-    group->cycles += nest_cycles(nest) + BARRIER_CYCLES;
+    group->cycles += (nest->count ? nest->cycles : 0) + BARRIER_CYCLES;
     group->saved_bytes += saved;
 }
 
@@ -278,8 +277,13 @@ static void close_run(Fuser *fuser, End end, const Op *cause)
 {
     if (fuser->run.count == 0)
         return;
-    find_waiting_stores(fuser);
     fuser->group = (Group){0};
+    if (fuser->run.count == 1) {
+        await_transfers(fuser, fuser->run.items);
+        fuser->group.count = 1;
+    } else {
+        find_waiting_stores(fuser);
+    }
     while (fuser->group.first + fuser->group.count < fuser->run.count)
         add_next_loop(fuser);
     close_group(fuser, end, cause);
@@ -295,7 +299,7 @@ static End obstacle(const Fuser *fuser, const Op *op)
         return END_BOUNDARY;
     const Visit *visit = visit_of(&fuser->traffic, op);
     for (size_t i = 0; visit && i < fuser->run.count; i++)
-        if (visits_conflict(visit_of(&fuser->traffic, fuser->run.items[i].op), visit))
+        if (visits_conflict(fuser->run.items[i].visit, visit))
             return END_CONFLICT;
     return END_NONE;
 }
@@ -310,19 +314,19 @@ static void fuse_region(Fuser *fuser, Region *region)
 {
     forget_transfers(fuser);
     FOR_EACH_OP_SAFE (op, region) {
-        if (op_fits_scope(op)) {
+        const Visit *visit = visit_of(&fuser->traffic, op);
+        if (visit && visit->fits_scope) {
             if (fuser->run.count == MAX_RUN)
                 close_run(fuser, END_LENGTH, op);
-            add_member(fuser, op);
+            add_member(fuser, visit);
             continue;
         }
-        End end = obstacle(fuser, op);
+        End end = fuser->run.count ? obstacle(fuser, op) : END_NONE;
         if (end != END_NONE)
             close_run(fuser, end, op);
         for (int i = 0; i < op_info(op)->regions; i++)
             fuse_region(fuser, &op->regions[i]);
-        const Visit *visit = visit_of(&fuser->traffic, op);
-        if (visit && visit->touch_count && op_pipe(op) != PIPE_S && op_pipe(op) != PIPE_V)
+        if (visit && visit->touch_count && visit->pipe != PIPE_S && visit->pipe != PIPE_V)
             note_transfer(fuser, visit);
     }
     close_run(fuser, END_REGION, region->owner);

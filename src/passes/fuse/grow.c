@@ -28,11 +28,9 @@ static int64_t step_weight(const Step *step)
 
 /* Two transfers and two instructions issue in a cycle. It is assumed that an output which a later
  * step takes from its register is not stored too. */
-int64_t nest_cycles(const Nest *nest)
+static int64_t nest_cycles(const Nest *nest)
 {
-    if (nest->count == 0)
-        return 0;
-    int64_t trips = nest_trips(nest);
+    int64_t trips = nest->trips;
     int64_t rows = nest->lengths[AXIS_ROW].bound;
     int64_t transfers = 0;
     int64_t arithmetic = 0;
@@ -84,7 +82,7 @@ static bool find_sources(const Nest *nest, Step *step)
 
 static bool fits_registers(const Nest *nest)
 {
-    if (nest_holds_rows(nest) &&
+    if (nest->holds_rows &&
         nest->lengths[AXIS_COL].bound > (int64_t)MAX_ROW_REGISTERS * REDUCTION_LANES)
         return false;
     Pressure pressure = nest_pressure(nest);
@@ -107,18 +105,20 @@ bool grow_nest(Nest *nest, const Step *step)
         (nest->count == MAX_NEST_STEPS || nest->load_count + MAX_INPUTS > MAX_NEST_LOADS ||
          !nest_accepts(nest, step, &sharing)))
         return false;
-    int64_t before = nest_cycles(nest);
+    int64_t before = nest->count ? nest->cycles : 0;
     if (!find_sources(nest, nest_append(nest, step, sharing)))
         return false;
     nest_link(nest);
+    nest->cycles = nest_cycles(nest);
     if (nest->count == 1)
         return true;
 
     /* Left out, work on one value a row would send the rows through memory, between two loops. */
-    int64_t apart = before + BARRIER_CYCLES + cycles_alone(step);
+    int64_t apart = before + BARRIER_CYCLES;
     if (sharing == SHARES_ROWS)
-        apart += BARRIER_CYCLES + nest_trips(nest);
-    return fits_registers(nest) && nest_cycles(nest) <= apart;
+        apart += BARRIER_CYCLES + nest->trips;
+    return fits_registers(nest) &&
+           (nest->cycles <= apart || nest->cycles <= apart + cycles_alone(step));
 }
 
 static bool overwrites_own_input(const Nest *nest, const Step *step)
@@ -139,7 +139,7 @@ static bool can_store(const Nest *nest, int index)
             return false;
     StoreOrder order = store_order(nest, index);
     return order == ORDER_IMPLIED ||
-           (order != ORDER_UNKNOWN && (nest_trips(nest) <= 1 || overwrites_own_input(nest, step)));
+           (order != ORDER_UNKNOWN && (nest->trips <= 1 || overwrites_own_input(nest, step)));
 }
 
 bool settle_nest(const Traffic *traffic, Nest *nest)

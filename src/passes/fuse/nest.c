@@ -29,7 +29,7 @@ static Port *port_at(const Step *step, int index)
 static bool can_reshape(const Step *step, const Length *shape)
 {
     int64_t count = element_count(shape);
-    if (count == DYNAMIC || count != element_count(step->lengths) || !step_is_dense(step))
+    if (count == DYNAMIC || count != element_count(step->lengths) || !step->dense)
         return false;
     for (int i = 0; shape[AXIS_ROW].bound > 1 && i < port_count(step); i++)
         if (shape[AXIS_COL].bound * dtype_bytes(port_at(step, i)->dtype) % BLOCK_BYTES != 0)
@@ -84,6 +84,7 @@ static void spread_over_rows(Step *step)
         strides[AXIS_COL] = 0;
     }
     step->per_row = true;
+    step->dense = false;
 }
 
 Step *nest_append(Nest *nest, const Step *step, LoopSharing sharing)
@@ -92,7 +93,9 @@ Step *nest_append(Nest *nest, const Step *step, LoopSharing sharing)
     *copy = *step;
     bool leads = nest->count == 0;
     if (leads) {
-        nest->load_count = 0;
+        nest->load_count = nest->lane_bits = 0;
+        nest->is_flat = true;
+        nest->holds_rows = false;
     } else if (sharing == SHARES_ROWS) {
         spread_over_rows(copy);
     } else if (can_reshape(copy, nest->lengths)) {
@@ -142,46 +145,19 @@ void nest_link(Nest *nest)
     for (Port *port = step->inputs; port < step->inputs + step->input_count; port++) {
         if (port->source != FROM_MEMORY) {
             step->loads |= nest->steps[port->source].loads;
+            nest->holds_rows |= nest->steps[port->source].reduces;
             continue;
         }
         const Port *earlier = same_load(nest, port);
         port->load = earlier ? earlier->load : nest->load_count++;
         step->loads |= UINT64_C(1) << port->load;
     }
-}
-
-bool nest_is_flat(const Nest *nest)
-{
-    for (int i = 0; i < nest->count; i++)
-        if (nest->steps[i].per_row || !step_is_dense(&nest->steps[i]))
-            return false;
-    return true;
-}
-
-bool nest_holds_rows(const Nest *nest)
-{
-    for (const Step *step = nest->steps; step < nest->steps + nest->count; step++)
-        for (const Port *port = step->inputs; port < step->inputs + step->input_count; port++)
-            if (port->source != FROM_MEMORY && nest->steps[port->source].reduces)
-                return true;
-    return false;
-}
-
-int nest_lane_bits(const Nest *nest)
-{
-    int64_t widest = 1;
-    for (const Step *step = nest->steps; step < nest->steps + nest->count; step++)
-        for (int i = 0; i < port_count(step); i++)
-            widest = max_of(widest, step->reduces ? 4 : dtype_bytes(port_at(step, i)->dtype));
-    return 8 * (int)min_of(widest, 4);
-}
-
-int64_t nest_trips(const Nest *nest)
-{
-    int64_t lanes = REGISTER_BITS / nest_lane_bits(nest);
+    nest->is_flat &= step->dense;
+    nest->lane_bits = (int)max_of(nest->lane_bits, step->lane_bits);
+    int64_t lanes = REGISTER_BITS / nest->lane_bits;
     int64_t rows = nest->lengths[AXIS_ROW].bound;
     int64_t cols = nest->lengths[AXIS_COL].bound;
-    return nest_is_flat(nest) ? divide_up(rows * cols, lanes) : rows * divide_up(cols, lanes);
+    nest->trips = nest->is_flat ? divide_up(rows * cols, lanes) : rows * divide_up(cols, lanes);
 }
 
 /* A value, and the steps from which to which it is in registers. */
@@ -190,14 +166,12 @@ typedef struct {
     int first, last;
 } Stay;
 
-static Pressure add_stay(Pressure sum, const Port *port, int row_registers)
+static void add_registers(Pressure *sum, const Port *port, int count)
 {
-    int count = port->strides[AXIS_COL] ? row_registers : 1;
     if (port->kind == PORT_BITS)
-        sum.masks += count;
+        sum->masks += count;
     else
-        sum.vectors += dtype_bits(port->dtype) == 64 ? 2 * count : count;
-    return sum;
+        sum->vectors += dtype_bits(port->dtype) == 64 ? 2 * count : count;
 }
 
 /* One for each step, then one for each load. */
@@ -218,24 +192,29 @@ static void find_stays(const Nest *nest, Stay *stays)
     }
 }
 
+/* While a step runs, its inputs give way to its output one register at a time. A streaming nest
+ * keeps the values of a row, which don't change along it, through the whole inner loop. */
 Pressure nest_pressure(const Nest *nest)
 {
     Stay stays[MAX_NEST_STEPS + MAX_NEST_LOADS];
+    Pressure changes[MAX_NEST_STEPS + 2]; /* before each step, and after the last */
     find_stays(nest, stays);
-    bool holds_rows = nest_holds_rows(nest);
+    for (int at = 0; at < nest->count + 2; at++)
+        changes[at] = (Pressure){0};
     int row_registers =
-        holds_rows ? (int)divide_up(nest->lengths[AXIS_COL].bound, REDUCTION_LANES) : 1;
-
-    /* While a step runs, its inputs give way to its output one register at a time. A streaming nest
-     * keeps the values of a row, which don't change along it, through the whole inner loop. */
+        nest->holds_rows ? (int)divide_up(nest->lengths[AXIS_COL].bound, REDUCTION_LANES) : 1;
+    for (const Stay *stay = stays; stay < stays + nest->count + nest->load_count; stay++) {
+        bool varies = stay->port->strides[AXIS_COL] != 0;
+        bool throughout = !nest->holds_rows && !varies;
+        int count = varies ? row_registers : 1;
+        int64_t end = throughout ? nest->count : max_of(stay->last, stay->first + 1);
+        add_registers(&changes[throughout ? 0 : stay->first + 1], stay->port, count);
+        add_registers(&changes[end + 1], stay->port, -count);
+    }
+    Pressure sum = {0};
     Pressure peak = {0};
-    for (int at = -1; at < nest->count; at++) {
-        Pressure sum = {0};
-        for (const Stay *stay = stays; stay < stays + nest->count + nest->load_count; stay++) {
-            bool throughout = !holds_rows && !stay->port->strides[AXIS_COL];
-            if (throughout || stay->first == at || (stay->first < at && at < stay->last))
-                sum = add_stay(sum, stay->port, row_registers);
-        }
+    for (int at = 0; at <= nest->count; at++) {
+        sum = (Pressure){sum.vectors + changes[at].vectors, sum.masks + changes[at].masks};
         peak =
             (Pressure){(int)max_of(peak.vectors, sum.vectors), (int)max_of(peak.masks, sum.masks)};
     }
@@ -269,12 +248,12 @@ static StoreOrder order_against(const Nest *nest, const Step *step, const Port *
         return ORDER_IMPLIED;
     bool is_one_trip =
         nest->lengths[AXIS_ROW].bound * nest->lengths[AXIS_COL].bound <= REDUCTION_LANES &&
-        nest_trips(nest) <= 1;
+        nest->trips <= 1;
     if (is_one_trip || ports_coincide(nest, &step->output, load))
         return step->loads >> load->load & 1 ? ORDER_IMPLIED : ORDER_BY_BARRIER;
     if (!store_trails(nest, &step->output, load))
         return ORDER_UNKNOWN;
-    Axis axis = nest_is_flat(nest) ? AXIS_COL : AXIS_ROW;
+    Axis axis = nest->is_flat ? AXIS_COL : AXIS_ROW;
     int64_t store_step = step->output.strides[axis] * dtype_bytes(step->output.dtype);
     bool halves =
         store_step > 0 && 2 * store_step <= load->strides[axis] * dtype_bytes(load->dtype);

@@ -20,6 +20,11 @@ enum {
 typedef struct {
     int count, load_count;
     Length lengths[AXIS_COUNT];
+    bool is_flat; /* all tiles are dense, so that one loop over all elements will do */
+    bool holds_rows;
+    int lane_bits;  /* unless a recipe needs wider ones */
+    int64_t trips;  /* of the innermost loop in all, at most */
+    int64_t cycles; /* the estimate of grow_nest */
     Step steps[MAX_NEST_STEPS];
 } Nest;
 
@@ -33,16 +38,6 @@ void nest_link(Nest *nest);
 
 /* Whether two ports of a nest reach the same elements at each position. */
 bool ports_coincide(const Nest *nest, const Port *a, const Port *b);
-
-/* Whether all tiles are dense, so that one loop over all elements will do. */
-bool nest_is_flat(const Nest *nest);
-bool nest_holds_rows(const Nest *nest);
-
-/* The width of the lanes, unless a recipe needs wider ones. */
-int nest_lane_bits(const Nest *nest);
-
-/* How many trips the innermost loop makes in all, at most. */
-int64_t nest_trips(const Nest *nest);
 
 /* The most registers that values take at once, without those inside a step. */
 typedef struct {

@@ -2,9 +2,8 @@
 
 #include "base/integer.h"
 
-int64_t known_pitch(Placements *placements, const Value *tile)
+static int64_t common_pitch(Places places)
 {
-    Places places = places_of(placements, tile);
     if (places.unknown || places.count == 0)
         return DYNAMIC;
     for (size_t i = 1; i < places.count; i++)
@@ -20,12 +19,12 @@ static Range within_memory(const Placements *placements, Range offset)
     return range_between(min_of(max_of(offset.low, 0), size), min_of(max_of(offset.high, 0), size));
 }
 
-Spot tile_spot(Placements *placements, const Value *tile)
+Spot pitched_spot(Placements *placements, const Value *tile, int64_t *pitch)
 {
     const Spot anywhere = {.handle = tile, .anywhere = true};
     Places places = places_of(placements, tile);
-    int64_t pitch = known_pitch(placements, tile);
-    if (pitch == DYNAMIC)
+    *pitch = common_pitch(places);
+    if (*pitch == DYNAMIC)
         return anywhere;
     Spot spot = {.handle = tile, .start = INT64_MAX};
     for (size_t i = 0; i < places.count; i++) {
@@ -45,13 +44,19 @@ Spot tile_spot(Placements *placements, const Value *tile)
         spot.end = max_of(spot.end, offset.high);
     }
     const Type *type = tile->type;
-    int64_t span = tile_span(type, pitch);
+    int64_t span = tile_span(type, *pitch);
     bool is_boxed = layout_is_boxed(type->layout);
     spot.exact = spot.start == spot.end;
     spot.end += span;
-    spot.pitch = is_boxed ? span : pitch * dtype_bytes(type->dtype);
+    spot.pitch = is_boxed ? span : *pitch * dtype_bytes(type->dtype);
     spot.width = is_boxed ? span : type->dims[tile_pitch_axis(type)] * dtype_bytes(type->dtype);
     return spot;
+}
+
+Spot tile_spot(Placements *placements, const Value *tile)
+{
+    int64_t pitch;
+    return pitched_spot(placements, tile, &pitch);
 }
 
 Spot spot_part(Spot whole, Range offset, int64_t lines, int64_t width)

@@ -17,8 +17,8 @@ typedef struct {
 /* All the storage of a tile. */
 Spot tile_spot(Placements *placements, const Value *tile);
 
-/* The pitch of a tile in elements, or DYNAMIC. */
-int64_t known_pitch(Placements *placements, const Value *tile);
+/* The same, and its pitch in elements, or DYNAMIC. */
+Spot pitched_spot(Placements *placements, const Value *tile, int64_t *pitch);
 
 /* The part of a tile's spot that starts `offset` bytes in, and has that many lines. */
 Spot spot_part(Spot whole, Range offset, int64_t lines, int64_t width);

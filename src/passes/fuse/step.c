@@ -65,9 +65,8 @@ bool op_fits_scope(const Op *op)
 }
 
 /* The lengths of the loop, before any transposition. */
-static bool find_lengths(Ranges *ranges, const Op *op, Length lengths[AXIS_COUNT])
+static bool find_lengths(Ranges *ranges, const Op *op, const Value *dst, Length lengths[AXIS_COUNT])
 {
-    const Value *dst = op_get(op, ROLE_DST);
     const Value *a = op_get(op, ROLE_A);
     const Value *covered = dst;
     switch (op_info(op)->shape) {
@@ -108,35 +107,33 @@ static PortKind port_kind(const Use *use)
     return shape == SHAPE_GATHER && role == ROLE_A ? PORT_TABLE : PORT_ELEMENTS;
 }
 
-/* Whether the operand has one value for all positions along this axis of the op. */
-static bool repeats_along(const Use *use, Axis axis)
+/* The axis of the op along which the operand has one value for all positions, or AXIS_COUNT. */
+static Axis repeated_axis(const Use *use)
 {
     Role role = use_info(use)->role;
     switch (op_info(use->user)->shape) {
     case SHAPE_ROW_REDUCE:
-        return axis == AXIS_COL && role == ROLE_DST;
+        return role == ROLE_DST ? AXIS_COL : AXIS_COUNT;
     case SHAPE_ROW_EXPAND:
-        return axis == AXIS_COL && role == ROLE_A;
+        return role == ROLE_A ? AXIS_COL : AXIS_COUNT;
     case SHAPE_COL_EXPAND:
-        return axis == AXIS_ROW && role == ROLE_A;
+        return role == ROLE_A ? AXIS_ROW : AXIS_COUNT;
     case SHAPE_ROW_BROADCAST:
-        return axis == AXIS_COL && role == narrow_role(use->user);
+        return role == narrow_role(use->user) ? AXIS_COL : AXIS_COUNT;
     case SHAPE_COL_BROADCAST:
-        return axis == AXIS_ROW && role == ROLE_B;
+        return role == ROLE_B ? AXIS_ROW : AXIS_COUNT;
     case SHAPE_ROW_QUANTIZE:
-        return axis == AXIS_COL && (role == ROLE_SCALES || role == ROLE_ZERO_POINT);
+        return role == ROLE_SCALES || role == ROLE_ZERO_POINT ? AXIS_COL : AXIS_COUNT;
     default:
-        return false;
+        return AXIS_COUNT;
     }
 }
 
 /* A conversion to or from pairs of 4-bit floats takes two elements of its other tile at once. */
-static DType port_dtype(const Use *use)
+static DType element_dtype(const Use *use)
 {
     const Op *op = use->user;
     DType dtype = use->value->type->dtype;
-    if (port_kind(use) == PORT_BITS)
-        return DTYPE_UI8;
     if (op->kind != OP_TCVT || dtype != DTYPE_BF16)
         return dtype;
     bool has_pairs = dtype_in(op_get(op, ROLE_A)->type->dtype, DT_FLOAT4) ||
@@ -157,10 +154,9 @@ static Range port_offset(Ranges *ranges, const Port *port, int64_t pitch)
     return offset;
 }
 
-static Spot port_spot(Placements *placements, const Step *step, const Port *port)
+static Spot port_spot(Ranges *ranges, const Step *step, const Port *port, Spot whole)
 {
     const Type *type = port->use->value->type;
-    Spot whole = tile_spot(placements, port->use->value);
     if (port->kind == PORT_TABLE || layout_is_boxed(type->layout)) {
         whole.handle = NULL;
         return whole;
@@ -170,30 +166,52 @@ static Spot port_spot(Placements *placements, const Step *step, const Port *port
     int64_t count = port->strides[along] ? step->lengths[along].bound : 1;
     int64_t width = port->kind == PORT_BITS ? round_up(divide_up(count, 8), BLOCK_BYTES)
                                             : count * dtype_bytes(port->dtype);
-    return spot_part(whole, port_offset(placements->ranges, port, whole.pitch), lines, width);
+    return spot_part(whole, port_offset(ranges, port, whole.pitch), lines, width);
 }
 
-static Port describe_port(Placements *placements, const Step *step, const Use *use, bool swapped)
+static void describe_port(Placements *placements, const Step *step, const Use *use, bool swapped,
+                          Port *port)
 {
     const Type *type = use->value->type;
     Shape shape = op_info(step->op)->shape;
     bool is_dst = use_info(use)->role == ROLE_DST;
-    Port port = {.use = use,
-                 .kind = port_kind(use),
-                 .dtype = port_dtype(use),
-                 .transposed = swapped != (shape == SHAPE_TRANSPOSE && is_dst),
-                 .shifted = shape == (is_dst ? SHAPE_INSERT : SHAPE_EXTRACT),
-                 .source = FROM_MEMORY};
-    int64_t pitch = known_pitch(placements, use->value);
-    if (pitch != DYNAMIC)
-        pitch = pitch * dtype_bytes(type->dtype) / dtype_bytes(port.dtype);
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-        bool is_contiguous = (port.transposed ? across(axis) : axis) == contiguous_axis(type);
-        if (!repeats_along(use, swapped ? across(axis) : axis))
-            port.strides[axis] = is_contiguous ? 1 : pitch;
-    }
-    port.spot = port_spot(placements, step, &port);
-    return port;
+    port->use = use;
+    port->kind = port_kind(use);
+    port->dtype = port->kind == PORT_BITS ? DTYPE_UI8 : element_dtype(use);
+    port->transposed = swapped != (shape == SHAPE_TRANSPOSE && is_dst);
+    port->shifted = shape == (is_dst ? SHAPE_INSERT : SHAPE_EXTRACT);
+    port->source = FROM_MEMORY;
+    int64_t pitch;
+    Spot whole = pitched_spot(placements, use->value, &pitch);
+    if (pitch != DYNAMIC && port->dtype != type->dtype)
+        pitch = pitch * dtype_bytes(type->dtype) / dtype_bytes(port->dtype);
+    Axis along = port->transposed ? across(contiguous_axis(type)) : contiguous_axis(type);
+    port->strides[along] = 1;
+    port->strides[across(along)] = pitch;
+    Axis repeated = repeated_axis(use);
+    if (repeated != AXIS_COUNT)
+        port->strides[swapped ? across(repeated) : repeated] = 0;
+    port->spot = port_spot(placements->ranges, step, port, whole);
+}
+
+static bool port_is_dense(const Step *step, const Port *port)
+{
+    int64_t cols = step->lengths[AXIS_COL].bound;
+    return port->kind == PORT_TABLE ||
+           ((cols == 1 || port->strides[AXIS_COL] == 1) &&
+            (length_is(step->lengths[AXIS_ROW], 1) || port->strides[AXIS_ROW] == cols));
+}
+
+static void add_port(Placements *placements, Step *step, const Use *use, bool swapped)
+{
+    bool is_dst = use_info(use)->role == ROLE_DST;
+    Port *port = is_dst ? &step->output : &step->inputs[step->input_count++];
+    describe_port(placements, step, use, swapped, port);
+    if (is_dst && op_info(step->op)->operation == DO_AXPY)
+        step->inputs[step->input_count++] = *port;
+    step->boxed |= layout_is_boxed(use->value->type->layout);
+    step->dense &= !step->boxed && port_is_dense(step, port);
+    step->lane_bits = (int)max_of(step->lane_bits, min_of(8 * dtype_bytes(port->dtype), 32));
 }
 
 static bool is_anchored(const Op *op)
@@ -206,47 +224,26 @@ static bool is_anchored(const Op *op)
 bool describe_step(Placements *placements, Op *op, Step *step)
 {
     Length lengths[AXIS_COUNT];
-    if (!op_fits_scope(op) || !find_lengths(placements->ranges, op, lengths))
-        return false;
     const Use *dst = op_use(op, ROLE_DST);
-    if (port_dtype(dst) == DTYPE_BF16X2 && op->kind == OP_TCVT)
+    if (!find_lengths(placements->ranges, op, dst->value, lengths))
+        return false;
+    if (op->kind == OP_TCVT && element_dtype(dst) == DTYPE_BF16X2)
         lengths[AXIS_COL] = valid_length(placements->ranges, op_get(op, ROLE_A), AXIS_COL);
     Shape shape = op_info(op)->shape;
+    bool anchored = is_anchored(op);
 
     /* Where the op allows it, lanes run the way that the output is stored. */
-    bool swapped = !is_anchored(op) &&
-                   (contiguous_axis(dst->value->type) == AXIS_ROW) != (shape == SHAPE_TRANSPOSE);
+    bool swapped =
+        !anchored && (contiguous_axis(dst->value->type) == AXIS_ROW) != (shape == SHAPE_TRANSPOSE);
     *step = (Step){.op = op,
                    .lengths = {lengths[swapped], lengths[!swapped]},
-                   .anchored = is_anchored(op),
+                   .anchored = anchored,
                    .reduces = shape == SHAPE_ROW_REDUCE,
+                   .dense = !anchored && !lengths[!swapped].tile,
+                   .lane_bits = shape == SHAPE_ROW_REDUCE ? 32 : 8,
                    .stored = true};
-    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
-        if (!type_is_tile(use->value->type) || use_info(use)->role == ROLE_SCRATCH)
-            continue;
-        Port port = describe_port(placements, step, use, swapped);
-        step->boxed |= layout_is_boxed(use->value->type->layout);
-        if (use == dst)
-            step->output = port;
-        if (use != dst || op_info(op)->operation == DO_AXPY)
-            step->inputs[step->input_count++] = port;
-    }
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++)
+        if (type_is_tile(use->value->type) && use_info(use)->role != ROLE_SCRATCH)
+            add_port(placements, step, use, swapped);
     return true;
-}
-
-static bool port_is_dense(const Step *step, const Port *port)
-{
-    int64_t cols = step->lengths[AXIS_COL].bound;
-    return port->kind == PORT_TABLE ||
-           ((cols == 1 || port->strides[AXIS_COL] == 1) &&
-            (length_is(step->lengths[AXIS_ROW], 1) || port->strides[AXIS_ROW] == cols));
-}
-
-bool step_is_dense(const Step *step)
-{
-    bool dense = !step->anchored && !step->boxed && !step->lengths[AXIS_COL].tile &&
-                 port_is_dense(step, &step->output);
-    for (int i = 0; dense && i < step->input_count; i++)
-        dense = port_is_dense(step, &step->inputs[i]);
-    return dense;
 }

@@ -46,6 +46,8 @@ typedef struct {
     bool anchored; /* its result depends on the position, so its loop can't be reshaped */
     bool reduces;  /* it folds each row into one value */
     bool boxed;    /* a tile is made of boxes, so that strides don't describe it */
+    bool dense;    /* the elements of every tile follow one another in the order of the loop */
+    int lane_bits; /* unless its recipe needs wider ones */
 
     bool per_row;   /* in a nest: it works on one value for each row of the loop */
     bool stored;    /* in a nest: its output goes to memory */
@@ -55,7 +57,7 @@ typedef struct {
 /* Whether `lower` makes one vector scope of the op, and nothing else. */
 bool op_fits_scope(const Op *op);
 
-/* False for an op that is not one such loop. */
+/* Of an op that fits a scope. False if it is not one such loop. */
 bool describe_step(Placements *placements, Op *op, Step *step);
 
 Length valid_length(Ranges *ranges, const Value *tile, Axis axis);
@@ -65,9 +67,6 @@ static inline bool length_is(Length length, int64_t count)
 {
     return !length.tile && length.bound == count;
 }
-
-/* Whether the elements of every tile follow one another in the order of the loop. */
-bool step_is_dense(const Step *step);
 
 /* The axis along which neighbouring elements of a tile are neighbours in memory. */
 Axis contiguous_axis(const Type *tile);

@@ -6,44 +6,44 @@
 /* A store whose fate is still open after this many visits is kept, so that time stays linear. */
 enum { SEARCH_BUDGET = 256 };
 
-/* Of a load that fills the valid region of its tile whatever happens. */
-static bool find_loaded(Placements *placements, const Op *load, Spot *spot)
+/* The valid region of the tile if the load fills that whatever happens, or else NULL. */
+static const Spot *find_loaded(Traffic *traffic, const Op *load, const Spot *whole)
 {
     const Value *tile = op_get(load, ROLE_DST);
     const Type *view = op_get(load, ROLE_A)->type;
+    Ranges *ranges = traffic->placements->ranges;
     Axis along = contiguous_axis(tile->type);
-    Length width = valid_length(placements->ranges, tile, along);
-    Length lines = valid_length(placements->ranges, tile, along == AXIS_COL ? AXIS_ROW : AXIS_COL);
+    Length width = valid_length(ranges, tile, along);
+    Length lines = valid_length(ranges, tile, along == AXIS_COL ? AXIS_ROW : AXIS_COL);
     int64_t elements = 1;
     for (int i = 0; i < view->rank; i++)
         if (view->dims[i] == DYNAMIC || !checked_multiply(elements, view->dims[i], &elements))
-            return false;
-    *spot = spot_part(tile_spot(placements, tile), range_exactly(0), lines.bound,
-                      width.bound * dtype_bytes(tile->type->dtype));
-    return load->operand_count == 2 && !layout_is_boxed(tile->type->layout) && !width.tile &&
-           !lines.tile && elements == lines.bound * width.bound;
+            return NULL;
+    if (load->operand_count != 2 || layout_is_boxed(tile->type->layout) || width.tile ||
+        lines.tile || elements != lines.bound * width.bound)
+        return NULL;
+    Spot *loaded = NEW(traffic->arena, Spot);
+    *loaded = spot_part(*whole, range_exactly(0), lines.bound,
+                        width.bound * dtype_bytes(tile->type->dtype));
+    return loaded;
 }
 
 static void describe_step_visit(Traffic *traffic, const Step *step, Visit *visit)
 {
     Touch *touches = NEW_ARRAY(traffic->arena, Touch, (size_t)step->input_count + 1);
     for (int i = 0; i < step->input_count; i++)
-        touches[i] = (Touch){step->inputs[i].spot, ACCESS_READ};
-    touches[step->input_count] = (Touch){step->output.spot, ACCESS_WRITE};
+        touches[i] = (Touch){&step->inputs[i].spot, ACCESS_READ};
+    touches[step->input_count] = (Touch){&step->output.spot, ACCESS_WRITE};
+    visit->step = step;
     visit->touches = touches;
     visit->touch_count = (uint32_t)step->input_count + 1;
     if (!step->boxed && step->output.kind == PORT_ELEMENTS && !step->lengths[AXIS_ROW].tile &&
         !step->lengths[AXIS_COL].tile)
-        visit->overwritten = &touches[step->input_count].spot;
+        visit->overwritten = &step->output.spot;
 }
 
-static void describe_visit(Traffic *traffic, Op *op, Visit *visit)
+static void describe_operands(Traffic *traffic, const Op *op, Visit *visit)
 {
-    Step step;
-    if (describe_step(traffic->placements, op, &step)) {
-        describe_step_visit(traffic, &step, visit);
-        return;
-    }
     Touch *touches = NULL;
     for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
         const Type *type = use->value->type;
@@ -54,29 +54,38 @@ static void describe_visit(Traffic *traffic, Op *op, Visit *visit)
         if (access == ACCESS_NONE)
             continue;
         if (!touches)
-            touches = NEW_ARRAY(traffic->arena, Touch, op->operand_count);
-        Spot spot = type_is_tile(type) ? tile_spot(traffic->placements, use->value)
-                                       : (Spot){.anywhere = true};
+            visit->touches = touches = NEW_ARRAY(traffic->arena, Touch, op->operand_count);
+        Spot *spot = NEW(traffic->arena, Spot);
+        *spot = type_is_tile(type) ? tile_spot(traffic->placements, use->value)
+                                   : (Spot){.anywhere = true};
         touches[visit->touch_count++] = (Touch){spot, access};
+        if (op->kind == OP_TLOAD)
+            visit->overwritten = find_loaded(traffic, op, spot);
     }
-    visit->touches = touches;
-    Spot loaded;
-    if (touches && op->kind == OP_TLOAD && find_loaded(traffic->placements, op, &loaded)) {
-        touches->spot.end = max_of(touches->spot.end, loaded.end);
-        visit->overwritten =
-            (const Spot *)(void *)arena_copy(traffic->arena, &loaded, sizeof loaded);
-    }
+}
+
+static void describe_visit(Traffic *traffic, Op *op, Visit *visit)
+{
+    visit->fits_scope = op_fits_scope(op);
+    Step *step = visit->fits_scope ? NEW(traffic->arena, Step) : NULL;
+    if (step && describe_step(traffic->placements, op, step))
+        describe_step_visit(traffic, step, visit);
+    else
+        describe_operands(traffic, op, visit);
+    if (visit->touch_count)
+        visit->pipe = visit->fits_scope ? PIPE_V : op_pipe(op);
 }
 
 static uint32_t add_visit(Traffic *traffic, Visit visit)
 {
     uint32_t index = (uint32_t)traffic->visits.count;
     visit.end = index + 1;
-    ARRAY_PUSH(traffic->arena, &traffic->visits, visit);
     if (visit.op)
         traffic->visit_of[visit.op->id] = index;
     for (const Touch *touch = visit.touches; touch < visit.touches + visit.touch_count; touch++) {
-        const Spot *spot = &touch->spot;
+        const Spot *spot = touch->spot;
+        visit.roots |=
+            spot->anywhere ? UINT64_MAX : UINT64_C(1) << (spot->root ? spot->root->id % 64 : 0);
         if (!spot->anywhere && !spot->root) {
             traffic->fixed_bytes = max_of(traffic->fixed_bytes, spot->end);
             continue;
@@ -84,6 +93,7 @@ static uint32_t add_visit(Traffic *traffic, Visit visit)
         Interval *touched = spot->anywhere ? &traffic->anywhere : &traffic->touched[spot->root->id];
         *touched = (Interval){touched->first ? touched->first : index, index};
     }
+    ARRAY_PUSH(traffic->arena, &traffic->visits, visit);
     return index;
 }
 
@@ -158,12 +168,12 @@ const Visit *visit_of(const Traffic *traffic, const Op *op)
     return index ? &traffic->visits.items[index] : NULL;
 }
 
-bool visits_conflict(const Visit *a, const Visit *b)
+bool touches_conflict(const Visit *a, const Visit *b)
 {
     for (const Touch *x = a->touches; x < a->touches + a->touch_count; x++)
         for (const Touch *y = b->touches; y < b->touches + b->touch_count; y++)
             if ((x->access != ACCESS_READ || y->access != ACCESS_READ) &&
-                spots_overlap(&x->spot, &y->spot))
+                spots_overlap(x->spot, y->spot))
                 return true;
     return false;
 }
@@ -183,7 +193,7 @@ static bool reads(const Search *search, const Visit *visit, const Spot *bytes)
 {
     for (uint32_t i = 0; i < visit->touch_count; i++) {
         if (visit->touches[i].access == ACCESS_WRITE ||
-            !spots_overlap(&visit->touches[i].spot, bytes))
+            !spots_overlap(visit->touches[i].spot, bytes))
             continue;
         bool is_forwarded = false;
         for (const Step *step = search->nest->steps;

@@ -6,16 +6,20 @@
 #include "passes/fuse/nest.h"
 
 typedef struct {
-    Spot spot;
+    const Spot *spot;
     Access access;
 } Touch;
 
 /* An op that touches vec memory, an op with regions, or one of those regions. */
 typedef struct {
-    const Op *op;         /* NULL for a region */
+    Op *op;           /* NULL for a region */
+    const Step *step; /* if the op is one */
+    bool fits_scope;
+    Pipe pipe;            /* if it touches anything */
     uint32_t parent, end; /* those inside it are the ones after it, up to `end` */
     const Touch *touches;
     uint32_t touch_count;
+    uint64_t roots;          /* a bit for each root that it touches; several share one */
     const Spot *overwritten; /* bytes that it is sure to replace, or NULL */
     int64_t live_bytes;      /* of tiles that `plan` will place */
     int64_t born_bytes;      /* of all such tiles that it or an earlier one is the first to touch */
@@ -43,7 +47,11 @@ void trace_traffic(Traffic *traffic, Op *function);
 const Visit *visit_of(const Traffic *traffic, const Op *op);
 
 /* Whether the two can't change places. */
-bool visits_conflict(const Visit *a, const Visit *b);
+bool touches_conflict(const Visit *a, const Visit *b);
+static inline bool visits_conflict(const Visit *a, const Visit *b)
+{
+    return a->roots & b->roots && touches_conflict(a, b);
+}
 
 /* Whether the output of this step may be read from memory. */
 bool is_read_later(const Traffic *traffic, const Nest *nest, int index);
