@@ -115,6 +115,9 @@ const char *c_operand(Emitter *e, const Op *op, Role role);
 const char *c_term(Emitter *e, const Value *value, Binding loosest);
 const char *c_whole(Emitter *e, const Value *value);
 
+/* The text of a value, for assigning to it: this does not count as a use. */
+const char *c_target(const Emitter *e, const Value *value);
+
 /* A scalar as another type: integers wrap or extend by their own signedness, floats round to the
  * nearest, and a float goes toward zero on its way to an integer. Constants are folded. */
 const char *c_converted(Emitter *e, const Value *value, DType to);

@@ -16,9 +16,6 @@ void emit_unused(Emitter *e, size_t mark);
 /* Lets the next statement name the line of this op, unless the last one did. */
 void emit_trace(Emitter *e, const Op *op);
 
-/* The text of a value, for assigning to it: this does not count as a use. */
-const char *c_target(const Emitter *e, const Value *value);
-
 Binding binding_of(const Emitter *e, const Value *value);
 
 /* An integer as signed or as unsigned, whatever its type says. */

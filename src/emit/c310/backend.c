@@ -207,39 +207,6 @@ static void emit_print(Emitter *e, const Op *op)
     write_line(&e->out, "PTO_PRINT(%s);", c_print_arguments(e, op, DTYPE_F32));
 }
 
-static void end_declaration(Emitter *e, const char *type, Text *names)
-{
-    if (names->length)
-        WRITE(&e->out, type, text_string(names), ";");
-    names->length = 0;
-}
-
-/* Results are passed by reference, so their registers are declared first: a run of one type in one
- * line, as people write it. */
-static void declare_registers(Emitter *e, const Region *region)
-{
-    enum { LONGEST_LIST = 72 };
-    if (!((const C310 *)e->user)->in_scope)
-        return;
-    char usual[2 * LONGEST_LIST];
-    Text list = {&e->ctx->scratch, usual, 0, sizeof usual};
-    const char *listed_type = NULL;
-    FOR_EACH_OP (op, region) {
-        for (uint32_t i = 0; !op->regions && i < op->result_count; i++) {
-            const Value *result = op->results[i];
-            if (result->type->kind != TYPE_VREG || !emit_is_needed(e, result))
-                continue;
-            const char *type = c_vector_type(result->type->dtype);
-            if (type != listed_type || list.length > LONGEST_LIST)
-                end_declaration(e, listed_type, &list);
-            text_add(&list, list.length ? ", " : " ");
-            text_add(&list, emit_name(e, result));
-            listed_type = type;
-        }
-    }
-    end_declaration(e, listed_type, &list);
-}
-
 static void emit_scope(Emitter *e, const Op *op)
 {
     C310 *state = e->user;
@@ -278,6 +245,7 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     if (!trips)
         return false;
     const Value *index = loop->regions->arguments[0];
+    size_t names = e->names.in_use.count;
     const char *counter = name_fresh(&e->names, index->name ? index->name : "i");
     const char *value = counter;
     if (dtype_bits(index->type->dtype) > 32)
@@ -290,6 +258,8 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     emit_for_as(e, loop,
                 C_JOIN(e, "for (uint16_t ", counter, " = 0; ", counter, " < ", trips, "; ++",
                        counter, ")"));
+    if (e->names.in_use.count == names + 1) /* No variable was declared before the header. */
+        names_release(&e->names, names);
     return true;
 }
 

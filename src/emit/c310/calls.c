@@ -9,6 +9,8 @@
  * the type of the lanes, h to uint16_t, n to int16_t, z to uint32_t, w to uint64_t, x to its bits.
  * A pointer: t to the one type of a transfer, k to that of the source, v to void, a to its address.
  */
+#include <string.h>
+
 #include "emit/c310/parts.h"
 
 #define INTEGERS (DT_INT8 | DT_INT16 | DT_INT32)
@@ -224,4 +226,10 @@ static const Call calls[OP_COUNT] = {
 const Call *call_for(OpKind kind)
 {
     return calls[kind].text ? &calls[kind] : NULL;
+}
+
+bool call_accumulates(OpKind kind)
+{
+    const Call *call = call_for(kind);
+    return call && strstr(call->text, "%0=");
 }

@@ -192,6 +192,8 @@ static const char *state_part(Filler *f)
 static const char *counter_part(Filler *f)
 {
     Emitter *e = f->e;
+    if (counts_in_place(f->op))
+        return c_operand(e, f->op, ROLE_SIZE);
     const char *size = c_converted(e, op_get(f->op, ROLE_SIZE), DTYPE_UI32);
     const char *name = temporary(e, "uint32_t", "count", size);
     f->epilogue = f->op->results[1];

@@ -24,6 +24,12 @@ const char *c_vector_type(DType dtype);
 const char *c_pointer_as(Emitter *e, const Value *pointer, DType dtype);
 const char *c_address(Emitter *e, const Value *pointer);
 
+/* At the start of a region: the variables of its vector registers. */
+void declare_registers(Emitter *e, const Region *region);
+
+/* Whether a `plt` lowers the variable of a loop, which nothing else reads and which is unsigned. */
+bool counts_in_place(const Op *op);
+
 /* Writes an op that is one intrinsic. False if it is none. */
 bool emit_intrinsic(Emitter *e, const Op *op);
 
@@ -34,6 +40,7 @@ typedef struct {
 } Call;
 
 const Call *call_for(OpKind kind);
+bool call_accumulates(OpKind kind); /* its result starts as a copy of an operand */
 
 /* The C name of the value that the op's attribute with this key has. */
 const char *c_tag(Emitter *e, const Op *op, AttributeKey key);

@@ -25,8 +25,7 @@ static Lanes choose_whole(Scope *s, const Op *op, const Lanes *inputs)
     Builder *at = &s->outside;
     Value *choice = build_with(at, OP_ANDI, int32_of(s, op_get(op, ROLE_SCALAR)), UINT8_MAX);
     Value *takes_a = build_compare(at, CMPI_EQ, choice, int32_constant(s, 1));
-    Value *lanes =
-        build_select(at, takes_a, int32_constant(s, lane_count(s)), int32_constant(s, 0));
+    Value *lanes = build_select(at, takes_a, int32_constant(s, lane_count(s)), s->zero);
     return lanes_select(s, mask_counting(s, &lanes), inputs[0], inputs[1]);
 }
 
@@ -57,7 +56,7 @@ static Lanes look_up(Scope *s, const Op *op, Lanes index)
 {
     Window table = window_of(s, op_get(op, ROLE_A));
     int bits = dtype_bits(index.dtype);
-    int64_t count = table.span / dtype_bytes(table.dtype);
+    int64_t count = window_span(s, &table) / dtype_bytes(table.dtype);
     index = lanes_as(s, index, dtype_integer(bits, true));
     Value *mask = mask_active(s);
     if (bits >= 32 || count < INT64_C(1) << bits)

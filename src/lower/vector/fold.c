@@ -16,9 +16,12 @@ static Lanes identity_of(Scope *s, const Fold *fold)
     return lanes_padding(s, dtype, rises ? PAD_MIN : PAD_MAX);
 }
 
-static Fold empty_fold(const Op *op, DType dtype)
+static Fold empty_fold(Scope *s, const Op *op, DType dtype)
 {
-    return (Fold){.operation = op_info(op)->operation, .total = {.dtype = dtype}, .is_empty = true};
+    return (Fold){.operation = op_info(op)->operation,
+                  .total = {.dtype = dtype},
+                  .is_empty = true,
+                  .name = register_name(s, op_get(op, ROLE_DST), -1)};
 }
 
 Fold row_fold(Scope *s, const Op *op)
@@ -27,7 +30,7 @@ Fold row_fold(Scope *s, const Op *op)
     need_lane_bits(s, 32);
     if (dtype_bits(dtype) < 32)
         dtype = dtype_is_float(dtype) ? DTYPE_F32 : dtype_integer(32, dtype_is_unsigned(dtype));
-    return empty_fold(op, dtype);
+    return empty_fold(s, op, dtype);
 }
 
 void fold_prepare(Scope *s, Fold *fold)
@@ -41,6 +44,8 @@ void fold_carry(Scope *s, Loop *loop, Fold *fold)
 {
     lanes_carry(s, loop, &fold->total);
     loop_carry(s, loop, &fold->position);
+    if (fold->total.reg)
+        reg_named(fold->total.reg, fold->name);
 }
 
 /* The first NaN wins, or else the first extreme. */
@@ -56,20 +61,23 @@ static Value *beats(Scope *s, const Fold *fold, Lanes terms)
 static void fold_in(Scope *s, Fold *fold, Lanes terms, Value *position)
 {
     if (fold->is_empty) {
-        *fold = (Fold){fold->operation, lanes_held(s, terms), position, false};
+        *fold = (Fold){fold->operation, lanes_held(s, terms), position, false, fold->name};
     } else if (position) {
         Value *wins = beats(s, fold, terms);
         fold->total = lanes_select(s, wins, terms, fold->total);
         fold->position = reg_select(s, wins, position, fold->position);
+        reg_named(fold->total.reg, fold->name);
     } else {
         fold->total = compute(s, fold->operation, fold->total, terms);
+        reg_named(fold->total.reg, fold->name);
     }
 }
 
 void fold_along_row(Scope *s, Fold *fold, Lanes terms)
 {
-    terms = convert_plainly(s, terms, fold->total.dtype);
+    terms = lanes_held(s, convert_plainly(s, terms, fold->total.dtype));
     terms = lanes_select(s, mask_active(s), terms, identity_of(s, fold));
+    reg_named(terms.reg, intern_name(s->ctx, "terms"));
     fold_in(s, fold, terms, finds_position(fold->operation) ? reg_columns(s) : NULL);
 }
 
@@ -85,28 +93,31 @@ static Lanes fold_by_halving(Scope *s, Operation operation, Lanes terms)
     return terms;
 }
 
-static Lanes fold_lanes(Scope *s, Operation operation, Lanes terms, bool spreads)
+static Lanes fold_lanes(Scope *s, Operation operation, Lanes terms, bool spreads, const char *name)
 {
     if (operation == DO_MUL || terms.high)
         return fold_by_halving(s, operation, terms);
     OpKind extreme = operation == DO_MAX ? OP_VCMAX : OP_VCMIN;
     Value *total = reg_unary(s, operation == DO_ADD ? OP_VCADD : extreme, terms.reg);
+    reg_named(total, name);
     return lanes_in(spreads ? reg_spread(s, total) : total);
 }
 
 Lanes fold_across(Scope *s, const Fold *fold, DType dtype, bool spreads)
 {
     if (!fold->position)
-        return convert_plainly(s, fold_lanes(s, fold->operation, fold->total, spreads), dtype);
+        return convert_plainly(s, fold_lanes(s, fold->operation, fold->total, spreads, fold->name),
+                               dtype);
     Lanes extreme =
-        fold_lanes(s, fold->operation == DO_ARGMAX ? DO_MAX : DO_MIN, fold->total, true);
+        fold_lanes(s, fold->operation == DO_ARGMAX ? DO_MAX : DO_MIN, fold->total, true, NULL);
     Value *holds_it = lanes_compare(s, CMP_EQ, fold->total, extreme);
     if (dtype_is_float(extreme.dtype))
         holds_it =
             mask_binary(s, OP_POR, holds_it, lanes_compare(s, CMP_NE, fold->total, fold->total));
     Value *positions =
         reg_select(s, holds_it, fold->position, reg_constant(s, DTYPE_I32, INT32_MAX));
-    return convert_plainly(s, fold_lanes(s, DO_MIN, lanes_in(positions), spreads), dtype);
+    return convert_plainly(s, fold_lanes(s, DO_MIN, lanes_in(positions), spreads, fold->name),
+                           dtype);
 }
 
 static Value *row_numbers(Scope *s, Value *row, DType dtype)
@@ -116,7 +127,7 @@ static Value *row_numbers(Scope *s, Value *row, DType dtype)
 
 static Lanes fold_rows_in_order(Scope *s, const Op *op, const Window *a, Count rows)
 {
-    Fold fold = empty_fold(op, a->dtype);
+    Fold fold = empty_fold(s, op, a->dtype);
     Loop loop;
     fold_prepare(s, &fold);
     rows_begin(s, &loop, rows);
@@ -176,7 +187,7 @@ void build_column_reduction(Scope *s, const Op *op)
     mask_active(s); /* The store needs it after the loop over the rows has ended. */
     bool as_tree = op_integer(op, ATTR_IS_BINARY) && dtype_is_float(a.dtype);
     Lanes total = as_tree ? sum_rows_as_tree(s, &a, rows) : fold_rows_in_order(s, op, &a, rows);
-    s->row = int32_constant(s, 0);
+    s->row = s->zero;
     window_store(s, &dst, convert_plainly(s, total, dst.dtype));
     loop_end(s, &chunks);
 }

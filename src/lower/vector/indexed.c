@@ -42,13 +42,14 @@ void build_pattern_gather(Scope *s, const Op *op)
                     counts[AXIS_COL].bound * bytes);
     counts[pattern.axis] = count_picked(s, counts[pattern.axis], pattern);
     if (pattern.axis == AXIS_COL) {
-        int64_t room = dst.span / dtype_bytes(dst.dtype);
+        int64_t room = window_span(s, &dst) / dtype_bytes(dst.dtype);
         counts[AXIS_COL] = count_up_to(s, counts[AXIS_COL].value, room);
         Value *whole_rows =
             build_binary(&s->outside, OP_DIVSI, build_index(&s->outside, room),
                          build_with(&s->outside, OP_MAXSI, counts[AXIS_COL].value, 1));
-        counts[AXIS_ROW] = count_least(s, counts[AXIS_ROW], (Count){whole_rows, room});
-        dst = window_with(s, dst, dst.dtype, counts[AXIS_COL].value, 1);
+        counts[AXIS_ROW] =
+            count_least(s, counts[AXIS_ROW], (Count){.value = whole_rows, .bound = room});
+        dst = window_with(dst, dst.dtype, counts[AXIS_COL].value, 1);
     }
     copy_window(s, &dst, &a, counts[AXIS_ROW], counts[AXIS_COL]);
 }
@@ -122,7 +123,7 @@ void build_match_gather(Scope *s, const Op *op)
     Window a = window_of(s, source);
     Window dst = window_by_rows(s, target, target->type->dtype);
     Window counts = window_of(s, op_get(op, ROLE_DST_COUNT));
-    counts = window_with(s, counts, counts.dtype, build_index(&s->outside, 1), 0);
+    counts = window_with(counts, counts.dtype, build_index(&s->outside, 1), 0);
     Count cols = valid_count(s, source, AXIS_COL);
     Lanes wanted = lanes_of_scalar(s, op_get(op, ROLE_SCALAR), a.dtype);
     need_lane_bits(s, 32);
@@ -159,13 +160,13 @@ void build_match_gather(Scope *s, const Op *op)
  * row, and for 32-bit ones a row for each byte, highest first. */
 static Value *load_prefix(Scope *s, const Op *op, int byte_count)
 {
-    Window filter = window_repeating(s, window_of(s, op_get(op, ROLE_INDEX)), AXIS_COL);
+    Window filter = window_repeating(window_of(s, op_get(op, ROLE_INDEX)), AXIS_COL);
     bool is_per_row = dtype_bits(operand_dtype(op, ROLE_A)) == 16;
     Value *prefix = reg_constant(s, DTYPE_UI32, 0);
     for (int i = 0; i < byte_count; i++) {
         Window one = window_from(s, filter, build_index(&s->outside, i), NULL);
         if (!is_per_row)
-            one = window_repeating(s, one, AXIS_ROW);
+            one = window_repeating(one, AXIS_ROW);
         Value *byte =
             reg_with(s, OP_VAND, reg_as(s, window_load(s, &one).reg, DTYPE_UI32), UINT8_MAX);
         prefix = reg_binary(s, OP_VOR, reg_with(s, OP_VSHLS, prefix, 8), byte);

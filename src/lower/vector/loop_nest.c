@@ -23,7 +23,11 @@ typedef struct {
 static Window window_for(const Skeleton *k, const Port *port)
 {
     Window window = window_of_port(k->s, port);
-    return k->is_flat ? window_with(k->s, window, window.dtype, k->cols.value, 1) : window;
+    if (k->is_flat) {
+        window.strides[AXIS_ROW] = (Stride){.step = k->cols.bound};
+        window.strides[AXIS_COL] = (Stride){.step = 1};
+    }
+    return window;
 }
 
 static bool varies_along(const Skeleton *k, const Port *port, Axis axis)
@@ -35,6 +39,12 @@ static void move_to_part(const Skeleton *k, int part)
 {
     if (k->holds_rows)
         move_to_chunk(k->s, k->cols, part);
+}
+
+static const char *part_name(const Skeleton *k, const Port *port, int part)
+{
+    bool has_parts = k->part_count > 1 && varies_along(k, port, AXIS_COL);
+    return register_name(k->s, port->use->value, has_parts ? part : -1);
 }
 
 static Lanes load_at_position(Skeleton *k, const Port *port, const Window *window)
@@ -66,8 +76,7 @@ static Lanes input_at(Skeleton *k, const Port *port, int part)
         strip->count <= (varies_along(k, port, AXIS_COL) ? part : 0)) {
         Window window = window_for(k, port);
         Lanes value = load_at_position(k, port, &window);
-        if (!value.reg->name)
-            value.reg->name = port->use->value->name;
+        reg_named(value.reg, part_name(k, port, part));
         strip->parts[strip->count++] = value;
     }
     Lanes value = strip->parts[min_of(part, strip->count - 1)];
@@ -81,8 +90,8 @@ static void store_output(Skeleton *k, int index)
     const Strip *strip = &k->outputs[index];
     for (int part = 0; part < strip->count; part++) {
         Value *reg = strip->parts[part].reg;
-        if (reg && reg->definer && !reg->name)
-            reg->name = step->output.use->value->name;
+        if (reg && !reg->name)
+            reg->name = part_name(k, &step->output, part);
     }
     if (!step->stored)
         return;
@@ -210,7 +219,7 @@ static void run_doubling_rows(Skeleton *k, int doublings)
 {
     Scope *s = k->s;
     Count first = count_exactly(s, k->rows.bound >> doublings);
-    run_rows(k, int32_constant(s, 0), first);
+    run_rows(k, s->zero, first);
     Loop phases;
     Value *done = int32_of(s, first.value);
     k->is_ordered_outside = true;
@@ -218,7 +227,7 @@ static void run_doubling_rows(Skeleton *k, int doublings)
     loop_carry(s, &phases, &done);
     done->name = intern_name(s->ctx, "done");
     build_barrier(s, BAR_VLD_VST);
-    run_rows(k, done, (Count){done, k->rows.bound / 2});
+    run_rows(k, done, (Count){.value = done, .bound = k->rows.bound / 2});
     done = int32_add(s, done, done);
     loop_end(s, &phases);
 }
@@ -249,8 +258,7 @@ static void build_nest(Scope *s, const void *subject)
                   .outputs = outputs,
                   .loads = loads};
     if (k.is_flat) {
-        k.cols = (Count){build_with(&s->outside, OP_MULI, k.rows.value, k.cols.bound),
-                         k.rows.bound * k.cols.bound};
+        k.cols = count_times(s, k.rows, k.cols.bound);
         k.rows = count_exactly(s, 1);
     }
     if (k.rows.bound == 0 || k.cols.bound == 0)
@@ -264,7 +272,7 @@ static void build_nest(Scope *s, const void *subject)
     int64_t rows = !k.is_flat ? k.rows.bound : k.cols.bound % lanes == 0 ? k.cols.bound / lanes : 0;
     int doublings = nest->lengths[AXIS_ROW].tile ? 0 : count_doublings(&k, rows);
     if (doublings == 0) {
-        run_rows(&k, int32_constant(s, 0), k.rows);
+        run_rows(&k, s->zero, k.rows);
         return;
     }
     k.rows = count_exactly(s, rows);

@@ -24,7 +24,7 @@ static Window groups_window(Scope *s, const Value *tile, Count cols)
 {
     Window window = window_by_rows(s, tile, tile->type->dtype);
     return tile->type->dims[AXIS_ROW] > 1 ? window
-                                          : window_with(s, window, window.dtype, cols.value, 1);
+                                          : window_with(window, window.dtype, cols.value, 1);
 }
 
 static Count half_cols(Scope *s, const Quantiser *q, int half)
@@ -184,10 +184,8 @@ static void box_exponents(Scope *s, const Op *op, const Value *source, const Val
     Window a = groups_window(s, source, groups_along_rows(op) ? groups : lines);
     if (!groups_along_rows(op))
         a = window_transposed(a);
-    Count pairs = count_groups(s, groups, 2);
-    Count width = {build_with(&s->outside, OP_MULI, pairs.value, BLOCK_BYTES),
-                   pairs.bound * BLOCK_BYTES};
-    Window dst = window_with(s, window_of(s, target), a.dtype, width.value, 1);
+    Count width = count_times(s, count_groups(s, groups, 2), BLOCK_BYTES);
+    Window dst = window_with(window_of(s, target), a.dtype, width.value, 1);
     need_lane_bits(s, 32);
     Sweep sweep;
     sweep_begin(s, &sweep, count_groups(s, lines, BOX_LINES), width);
@@ -199,9 +197,9 @@ static void box_exponents(Scope *s, const Op *op, const Value *source, const Val
     Value *exists = reg_compare(s, CMP_LT, line, int32_of(s, lines.value));
     exists =
         mask_binary(s, OP_PAND, exists, reg_compare(s, CMP_LT, group, int32_of(s, groups.value)));
-    Value *offsets = reg_binary(s, OP_VMULS, line, int32_of(s, a.strides[AXIS_ROW].step));
+    Value *offsets = reg_binary(s, OP_VMULS, line, step_as_int32(s, &a.strides[AXIS_ROW]));
     offsets = reg_binary(s, OP_VADD, offsets,
-                         reg_binary(s, OP_VMULS, group, int32_of(s, a.strides[AXIS_COL].step)));
+                         reg_binary(s, OP_VMULS, group, step_as_int32(s, &a.strides[AXIS_COL])));
     window_store(s, &dst, window_gather(s, &a, lanes_in(offsets), exists));
     sweep_end(s, &sweep);
 }

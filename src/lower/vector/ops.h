@@ -18,6 +18,7 @@ typedef struct {
     Lanes total;
     Value *position; /* of the extreme so far, for an arg reduction */
     bool is_empty;
+    const char *name; /* for the registers of the total */
 } Fold;
 
 Fold row_fold(Scope *s, const Op *op);

@@ -155,7 +155,7 @@ void build_concat(Scope *s, const Op *op)
 /* A length counts bytes of the type of the lengths themselves. */
 static Value *load_length(Scope *s, const Value *lengths, Count most)
 {
-    Window window = window_repeating(s, window_of(s, lengths), AXIS_COL);
+    Window window = window_repeating(window_of(s, lengths), AXIS_COL);
     Lanes bytes =
         lanes_as(s, window_load(s, &window), dtype_integer(dtype_bits(window.dtype), true));
     int shift = dtype_bytes(window.dtype) == 8 ? 3 : (int)dtype_bytes(window.dtype) / 2;

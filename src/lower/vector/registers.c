@@ -13,18 +13,43 @@ static int mask_bits_for(const Value *reg)
     return (int)min_of(dtype_bits(dtype_of(reg)), 32);
 }
 
+Value *build_all_lanes(Builder *at, int lane_bits)
+{
+    OpKind kind = (OpKind)for_width(OP_PSET_B8, lane_bits);
+    Op *op = build_op(at, kind, type_mask(at->ctx, lane_bits), NULL, 0);
+    op_set_integer(at->ctx, op, ATTR_LANES, PAT_ALL);
+    op->results[0]->name = intern_name(at->ctx, "all");
+    return op->results[0];
+}
+
+/* The other views of `all` follow it. It also covers wider lanes, but not narrower ones. */
+static Value *all_as(Scope *s, const Type *type)
+{
+    for (const Op *op = s->all->definer->next; op && op->result_count == 1; op = op->next) {
+        bool is_cast = op->kind == OP_PBITCAST && op->operands[0].value == s->all;
+        if (!is_cast && (op->kind < OP_PSET_B8 || op->kind > OP_PSET_B32))
+            break;
+        if (op->results[0]->type == type)
+            return op->results[0];
+    }
+    Builder at = builder_after(s->ctx, s->all->definer);
+    return type->count < s->all->type->count ? build_all_lanes(&at, (int)type->count)
+                                             : MACHINE(&at, OP_PBITCAST, type, s->all)->results[0];
+}
+
 Value *mask_as(Scope *s, Value *mask, int lane_bits)
 {
-    const Type *type = type_mask(s->ctx, lane_bits);
-    if (mask->type == type)
+    if (mask->type->count == lane_bits)
         return mask;
-    if (mask != s->all)
-        return MACHINE(&s->at, OP_PBITCAST, type, mask)->results[0];
-    for (const Op *op = mask->definer->next; op && op->kind == OP_PBITCAST; op = op->next)
-        if (op->results[0]->type == type && op->operands[0].value == mask)
-            return op->results[0];
-    Builder at = builder_after(s->ctx, mask->definer);
-    return MACHINE(&at, OP_PBITCAST, type, mask)->results[0];
+    const Type *type = type_mask(s->ctx, lane_bits);
+    return mask == s->all ? all_as(s, type) : MACHINE(&s->at, OP_PBITCAST, type, mask)->results[0];
+}
+
+Value *reg_named(Value *a, const char *name)
+{
+    if (!a->name)
+        a->name = name;
+    return a;
 }
 
 static Value *all_for(Scope *s, const Value *reg)
@@ -128,7 +153,8 @@ static Value *invariant(Scope *s, OpKind kind, const Type *type, Value *scalar)
 
 Value *reg_splat(Scope *s, Value *scalar)
 {
-    return invariant(s, OP_VBR, type_vreg(s->ctx, dtype_of(scalar)), scalar);
+    Value *splat = invariant(s, OP_VBR, type_vreg(s->ctx, dtype_of(scalar)), scalar);
+    return reg_named(splat, scalar->name ? scalar->name : intern_name(s->ctx, "constant"));
 }
 
 Value *reg_constant(Scope *s, DType dtype, double number)
@@ -139,14 +165,14 @@ Value *reg_constant(Scope *s, DType dtype, double number)
 Value *reg_lane_numbers(Scope *s)
 {
     DType dtype = dtype_integer(s->lane_bits, false);
-    return invariant(s, OP_VCI, type_vreg(s->ctx, dtype), scalar_constant(s, dtype, 0));
+    return reg_named(invariant(s, OP_VCI, type_vreg(s->ctx, dtype), scalar_constant(s, dtype, 0)),
+                     intern_name(s->ctx, "lane"));
 }
 
 Value *reg_columns(Scope *s)
 {
     need_lane_bits(s, s->cols.bound > INT16_MAX - lane_count(s) ? 32 : 16);
-    int64_t chunk;
-    if (constant_integer(s->chunk, &chunk) && chunk == 0)
+    if (s->chunk == s->zero)
         return reg_lane_numbers(s);
     Value *first = int32_multiply(s, s->chunk, int32_constant(s, lane_count(s)));
     return reg_binary(s, OP_VADDS, reg_lane_numbers(s), first);

@@ -52,8 +52,12 @@ Value *reg_columns(Scope *s);
 /* Lane 0 in all lanes. */
 Value *reg_spread(Scope *s, Value *a);
 
+/* Names a register that has no name yet. */
+Value *reg_named(Value *a, const char *name);
+
 Value *scalar_constant(Scope *s, DType dtype, double number);
 
+Value *build_all_lanes(Builder *at, int lane_bits);
 Value *mask_as(Scope *s, Value *mask, int lane_bits);
 Value *mask_binary(Scope *s, OpKind kind, Value *a, Value *b);
 Value *mask_not(Scope *s, Value *a);

@@ -17,18 +17,17 @@ void scope_init(Scope *s, Context *ctx, Lowering *lowering, Op *op)
     s->op = op;
     s->failed = false;
     s->at = s->outside = lowering_builder(lowering, op);
+    s->zero = int32_constant(s, 0);
     s->outermost_loop = NULL;
     s->depth = s->memo_count = 0;
 }
 
-void scope_open(Scope *s)
+void scope_open(Scope *s, int narrowest_bits)
 {
     Op *scope = build_op(&s->outside, OP_VECSCOPE, NULL, NULL, 0);
     s->outside.before = scope;
     s->at = builder_at_start(s->ctx, scope->regions);
-    s->all = build_op(&s->at, OP_PSET_B8, type_mask(s->ctx, 8), NULL, 0)->results[0];
-    op_set_integer(s->ctx, s->all->definer, ATTR_LANES, PAT_ALL);
-    s->all->name = intern_name(s->ctx, "all");
+    s->all = build_all_lanes(&s->at, (int)min_of(narrowest_bits, 32));
 }
 
 void scope_attribute(Scope *s, const Op *op)
@@ -49,7 +48,7 @@ void scope_build(Scope *s, int bits, void (*build)(Scope *, const void *), const
         s->spare_vectors = SPARE_VECTORS;
         s->spare_masks = SPARE_MASKS;
         s->memo_count = 0;
-        s->row = s->chunk = int32_constant(s, 0);
+        s->row = s->chunk = s->zero;
         build(s, subject);
     } while (s->needed_lane_bits > s->lane_bits);
 }
@@ -64,6 +63,18 @@ void scope_refuse(Scope *s, const char *what)
     if (!s->failed)
         unsupported_at(s->ctx, s->op->location, "%s %s on C310", op_name(s->op), what);
     s->failed = true;
+}
+
+/* The tile's own name is that of its pointer. */
+const char *register_name(Scope *s, const Value *tile, int part)
+{
+    char usual[64];
+    Text name = {&s->ctx->scratch, usual, 0, sizeof usual};
+    text_add(&name, tile->name ? tile->name : "t");
+    text_add(&name, "_v");
+    if (part >= 0)
+        text_add_char(&name, (char)('0' + part));
+    return intern_name(s->ctx, text_string(&name));
 }
 
 Value *memo_find(const Scope *s, OpKind kind, const void *a, const void *b)
@@ -110,6 +121,8 @@ static bool is_inside(const Scope *s, const Value *value)
 
 static Value *int32_binary(Scope *s, OpKind kind, Value *a, Value *b)
 {
+    if (kind == OP_ADDI && (a == s->zero || b == s->zero))
+        return a == s->zero ? b : a;
     if (!is_inside(s, a) && !is_inside(s, b))
         return build_binary(&s->outside, kind, a, b);
     Value *known = memo_find(s, kind, a, b);
@@ -129,7 +142,7 @@ Value *int32_multiply(Scope *s, Value *a, Value *b)
 
 Count count_exactly(Scope *s, int64_t count)
 {
-    return (Count){build_index(&s->outside, count), count};
+    return (Count){build_index(&s->outside, count), count, true};
 }
 
 Count count_up_to(Scope *s, Value *index, int64_t bound)
@@ -141,8 +154,9 @@ Count count_up_to(Scope *s, Value *index, int64_t bound)
     Value *count = build_cast(&s->outside, index, DTYPE_INDEX);
     if (range.low < 0)
         count = build_with(&s->outside, OP_MAXSI, count, 0);
-    return (Count){range.high > most ? build_with(&s->outside, OP_MINSI, count, most) : count,
-                   most};
+    if (range.high > most)
+        count = build_with(&s->outside, OP_MINSI, count, most);
+    return (Count){.value = count, .bound = most};
 }
 
 Count count_of(Scope *s, Length length)
@@ -155,6 +169,14 @@ Count count_of(Scope *s, Length length)
 Count valid_count(Scope *s, const Value *tile, Axis axis)
 {
     return count_of(s, valid_length(s->placements->ranges, tile, axis));
+}
+
+Count count_times(Scope *s, Count a, int64_t factor)
+{
+    if (a.is_exact)
+        return count_exactly(s, a.bound * factor);
+    return (Count){.value = build_with(&s->outside, OP_MULI, a.value, factor),
+                   .bound = a.bound * factor};
 }
 
 Count count_least(Scope *s, Count a, Count b)
@@ -170,16 +192,18 @@ Count count_less(Scope *s, Count a, Value *taken)
 
 Count count_groups(Scope *s, Count a, int64_t size)
 {
-    return (Count){build_divide_up(&s->outside, a.value, size), divide_up(a.bound, size)};
+    if (a.is_exact)
+        return count_exactly(s, divide_up(a.bound, size));
+    return (Count){.value = build_divide_up(&s->outside, a.value, size),
+                   .bound = divide_up(a.bound, size)};
 }
 
 void loop_begin(Scope *s, Loop *loop, Count trips)
 {
-    int64_t count;
     loop->op = NULL;
-    loop->index = int32_constant(s, 0);
+    loop->index = s->zero;
     loop->carried_count = 0;
-    if (constant_integer(trips.value, &count) && count == 1)
+    if (trips.is_exact && trips.bound == 1)
         return;
     loop->op = build_for(&s->at, loop->index, int32_of(s, trips.value), int32_constant(s, 1));
     loop->index = loop->op->regions->arguments[0];
@@ -206,7 +230,9 @@ void loop_end(Scope *s, Loop *loop)
     for (int i = 0; i < loop->carried_count; i++) {
         Value **variable = loop->carried[i];
         op_add_operand(s->ctx, loop->op->regions->last, ROLE_VALUES, *variable);
+        const char *name = loop->op->regions->arguments[i + 1]->name;
         *variable = op_add_result(s->ctx, loop->op, (*variable)->type);
+        (*variable)->name = name;
     }
     s->at.region = loop->op->parent;
     s->at.before = loop->op->next;
@@ -224,13 +250,13 @@ void rows_begin(Scope *s, Loop *loop, Count rows)
     loop_begin(s, loop, rows);
     s->row = loop->index;
     if (loop->op)
-        s->row->name = intern_name(s->ctx, "row");
+        s->row->name = intern_name(s->ctx, "r");
 }
 
 void move_to_chunk(Scope *s, Count cols, int64_t chunk)
 {
     s->cols = cols;
-    s->chunk = int32_constant(s, chunk);
+    s->chunk = chunk ? int32_constant(s, chunk) : s->zero;
     s->active = NULL;
 }
 
@@ -246,7 +272,8 @@ void chunks_begin(Scope *s, Loop *loop, Count cols)
     s->chunk = loop->index;
     s->chunk->name = intern_name(s->ctx, "chunk");
     s->active = s->all;
-    if (!range_is_multiple(range_of(s->placements->ranges, cols.value), lanes)) {
+    if (cols.is_exact ? cols.bound % lanes != 0
+                      : !range_is_multiple(range_of(s->placements->ranges, cols.value), lanes)) {
         loop->left = int32_of(s, cols.value);
         loop_carry(s, loop, &loop->left);
         loop->left->name = intern_name(s->ctx, "left");

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     Value *value;
     int64_t bound;
+    bool is_exact; /* it is known to be `bound` */
 } Count;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     Builder at;
     Op *outermost_loop; /* that is open; NULL if none is */
     int depth;
+    Value *zero; /* an i32 */
     Value *all;
     int spare_vectors, spare_masks; /* registers that values hoisted out of loops may take */
 
@@ -52,7 +54,7 @@ typedef struct {
 
 /* Without a `pto.vecscope` yet; only `outside` is ready. */
 void scope_init(Scope *s, Context *ctx, Lowering *lowering, Op *op);
-void scope_open(Scope *s);
+void scope_open(Scope *s, int narrowest_bits); /* of the elements that it is likely to meet */
 
 /* Makes this op the origin of what is built from now on. */
 void scope_attribute(Scope *s, const Op *op);
@@ -69,6 +71,9 @@ static inline int64_t lane_count(const Scope *s)
 /* Reports that the op "<what> is not supported yet". Building goes on, to be thrown away. */
 void scope_refuse(Scope *s, const char *what);
 
+/* For a register with elements of the tile, and this part of a row unless that is negative. */
+const char *register_name(Scope *s, const Value *tile, int part);
+
 /* Scalars of type i32. Sums and products may involve loop counters. */
 Value *int32_constant(Scope *s, int64_t value);
 Value *int32_of(Scope *s, Value *outer);
@@ -79,6 +84,7 @@ Count count_exactly(Scope *s, int64_t count);
 Count count_up_to(Scope *s, Value *index, int64_t bound); /* clamps the index */
 Count count_of(Scope *s, Length length);
 Count valid_count(Scope *s, const Value *tile, Axis axis);
+Count count_times(Scope *s, Count a, int64_t factor);
 Count count_least(Scope *s, Count a, Count b);
 Count count_less(Scope *s, Count a, Value *taken);
 Count count_groups(Scope *s, Count a, int64_t size); /* the last may be short */

@@ -78,7 +78,7 @@ static void build_copy(Scope *s, const void *subject)
 static void copy_in_scope(Scope *s, const Copy *copy)
 {
     Builder after = s->outside;
-    scope_open(s);
+    scope_open(s, dtype_bits(copy->from.dtype));
     scope_build(s, dtype_bits(copy->from.dtype), build_copy, copy);
     s->outside = after;
 }
@@ -190,14 +190,14 @@ void build_merge_lists(Scope *s, const Op *op)
         Count cols = valid_count(s, tiles.items[i].value, AXIS_COL);
         lists[i] = pointer_at(s, rows_of(s, tiles.items[i].value, dtype), NULL, NULL, dtype);
         lengths[i] = record_count(s, cols.value, dtype);
-        total = (Count){build_binary(&s->outside, OP_ADDI, total.value, cols.value),
-                        total.bound + cols.bound};
+        total = (Count){.value = build_binary(&s->outside, OP_ADDI, total.value, cols.value),
+                        .bound = total.bound + cols.bound};
     }
     Copy result = {.to = rows_of(s, target, dtype),
                    .cols = count_least(s, total, valid_count(s, target, AXIS_COL))};
     bool fits = total.bound <= valid_range(s->placements->ranges, target, AXIS_COL).low;
     result.from = fits ? result.to : rows_of(s, op_get(op, ROLE_SCRATCH), dtype);
-    if (result.from.span < total.bound * dtype_bytes(dtype))
+    if (window_span(s, &result.from) < total.bound * dtype_bytes(dtype))
         scope_refuse(s, "with a scratch tile that is shorter than its lists together");
     merge(s, pointer_at(s, result.from, NULL, NULL, dtype), lists, lengths, (int)tiles.count,
           build_index(&s->outside, 1));

@@ -163,22 +163,29 @@ static Op *read_nest(Scope *s, Op *op, Nest *nest)
     return op;
 }
 
+/* The next loop is the nest, or if that is empty, the op. */
+static void order_loop(Scope *s, Hazards *hazards, const Op *op, const Nest *nest)
+{
+    Pending loads;
+    Pending stores;
+    loads.count = stores.count = 0;
+    if (nest->count > 0)
+        list_nest(nest, &loads, &stores);
+    else
+        list_operands(s, op, &loads, &stores);
+    order_after(s, hazards, &loads, &stores);
+}
+
 static void lower_loops(Scope *s, Op *first, const Op *end)
 {
     Nest nest;
     Hazards hazards;
     hazards.loads.count = hazards.unread_stores.count = hazards.unreplaced_stores.count = 0;
     for (Op *op = first, *next; op != end; op = next) {
-        Pending loads;
-        Pending stores;
-        loads.count = stores.count = 0;
         next = read_nest(s, op, &nest);
-        if (nest.count > 0)
-            list_nest(&nest, &loads, &stores);
-        else
-            list_operands(s, op, &loads, &stores);
         scope_attribute(s, op);
-        order_after(s, &hazards, &loads, &stores);
+        if (op != first || next != end)
+            order_loop(s, &hazards, op, &nest);
         if (nest.count > 0) {
             lower_nest(s, &nest);
         } else {
@@ -188,16 +195,26 @@ static void lower_loops(Scope *s, Op *first, const Op *end)
     }
 }
 
+static int narrowest_bits(const Op *first, const Op *end)
+{
+    int64_t bytes = 4;
+    for (const Op *op = first; op != end; op = op->next)
+        for (const Use *use = op->operands; use < op->operands + op->operand_count; use++)
+            if (type_is_tile(use->value->type) && use_info(use)->role != ROLE_SCRATCH)
+                bytes = min_of(bytes, dtype_bytes(use->value->type->dtype));
+    return 8 * (int)bytes;
+}
+
 bool lower_vector_op(Context *ctx, Lowering *lowering, Op *op)
 {
     Scope s;
     scope_init(&s, ctx, lowering, op);
-    if (op->kind == OP_FUSION_REGION) {
-        scope_open(&s);
-        lower_loops(&s, op->regions->first, region_terminator(op->regions));
-    } else if (op_fits_scope(op)) {
-        scope_open(&s);
-        lower_loops(&s, op, op->next);
+    bool is_group = op->kind == OP_FUSION_REGION;
+    if (is_group || op_fits_scope(op)) {
+        Op *first = is_group ? op->regions->first : op;
+        const Op *end = is_group ? region_terminator(op->regions) : op->next;
+        scope_open(&s, narrowest_bits(first, end));
+        lower_loops(&s, first, end);
     } else {
         build_alone(&s, op);
     }

@@ -15,8 +15,42 @@ static bool is_whole_blocks(Scope *s, Value *elements, DType dtype)
                              BLOCK_BYTES / dtype_bytes(dtype));
 }
 
+static Stride stride_of(Value *step)
+{
+    Stride stride = {.dynamic_step = step};
+    if (!constant_integer(step, &stride.step))
+        stride.step = DYNAMIC;
+    return stride;
+}
+
+static Value *step_as_index(Scope *s, const Stride *stride)
+{
+    return stride->step == DYNAMIC ? stride->dynamic_step : build_index(&s->outside, stride->step);
+}
+
+Value *step_as_int32(Scope *s, const Stride *stride)
+{
+    return stride->step == DYNAMIC ? int32_of(s, stride->dynamic_step)
+                                   : int32_constant(s, stride->step);
+}
+
+/* The step times a fraction that leaves it whole. */
+static Stride scaled(Scope *s, Stride stride, int64_t factor, int64_t divisor)
+{
+    if (stride.step != DYNAMIC) {
+        stride.step = stride.step * factor / divisor;
+    } else if (factor != divisor) {
+        Value *product = build_with(&s->outside, OP_MULI, stride.dynamic_step, factor);
+        stride.dynamic_step = build_with(&s->outside, OP_DIVSI, product, divisor);
+    }
+    return stride;
+}
+
 static bool starts_aligned(Scope *s, const Value *tile, const Value *address)
 {
+    int64_t known;
+    if (constant_integer(address, &known))
+        return known % BLOCK_BYTES == 0;
     Places places = places_of(s->placements, tile);
     bool is_aligned = !places.unknown;
     for (size_t i = 0; i < places.count; i++)
@@ -30,30 +64,44 @@ static Stride boxed_stride(Scope *s, const Type *type, int64_t pitch, Axis axis)
     int64_t step = tile_offset(type, pitch, axis == AXIS_ROW, axis == AXIS_COL);
     int64_t box_step =
         tile_offset(type, pitch, axis == AXIS_ROW ? box : 0, axis == AXIS_COL ? box : 0);
-    Stride stride = {.step = build_index(&s->outside, step)};
     if (box_step == box * step)
-        return stride;
-    return (Stride){stride.step, box, box_step, build_index(&s->outside, 0)};
+        return (Stride){.step = step};
+    return (Stride){step, box, box_step, .origin = build_index(&s->outside, 0)};
+}
+
+static Window window_without_strides(Scope *s, const Value *tile)
+{
+    const Tile *lowered = lowered_tile(s->lowering, tile);
+    return (Window){.dtype = dtype_canonical(tile->type->dtype),
+                    .tile = lowered,
+                    .address = lowered->address,
+                    .is_aligned = starts_aligned(s, tile, lowered->address)};
+}
+
+static int64_t widest_pitch(Scope *s, const Tile *tile)
+{
+    return min_of(range_of(s->placements->ranges, tile->pitch).high,
+                  s->ctx->target->memories[SPACE_VEC].size);
+}
+
+int64_t window_span(Scope *s, const Window *window)
+{
+    return tile_span(window->tile->type, widest_pitch(s, window->tile));
 }
 
 Window window_of(Scope *s, const Value *tile)
 {
-    const Tile *lowered = lowered_tile(s->lowering, tile);
+    Window window = window_without_strides(s, tile);
     const Type *type = tile->type;
-    int64_t pitch = range_of(s->placements->ranges, lowered->pitch).high;
-    pitch = min_of(pitch, s->ctx->target->memories[SPACE_VEC].size);
-    Window window = {.dtype = dtype_canonical(type->dtype),
-                     .address = lowered->address,
-                     .is_aligned = starts_aligned(s, tile, lowered->address),
-                     .span = tile_span(type, pitch)};
-    if (layout_is_boxed(type->layout) && !is_constant(lowered->pitch, pitch))
+    int64_t pitch = widest_pitch(s, window.tile);
+    if (layout_is_boxed(type->layout) && !is_constant(window.tile->pitch, pitch))
         scope_refuse(s, "on boxed tiles whose pitch is chosen at run time");
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         if (layout_is_boxed(type->layout))
             window.strides[axis] = boxed_stride(s, type, pitch, axis);
         else
-            window.strides[axis].step =
-                axis == contiguous_axis(type) ? build_index(&s->outside, 1) : lowered->pitch;
+            window.strides[axis] =
+                axis == contiguous_axis(type) ? (Stride){.step = 1} : stride_of(window.tile->pitch);
     }
     return window;
 }
@@ -64,10 +112,9 @@ Window window_by_rows(Scope *s, const Value *tile, DType dtype)
     if (tile->type->layout != LAYOUT_ND)
         scope_refuse(s, arena_format(&s->ctx->scratch, "on a tile of layout %s",
                                      layout_name(tile->type->layout)));
-    Value *pitch =
-        build_with(&s->outside, OP_MULI, window.strides[AXIS_ROW].step, dtype_bytes(window.dtype));
-    return window_with(s, window, dtype,
-                       build_with(&s->outside, OP_DIVSI, pitch, dtype_bytes(dtype)), 1);
+    Stride rows =
+        scaled(s, window.strides[AXIS_ROW], dtype_bytes(window.dtype), dtype_bytes(dtype));
+    return window_with(window, dtype, step_as_index(s, &rows), 1);
 }
 
 Window window_thinned(Scope *s, Window window, Axis axis, int64_t first, int64_t period)
@@ -75,22 +122,21 @@ Window window_thinned(Scope *s, Window window, Axis axis, int64_t first, int64_t
     Value *start = build_index(&s->outside, first);
     window =
         window_from(s, window, axis == AXIS_ROW ? start : NULL, axis == AXIS_COL ? start : NULL);
-    window.strides[axis].step = build_with(&s->outside, OP_MULI, window.strides[axis].step, period);
+    window.strides[axis] = scaled(s, window.strides[axis], period, 1);
     return window;
 }
 
 Window window_in_runs(Scope *s, Window window, int64_t run)
 {
-    Value *zero = build_index(&s->outside, 0);
-    window.strides[AXIS_COL] = (Stride){zero, run, 1, zero};
+    window.strides[AXIS_COL] = (Stride){0, run, 1, .origin = build_index(&s->outside, 0)};
     return window;
 }
 
-Window window_with(Scope *s, Window window, DType dtype, Value *row_step, int64_t col_step)
+Window window_with(Window window, DType dtype, Value *row_step, int64_t col_step)
 {
     window.dtype = dtype_canonical(dtype);
-    window.strides[AXIS_ROW] = (Stride){.step = row_step};
-    window.strides[AXIS_COL] = (Stride){.step = build_index(&s->outside, col_step)};
+    window.strides[AXIS_ROW] = stride_of(row_step);
+    window.strides[AXIS_COL] = (Stride){.step = col_step};
     return window;
 }
 
@@ -103,7 +149,7 @@ Window window_from(Scope *s, Window window, Value *row, Value *col)
         if (!start)
             continue;
         start = build_cast(at, start, DTYPE_INDEX);
-        Value *elements = build_binary(at, OP_MULI, start, stride->step);
+        Value *elements = build_binary(at, OP_MULI, start, step_as_index(s, stride));
         if (stride->box) {
             start = build_binary(at, OP_ADDI, start, stride->origin);
             stride->origin = build_with(at, OP_REMSI, start, stride->box);
@@ -125,39 +171,43 @@ Window window_transposed(Window window)
     return window;
 }
 
-Window window_repeating(Scope *s, Window window, Axis axis)
+Window window_repeating(Window window, Axis axis)
 {
-    window.strides[axis] = (Stride){.step = build_index(&s->outside, 0)};
+    window.strides[axis] = (Stride){.step = 0};
     return window;
+}
+
+static Stride port_stride(Scope *s, const Port *port, const Tile *tile, Axis axis)
+{
+    if (port->strides[axis] != DYNAMIC)
+        return (Stride){.step = port->strides[axis]};
+    return scaled(s, stride_of(tile->pitch), dtype_bytes(tile->type->dtype),
+                  dtype_bytes(port->dtype));
 }
 
 Window window_of_port(Scope *s, const Port *port)
 {
     const Value *tile = port->use->value;
     const Op *op = port->use->user;
-    Window window = window_of(s, tile);
+    bool is_boxed = layout_is_boxed(tile->type->layout);
+    Window window =
+        is_boxed || port->shifted ? window_of(s, tile) : window_without_strides(s, tile);
     if (port->shifted)
         window = window_from(s, window, op_get(op, ROLE_ROW), op_get(op, ROLE_COL));
     if (port->transposed)
         window = window_transposed(window);
     window.dtype = dtype_canonical(port->dtype);
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-        Value *step = lowered_tile(s->lowering, tile)->pitch;
-        if (port->strides[axis] != DYNAMIC)
-            step = build_index(&s->outside, port->strides[axis]);
-        else
-            step =
-                build_with(&s->outside, OP_DIVSI,
-                           build_with(&s->outside, OP_MULI, step, dtype_bytes(tile->type->dtype)),
-                           dtype_bytes(port->dtype));
-        if (!layout_is_boxed(tile->type->layout) || port->strides[axis] == 0)
-            window.strides[axis] = (Stride){.step = step};
-    }
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (!is_boxed || port->strides[axis] == 0)
+            window.strides[axis] = port_stride(s, port, window.tile, axis);
     return window;
 }
 
 Value *window_pointer(Scope *s, const Window *window, DType dtype)
 {
+    Value *own = window->tile->pointer;
+    if (window->address == window->tile->address && own->type->dtype == dtype)
+        return own;
     const Type *type = type_pointer(s->ctx, dtype, SPACE_VEC);
     Value *known = memo_find(s, OP_CASTPTR, window->address, type);
     if (known)
@@ -166,31 +216,32 @@ Value *window_pointer(Scope *s, const Window *window, DType dtype)
     return memo_keep(s, (Memo){OP_CASTPTR, window->address, type, pointer, 0});
 }
 
-/* row * row_step + chunk * chunk_step, which the vendor's compiler turns into an address register.
- */
-static Value *position_offset(Scope *s, Value *row_step, Value *chunk_step)
+/* A counter times a step, which the vendor's compiler turns into an address register. */
+static Value *counted_offset(Scope *s, Value *counter, Stride stride)
 {
-    Value *offset = int32_constant(s, 0);
-    if (!is_constant(s->row, 0) && !is_constant(row_step, 0))
-        offset = int32_multiply(s, s->row, int32_of(s, row_step));
-    if (!is_constant(s->chunk, 0) && !is_constant(chunk_step, 0))
-        offset = int32_add(s, offset, int32_multiply(s, s->chunk, int32_of(s, chunk_step)));
-    return offset;
+    if (counter == s->zero || stride.step == 0)
+        return s->zero;
+    return int32_multiply(s, counter, step_as_int32(s, &stride));
+}
+
+static Value *position_offset(Scope *s, Stride rows, Stride chunks)
+{
+    Value *row_start = counted_offset(s, s->row, rows);
+    return int32_add(s, row_start, counted_offset(s, s->chunk, chunks));
 }
 
 /* Of the first lane, in a window without boxes. */
 static Value *element_offset(Scope *s, const Window *window)
 {
-    Value *chunk_step =
-        build_with(&s->outside, OP_MULI, window->strides[AXIS_COL].step, lane_count(s));
-    return position_offset(s, window->strides[AXIS_ROW].step, chunk_step);
+    return position_offset(s, window->strides[AXIS_ROW],
+                           scaled(s, window->strides[AXIS_COL], lane_count(s), 1));
 }
 
 static bool rows_are_aligned(Scope *s, const Window *window)
 {
     const Stride *rows = &window->strides[AXIS_ROW];
     return window->is_aligned && !rows->box &&
-           (is_constant(s->row, 0) || is_whole_blocks(s, rows->step, window->dtype));
+           (s->row == s->zero || is_whole_blocks(s, step_as_index(s, rows), window->dtype));
 }
 
 typedef enum { BY_ELEMENT, BY_REGISTER, BY_STREAM, BY_BLOCKS, BY_INDEX } Method;
@@ -200,9 +251,9 @@ static Method access_method(Scope *s, const Window *window)
     const Stride *cols = &window->strides[AXIS_COL];
     if (window->strides[AXIS_ROW].box)
         return BY_INDEX;
-    if (!cols->box && is_constant(cols->step, 0))
+    if (!cols->box && cols->step == 0)
         return BY_ELEMENT;
-    if (!is_constant(cols->step, 1))
+    if (cols->step != 1)
         return BY_INDEX;
     if (!cols->box)
         return rows_are_aligned(s, window) ? BY_REGISTER : BY_STREAM;
@@ -227,14 +278,13 @@ static Value *boxed_offsets(Scope *s, const Stride *stride, Value *positions)
     Value *boxes =
         reg_with(s, OP_VMULS, reg_with(s, OP_VSHRS, positions, shift), (double)stride->box_step);
     Value *inside = reg_with(s, OP_VAND, positions, (double)stride->box - 1);
-    return reg_binary(s, OP_VADD, boxes,
-                      reg_binary(s, OP_VMULS, inside, int32_of(s, stride->step)));
+    return reg_binary(s, OP_VADD, boxes, reg_binary(s, OP_VMULS, inside, step_as_int32(s, stride)));
 }
 
 Lanes offsets_in_row(Scope *s, const Window *window, Value *columns)
 {
-    Value *start = position_offset(s, window->strides[AXIS_ROW].step, build_index(&s->outside, 0));
-    return lanes_in(is_constant(start, 0) ? columns : reg_binary(s, OP_VADDS, columns, start));
+    Value *start = counted_offset(s, s->row, window->strides[AXIS_ROW]);
+    return lanes_in(start == s->zero ? columns : reg_binary(s, OP_VADDS, columns, start));
 }
 
 static Lanes lane_offsets(Scope *s, const Window *window)
@@ -244,8 +294,8 @@ static Lanes lane_offsets(Scope *s, const Window *window)
     Value *offsets = reg_columns(s);
     if (cols->box)
         offsets = boxed_offsets(s, cols, offsets);
-    else if (!is_constant(cols->step, 1))
-        offsets = reg_binary(s, OP_VMULS, offsets, int32_of(s, cols->step));
+    else if (cols->step != 1)
+        offsets = reg_binary(s, OP_VMULS, offsets, step_as_int32(s, cols));
     if (rows->box) {
         need_lane_bits(s, 32);
         Value *row = MACHINE(&s->at, OP_VBR, offsets->type, s->row)->results[0];
@@ -261,7 +311,7 @@ static Window half_window(Scope *s, Window window, int half)
     window.address = build_with(&s->outside, OP_ADDI, window.address, half ? 4 : 0);
     window.is_aligned = window.is_aligned && !half;
     for (Stride *stride = window.strides; stride < window.strides + AXIS_COUNT; stride++) {
-        stride->step = build_with(&s->outside, OP_MULI, stride->step, 2);
+        *stride = scaled(s, *stride, 2, 1);
         stride->box_step *= 2;
     }
     return window;
@@ -283,7 +333,7 @@ static Pair indexed(Scope *s, const Window *window, Lanes offsets)
                              int32_of(s, build_with(&s->outside, OP_DIVSI, skew, bytes)));
     }
     if (bytes < 4 &&
-        (window->span + (window->is_aligned ? 0 : BLOCK_BYTES)) / bytes > UINT16_MAX + 1)
+        (window_span(s, window) + (window->is_aligned ? 0 : BLOCK_BYTES)) / bytes > UINT16_MAX + 1)
         scope_refuse(s, "by index on more than 65536 elements of 8 or 16 bits");
     return (Pair){window_pointer(s, &block, carrier_of(window->dtype)), indices};
 }
@@ -359,9 +409,9 @@ static Pair block_steps(Scope *s, const Window *window)
 {
     const Stride *cols = &window->strides[AXIS_COL];
     int64_t stride = cols->box_step / cols->box;
-    Value *row_step = build_with(&s->outside, OP_DIVSI, window->strides[AXIS_ROW].step, cols->box);
+    Stride rows = scaled(s, window->strides[AXIS_ROW], 1, cols->box);
     return (Pair){int32_constant(s, stride),
-                  position_offset(s, row_step, build_index(&s->outside, 8 * stride))};
+                  position_offset(s, rows, (Stride){.step = 8 * stride})};
 }
 
 static Value *load_narrow(Scope *s, const Window *window, Method method)
@@ -474,11 +524,10 @@ void window_store(Scope *s, const Window *window, Lanes value)
 /* In units of `bytes`. */
 static Value *bits_offset(Scope *s, const Window *window, int64_t bytes)
 {
-    if (!rows_are_aligned(s, window) || !is_constant(window->strides[AXIS_COL].step, 1))
+    if (!rows_are_aligned(s, window) || window->strides[AXIS_COL].step != 1)
         scope_refuse(s, "with a mask whose rows don't start on 32 bytes");
-    return position_offset(s,
-                           build_with(&s->outside, OP_DIVSI, window->strides[AXIS_ROW].step, bytes),
-                           build_index(&s->outside, lane_count(s) / 8 / bytes));
+    return position_offset(s, scaled(s, window->strides[AXIS_ROW], 1, bytes),
+                           (Stride){.step = lane_count(s) / 8 / bytes});
 }
 
 /* No mask load takes as little as the 8 bytes of 32-bit lanes, so each lane tests its own bit. */
@@ -523,7 +572,7 @@ void window_store_bits(Scope *s, const Window *window, Value *mask)
     Op *op = MACHINE(&s->at, OP_PSTU, align,
                      build_op(&s->at, OP_INIT_ALIGN, align, NULL, 0)->results[0], mask, pointer);
     MACHINE(&s->at, OP_VSTAS, NULL, op->results[0], op_add_result(s->ctx, op, pointer->type),
-            int32_constant(s, 0));
+            s->zero);
 }
 
 void copy_window(Scope *s, const Window *to, const Window *from, Count rows, Count cols)

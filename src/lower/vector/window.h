@@ -8,16 +8,18 @@
 /* Position p lies at (p + origin) / box * box_step + (p + origin) % box * step elements, or without
  * a box at p * step. The values are indices from before the scope. */
 typedef struct {
-    Value *step;
-    int64_t box, box_step;
+    int64_t step, box, box_step;
+    Value *dynamic_step; /* if `step` is DYNAMIC */
     Value *origin;
 } Stride;
 
+Value *step_as_int32(Scope *s, const Stride *stride);
+
 typedef struct {
     DType dtype;
+    const Tile *tile;
     Value *address;  /* in bytes */
     bool is_aligned; /* the address, to a block */
-    int64_t span;    /* the bytes that it may reach from there */
     Stride strides[AXIS_COUNT];
 } Window;
 
@@ -33,14 +35,17 @@ Window window_thinned(Scope *s, Window window, Axis axis, int64_t first, int64_t
 Window window_in_runs(Scope *s, Window window, int64_t run);
 
 /* The same memory as other elements, with these steps between rows and columns. */
-Window window_with(Scope *s, Window window, DType dtype, Value *row_step, int64_t col_step);
+Window window_with(Window window, DType dtype, Value *row_step, int64_t col_step);
 
 /* The part from this row and column on; either may be NULL. */
 Window window_from(Scope *s, Window window, Value *row, Value *col);
 Window window_transposed(Window window);
 
 /* With the first row or column at every position along that axis. */
-Window window_repeating(Scope *s, Window window, Axis axis);
+Window window_repeating(Window window, Axis axis);
+
+/* The bytes that it may reach from its start. */
+int64_t window_span(Scope *s, const Window *window);
 
 /* Whether a load is one instruction, which takes no mask. */
 bool window_is_direct(Scope *s, const Window *window);
