@@ -122,6 +122,9 @@ static const Answer quantisations[] = {
      {"ui8: 0x78 0x50 0*30; 0x7E 0*31", "ui8: 124; 127", "f32: 31; 448", "f32: 8; 1"}},
     {MX("MXFP4_E2M1", ""), {"bf16: 12 -1 5 0*29"},
      {"!pto.f4E2M1x2: 0x97 0x04 0x0*14", "ui8: 128", "bf16: 12", "bf16: 0.5"}},
+    {MX("MXFP8", DOWN_COLUMNS ", interleave = true"), {"bf16: 32* 1 2; 32* 4 8; 64* 16 32"},
+     {"ui8: 128* 0x78 0x78", "ui8: 119 121 120 122; 123 123 124 124", "bf16: 1 2; 4 8; 2* 16 32",
+      "bf16: 256 128; 64 32; 2* 16 8"}},
     {MX("MXFP8", DOWN_COLUMNS), {"bf16: 32* 1 2; 32* 4 8"},
      {"ui8: 64* 0x78 0x78", "ui8: 119 120; 121 122", "bf16: 1 2; 4 8", "bf16: 256 128; 64 32"}},
 };
@@ -157,9 +160,6 @@ static const Answer results[] = {
 };
 
 static const Answer vector_not_on_c310[] = {
-    {MX("MXFP8", DOWN_COLUMNS ", interleave = true"), {"bf16: 32* 1 2; 32* 4 8; 64* 16 32"},
-     {"ui8: 128* 0x78 0x78", "ui8: 119 121 120 122; 123 123 124 124", "bf16: 1 2; 4 8; 2* 16 32",
-      "bf16: 256 128; 64 32; 2* 16 8"}},
     {SCATTER("elem", COMBINED("max")), {"i32: 1 20 -4", "i32: 1 1 0"}, {"i32 gm: 9*3 => 9 20 9"}},
     {SCATTER("row", COMBINED("min")), {"f32: 1 20", "i32: 1"}, {"f32 gm: 2* 9 9 => 9 9; 1 9"}},
     /* Of equal keys, the smaller index comes first. */

@@ -156,11 +156,9 @@ static void add_conversion(Suite *t, DType from, DType to)
     bool saturates = random_chance(&t->random, 50);
     TileShape shape = some_shape(t, from);
 
-    /* Without saturation, the two differ on an infinity that becomes an integer. */
     Fill fill = any_bits;
-    if (dtype_has_literals(from) &&
-        ((dtype_is_integer(to) && !saturates) || random_chance(&t->random, 50)))
-        fill = (Fill){-440, 440, saturates};
+    if (dtype_has_literals(from) && random_chance(&t->random, 50))
+        fill = (Fill){-440, 440, true};
     const char *a = some_tile(t, shape, fill).name;
     add_case(t, "tcvt", a, some_tile(t, as_dtype(shape, to), any_bits),
              TEXT("rmode = #pto<round_mode %s>, satmode = #pto<saturation_mode %s>, from = \"%s\"",

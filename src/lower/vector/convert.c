@@ -182,11 +182,22 @@ static Lanes f32_to_clamped_ui64(Scope *s, Value *a, Goal goal)
     return result;
 }
 
+static Value *finite_lanes(Scope *s, Value *a)
+{
+    Value *below = reg_compare_with(s, CMP_LT, a, INFINITY);
+    return only_in(s, below, reg_compare_with(s, CMP_GT, a, -INFINITY));
+}
+
+/* Without saturation an infinity gives 0, where the instruction would still saturate. */
 static Lanes float_to_integer(Scope *s, Lanes a, Goal goal)
 {
-    if (dtype_bits(goal.to) < 64 && vcvt_arguments(a.dtype, goal.to))
-        return directly(s, a, goal);
+    if (dtype_bits(goal.to) < 64 && vcvt_arguments(a.dtype, goal.to)) {
+        Value *lanes = goal.saturates ? s->all : finite_lanes(s, a.reg);
+        return lanes_in(only_in(s, lanes, directly(s, a, goal).reg));
+    }
     a = float_to_float(s, a, (Goal){.to = DTYPE_F32});
+    if (!goal.saturates)
+        a = lanes_select(s, finite_lanes(s, a.reg), a, lanes_of_number(s, DTYPE_F32, 0));
     if (goal.to == DTYPE_UI64 && goal.saturates)
         return f32_to_clamped_ui64(s, a.reg, goal);
     bool needs_wide = dtype_bits(goal.to) == 64 || (goal.to == DTYPE_UI32 && goal.saturates);

@@ -94,8 +94,7 @@ static Lanes compare_in_row(Scope *s, Comparison comparison, Lanes a, Lanes b)
     Op *last = lanes_compare(s, comparison, a, b)->definer;
     if (last->kind != OP_VCMP && last->kind != OP_VCMPS)
         return lanes_in(mask_binary(s, OP_PAND, last->results[0], active));
-    use_set(op_use(last, ROLE_MASK), active);
-    return lanes_in(last->results[0]);
+    return lanes_in(only_in(s, active, last->results[0]));
 }
 
 static Lanes operate(Scope *s, const Step *step, const Lanes *inputs)

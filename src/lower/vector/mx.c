@@ -27,6 +27,18 @@ static Window groups_window(Scope *s, const Value *tile, Count cols)
                                           : window_with(window, window.dtype, cols.value, 1);
 }
 
+/* The same, with each two groups of a column side by side. */
+static Window paired_groups_window(Scope *s, const Value *tile, Count cols)
+{
+    Window window = groups_window(s, tile, count_times(s, cols, 2));
+    int64_t pitch = window.strides[AXIS_ROW].step;
+    if (pitch == DYNAMIC)
+        scope_refuse(s, "with interleaved exponents whose pitch is chosen at run time");
+    window.strides[AXIS_ROW] = (Stride){1, 2, pitch, .origin = build_index(&s->outside, 0)};
+    window.strides[AXIS_COL].step = 2;
+    return window;
+}
+
 static Count half_cols(Scope *s, const Quantiser *q, int half)
 {
     return count_groups(s, count_less(s, q->cols, build_index(&s->outside, half)), q->halves);
@@ -104,8 +116,11 @@ static void store_shared(Scope *s, const Quantiser *q, const Shared *shared, int
     Value *active = mask_active(s);
     s->active = mask;
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
-        Window window = groups_window(s, op_get(q->op, roles[i]),
-                                      half < 0 ? count_groups(s, q->cols, GROUP) : q->cols);
+        const Value *tile = op_get(q->op, roles[i]);
+        Window window =
+            i == 0 && half >= 0 && op_integer(q->op, ATTR_INTERLEAVE)
+                ? paired_groups_window(s, tile, q->cols)
+                : groups_window(s, tile, half < 0 ? count_groups(s, q->cols, GROUP) : q->cols);
         window = half < 0 ? window_in_runs(s, window, GROUP / q->halves)
                           : window_thinned(s, window, AXIS_COL, half, q->halves);
         window.dtype = i == 0 ? DTYPE_UI8 : window.dtype;
@@ -238,8 +253,6 @@ void build_mx_quantise(Scope *s, const Op *op)
 {
     Quantiser q = quantiser_of(s, op);
     bool along_rows = groups_along_rows(op);
-    if (op_integer(op, ATTR_INTERLEAVE))
-        scope_refuse(s, "with interleaved exponents");
     need_lane_bits(s, 32);
     if (along_rows) {
         quantise_along_rows(s, &q);

@@ -45,6 +45,13 @@ Value *mask_as(Scope *s, Value *mask, int lane_bits)
     return mask == s->all ? all_as(s, type) : MACHINE(&s->at, OP_PBITCAST, type, mask)->results[0];
 }
 
+Value *only_in(Scope *s, Value *mask, Value *result)
+{
+    if (mask != s->all)
+        use_set(op_use(result->definer, ROLE_MASK), mask);
+    return result;
+}
+
 Value *reg_named(Value *a, const char *name)
 {
     if (!a->name)

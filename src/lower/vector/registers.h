@@ -52,6 +52,10 @@ Value *reg_columns(Scope *s);
 /* Lane 0 in all lanes. */
 Value *reg_spread(Scope *s, Value *a);
 
+/* Makes the instruction that was built last, for this result, give 0 outside the mask. The mask
+ * has its width, or is `all`. */
+Value *only_in(Scope *s, Value *mask, Value *result);
+
 /* Names a register that has no name yet. */
 Value *reg_named(Value *a, const char *name);
 
