@@ -29,14 +29,15 @@ typedef enum {
     END_MEMORY,
 } End;
 
+/* What the op that ends it does. */
 static const char *const end_texts[] = {
-    [END_REGION] = "its region ends with",
-    [END_BOUNDARY] = "no op may move past",
-    [END_CONFLICT] = "its memory is used by",
-    [END_LENGTH] = "it is as long as a group may be before",
-    [END_LATE_TRANSFER] = "it would wait for a later transfer with",
-    [END_WAITING_STORE] = "a store would wait for",
-    [END_MEMORY] = "memory could run out with",
+    [END_REGION] = "ends its region",
+    [END_BOUNDARY] = "cannot be crossed",
+    [END_CONFLICT] = "needs its memory",
+    [END_LENGTH] = "would make it too long",
+    [END_LATE_TRANSFER] = "waits for a later transfer",
+    [END_WAITING_STORE] = "would hold back a store",
+    [END_MEMORY] = "could make it too large for the memory",
 };
 
 /* A vector op that may join its neighbours. */
@@ -188,8 +189,8 @@ static void report_group(const Fuser *fuser, End end, const Op *cause)
         text_format(fuser->report, "  lines %u-%u: %zu ops in %d loop%s, %d not stored", first,
                     line_of(ctx, members[group->count - 1].visit->op->location), group->count,
                     group->loops, group->loops == 1 ? "" : "s", group->unstored);
-    text_format(fuser->report, "; %s %s at line %u\n", end_texts[end], op_name(cause),
-                line_of(ctx, cause->location));
+    text_format(fuser->report, "; %s at line %u %s\n", op_name(cause),
+                line_of(ctx, cause->location), end_texts[end]);
 }
 
 /* The members sink to the last of them, past ops that don't conflict with them. */
