@@ -21,10 +21,25 @@ bool list_arguments(Messages *messages, const PtoccKernel *kernel, ArgumentArray
     return true;
 }
 
-bool has_npy_ending(const char *path)
+static bool has_ending(const char *path, const char *ending)
 {
     const char *dot = strrchr(path, '.');
-    return dot && !strcmp(dot, ".npy");
+    return dot && !strcmp(dot, ending);
+}
+
+bool has_npy_ending(const char *path)
+{
+    return has_ending(path, ".npy");
+}
+
+/* Read as raw elements, these would give wrong numbers and no error. */
+static bool has_foreign_ending(const char *path)
+{
+    static const char *const endings[] = {".npz", ".pt", ".pth", ".safetensors", ".csv"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (has_ending(path, endings[i]))
+            return true;
+    return false;
 }
 
 static const char *numpy_name(Arena *arena, char kind, size_t size)
@@ -55,6 +70,9 @@ bool read_elements(Messages *messages, const Argument *argument, const char *pat
     Bytes file;
     if (!read_file(messages, path, MOST_BUFFER_BYTES, &file))
         return false;
+    if (!is_npy(file) && has_foreign_ending(path))
+        return add_error(messages, "'%s' is neither raw nor .npy; write the array with numpy.save",
+                         path);
     if (!is_npy(file) && !has_npy_ending(path)) {
         *array = (NpyArray){.shape = {1, {file.length / type->size}}, .data = file};
         return file.length % type->size == 0 ||

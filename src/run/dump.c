@@ -14,11 +14,16 @@ typedef struct {
     ARRAY(bool) is_written;
 } Image;
 
+typedef struct {
+    int64_t start, end;
+} Stretch;
+
 struct Dumper {
     Messages *messages;
     const Sites *sites;
     Words names;
     Image *images; /* one for each name */
+    ARRAY(Stretch) written;
     Text out;
     bool has_failed;
 };
@@ -128,33 +133,55 @@ void flush_dumps(Dumper *dumper, const SiteOp *next)
             print_image(dumper, image);
 }
 
-/* Marks the bytes of the tile at `base` that the task wrote, and takes them from the contents.
- * With `only_asks`, says instead whether any of them is marked already. */
-static bool gather(Image *image, const Activity *activity, const pto_event *event,
-                   const char *contents, bool only_asks)
+static bool writes_memory_of(const pto_event *access, const pto_event *contents)
+{
+    return access->kind == PTO_WRITE && access->space == contents->space &&
+           access->id == contents->id;
+}
+
+/* Lists the addresses within the image, and within the contents, that the task wrote. */
+static void list_written(Dumper *dumper, const Image *image, const Activity *activity,
+                         const pto_event *event)
 {
     const EventArray *accesses = &activity->accesses;
     int64_t low = max_of(image->base, (int64_t)event->address);
     int64_t high =
         min_of(image->base + image->tile->span, (int64_t)(event->address + event->length));
-    for (const pto_event *write = accesses->items; write < accesses->items + accesses->count;
-         write++) {
-        bool counts =
-            write->kind == PTO_WRITE && write->space == event->space && write->id == event->id;
-        for (int64_t run = 0; counts && run < (int64_t)write->count; run++) {
+    dumper->written.count = 0;
+    for (size_t i = 0; i < accesses->count; i++) {
+        const pto_event *write = &accesses->items[i];
+        for (int64_t run = 0; writes_memory_of(write, event) && run < (int64_t)write->count;
+             run++) {
             int64_t start = (int64_t)write->address + run * write->stride;
-            for (int64_t at = max_of(start, low); at < min_of(start + (int64_t)write->length, high);
-                 at++) {
-                if (only_asks && image->is_written.items[at - image->base])
-                    return true;
-                if (only_asks)
-                    continue;
-                image->is_written.items[at - image->base] = true;
-                image->bytes.items[at - image->base] = contents[at - (int64_t)event->address];
-            }
+            Stretch stretch = {max_of(start, low), min_of(start + (int64_t)write->length, high)};
+            if (stretch.start < stretch.end)
+                ARRAY_PUSH(dumper->out.arena, &dumper->written, stretch);
         }
     }
+}
+
+/* If so, the op has started on its next execution. */
+static bool writes_again(Dumper *dumper, const Image *image, const Activity *activity,
+                         const pto_event *event)
+{
+    list_written(dumper, image, activity, event);
+    for (size_t i = 0; i < dumper->written.count; i++)
+        for (int64_t at = dumper->written.items[i].start; at < dumper->written.items[i].end; at++)
+            if (image->is_written.items[at - image->base])
+                return true;
     return false;
+}
+
+static void gather(Dumper *dumper, Image *image, const Activity *activity, const pto_event *event,
+                   const char *contents)
+{
+    list_written(dumper, image, activity, event);
+    for (size_t i = 0; i < dumper->written.count; i++) {
+        for (int64_t at = dumper->written.items[i].start; at < dumper->written.items[i].end; at++) {
+            image->is_written.items[at - image->base] = true;
+            image->bytes.items[at - image->base] = contents[at - (int64_t)event->address];
+        }
+    }
 }
 
 /* The lowest address that the task wrote where the tile may lie, or INT64_MAX. */
@@ -163,7 +190,7 @@ static int64_t first_written(const SiteTile *tile, const Activity *activity, con
     int64_t first = INT64_MAX;
     for (size_t i = 0; i < activity->accesses.count; i++) {
         const pto_event *write = &activity->accesses.items[i];
-        if (write->kind == PTO_WRITE && write->space == event->space && write->id == event->id &&
+        if (writes_memory_of(write, event) &&
             tile_may_hold(tile, write->space, (int64_t)write->address))
             first = min_of(first, (int64_t)write->address);
     }
@@ -178,7 +205,7 @@ static void dump_tile(Dumper *dumper, Image *image, const SiteTile *tile, const 
         return;
     if (image->task &&
         (image->tile != tile || image->owner != event->id || first < image->base ||
-         first >= image->base + tile->span || gather(image, activity, event, contents, true)))
+         first >= image->base + tile->span || writes_again(dumper, image, activity, event)))
         print_image(dumper, image);
     if (!image->task) {
         size_t span = (size_t)tile->span;
@@ -190,7 +217,7 @@ static void dump_tile(Dumper *dumper, Image *image, const SiteTile *tile, const 
         image->owner = event->id;
         image->base = min_of(first, tile->highest);
     }
-    gather(image, activity, event, contents, false);
+    gather(dumper, image, activity, event, contents);
 }
 
 void dump_contents(Dumper *dumper, const Activity *activity, const pto_event *event,

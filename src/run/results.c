@@ -99,27 +99,60 @@ static void add_coordinates(Text *text, const ArrayShape *shape, size_t index, s
     }
 }
 
+/* Of the elements that are not close. */
+typedef struct {
+    size_t count, first;
+    double largest; /* among finite numbers */
+} Differences;
+
+static Differences find_differences(const ResultPlan *plan, const BufferFile *file)
+{
+    const ElementType *type = file->argument->type;
+    Bytes got = file->argument->data, wanted = file->expected.data;
+    Differences found = {0};
+    for (size_t at = 0; at < got.length; at += type->size) {
+        if (is_close(plan, type, got.bytes + at, wanted.bytes + at))
+            continue;
+        if (!found.count++)
+            found.first = at / type->size;
+        double distance =
+            fabs(element_value(type, got.bytes + at) - element_value(type, wanted.bytes + at));
+        if (isfinite(distance) && distance > found.largest)
+            found.largest = distance;
+    }
+    return found;
+}
+
+static bool is_transposed(const ArrayShape *a, const ArrayShape *b)
+{
+    return a->rank == 2 && b->rank == 2 && a->extents[0] != b->extents[0] &&
+           a->extents[0] == b->extents[1];
+}
+
 static bool compare(Messages *messages, const ResultPlan *plan, const BufferFile *file)
 {
+    Differences found = find_differences(plan, file);
+    if (!found.count)
+        return true;
     const Argument *argument = file->argument;
     const ElementType *type = argument->type;
-    const char *got = argument->data.bytes, *wanted = file->expected.data.bytes;
-    size_t count = argument->data.length / type->size, wrong = 0, first = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!is_close(plan, type, got + i * type->size, wanted + i * type->size) && !wrong++)
-            first = i;
-    if (!wrong)
-        return true;
+    const ArrayShape *shape = &file->expected.shape;
+    size_t count = argument->data.length / type->size, at = found.first * type->size;
     Text text = {.arena = messages->arena};
-    bool file_has_shape = file->expected.shape.rank > 1;
-    add_coordinates(&text, file_has_shape ? &file->expected.shape : &argument->shape, first, count);
+    add_coordinates(&text, shape->rank > 1 ? shape : &argument->shape, found.first, count);
     text_add(&text, "], is ");
-    element_print(&text, type, got + first * type->size);
+    element_print(&text, type, argument->data.bytes + at);
     text_add(&text, ", expected ");
-    element_print(&text, type, wanted + first * type->size);
-    return add_error(messages,
-                     "%%%s differs from '%s' in %zu of %zu elements; the first, element %zu at [%s",
-                     argument->name, file->path, wrong, count, first, text_string(&text));
+    element_print(&text, type, file->expected.data.bytes + at);
+    add_error(messages,
+              "%%%s differs from '%s' in %zu of %zu elements; the first, element %zu at [%s",
+              argument->name, file->path, found.count, count, found.first, text_string(&text));
+    if (is_transposed(shape, &argument->shape))
+        return add_note(messages, NO_PLACE, "the file is %zu by %zu, and %%%s is %zu by %zu",
+                        shape->extents[0], shape->extents[1], argument->name, shape->extents[1],
+                        shape->extents[0]);
+    return found.largest > 0 &&
+           add_note(messages, NO_PLACE, "the largest difference is %.3g", found.largest);
 }
 
 static void summarise(const Argument *argument, Text *out)

@@ -32,6 +32,7 @@ static int write_inputs(void **state)
     write_scratch("odd.bin", ramp, 7);
     write_scratch("short.bin", ramp, 8);
     write_scratch("text.npy", "1 2 3", 5);
+    write_scratch("x.npz", ramp, sizeof ramp);
     return 0;
 }
 
@@ -65,8 +66,15 @@ static void a_difference_is_located_and_counted(void **state)
         run_on(scale_kernel, 0, "x.npy zeros 2.5 --expect=1=doubled.npy --atol=1 --rtol=0.225");
     assert_string_equal(outcome.messages,
                         "ptocc: error: %y differs from 'doubled.npy' in 43 of 64 "
-                        "elements; the first, element 21 at [1, 5], is 52.5, expected 42\n");
+                        "elements; the first, element 21 at [1, 5], is 52.5, expected 42\n"
+                        "ptocc: note: the largest difference is 31.5\n");
     assert_int_equal(outcome.status, 1);
+
+    NpyArray turned = {'f', 4, {2, {SAMPLE_COLS, SAMPLE_ROWS}}, {(char *)ramp, sizeof ramp}};
+    Bytes file = npy_encode(support_arena(), &turned);
+    write_scratch("turned.npy", file.bytes, file.length);
+    assert_contains(run_on(NULL, 0, "x.npy zeros 2 --expect=y=turned.npy").messages,
+                    "the file is 16 by 4, and %y is 4 by 16");
 }
 
 static void written_buffers_are_summed_up_and_inputs_stay(void **state)
@@ -95,6 +103,7 @@ static void wrong_arguments_say_what_is_wanted(void **state)
         {"integers.npy zeros 1", "holds int32, but %x wants f32 elements, saved as float32", 1},
         {"odd.bin zeros 1", "has 7 bytes, but %x wants f32 elements of 4 bytes each", 1},
         {"text.npy zeros 1", "cannot read 'text.npy' as a .npy file", 1},
+        {"x.npz zeros 1", "'x.npz' is neither raw nor .npy", 1},
         {"zeros zeros 1 --save=out.npy", "--save takes I=PATH", 2},
         {"zeros zeros 1 --save=3=out.npy", "none of the kernel's 3 parameters is '3'", 2},
         {"zeros zeros 1 --expect=factor=x.npy", "%factor is a scalar", 2},
