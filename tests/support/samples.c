@@ -47,19 +47,22 @@ const char *nested_sample(size_t depth)
     return sample_with_body(text_string(&body));
 }
 
-/* Tests run in the checkout. */
+const char *read_project_file(const char *path)
+{
+    Messages messages = {.arena = support_arena()};
+    Bytes file;
+    assert_true(read_file(&messages, path, ptocc_source_limit(), &file));
+    return arena_copy(support_arena(), file.bytes, file.length);
+}
+
 const char *const *example_texts(void)
 {
     glob_t paths;
     assert_int_equal(glob("examples/*.pto", 0, NULL, &paths), 0);
     assert_int_equal(glob("examples/level1/*.pto", GLOB_APPEND, NULL, &paths), 0);
-    Messages messages = {.arena = support_arena()};
     Words texts = {0};
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        Bytes file;
-        assert_true(read_file(&messages, paths.gl_pathv[i], ptocc_source_limit(), &file));
-        ARRAY_PUSH(support_arena(), &texts, arena_copy(support_arena(), file.bytes, file.length));
-    }
+    for (size_t i = 0; i < paths.gl_pathc; i++)
+        ARRAY_PUSH(support_arena(), &texts, read_project_file(paths.gl_pathv[i]));
     globfree(&paths);
     ARRAY_PUSH(support_arena(), &texts, NULL);
     return texts.items;

@@ -17,6 +17,9 @@ const char *sample_with_body(const char *body);
 /* The same with `depth` loops around a body that loads, scales and stores. */
 const char *nested_sample(size_t depth);
 
+/* By its path from the root of the checkout, in which tests run. */
+const char *read_project_file(const char *path);
+
 /* The text of each file in examples/ and examples/level1/, and then NULL. */
 const char *const *example_texts(void);
 

@@ -1,7 +1,6 @@
 /* The habits of the command: options, streams, files and terminals. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -66,7 +65,6 @@ static void spellings_of_one_request_agree(void **state)
     }
 }
 
-/* The manual's path is from the checkout, in which tests run. */
 static void the_manual_has_each_option_of_the_help(void **state)
 {
     (void)state;
@@ -76,12 +74,9 @@ static void the_manual_has_each_option_of_the_help(void **state)
     assert_contains(help, "Examples:");
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
         Text page = {.arena = support_arena()};
-        FILE *file = fopen(pages[i], "r");
-        assert_non_null(file);
-        for (int c; (c = getc(file)) != EOF;)
-            if (c != '\\')
-                text_add_char(&page, (char)c);
-        fclose(file);
+        for (const char *c = read_project_file(pages[i]); *c; c++)
+            if (*c != '\\')
+                text_add_char(&page, *c);
         for (const char *option = help; (option = strstr(option + 1, "--"));)
             assert_contains(text_string(&page),
                             arena_copy(support_arena(), option, strcspn(option, "= ,.:]\n")));

@@ -187,6 +187,38 @@ static void random_bytes_get_a_few_errors(void **state)
     assert_null(strchr(outcome.messages, '\033'));
 }
 
+static const char *with_commas(int number)
+{
+    return number < 1000 ? FORMAT("%d", number)
+                         : FORMAT("%s,%03d", with_commas(number / 1000), number % 1000);
+}
+
+static void the_manual_states_the_limits(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *row;
+        int limit;
+    } rows[] = {
+        {"Size of the file", MAX_SOURCE_BYTES >> 20},
+        {"also after inlining", MAX_REGION_DEPTH},
+        {"types and attributes", MAX_TYPE_DEPTH},
+        {"calls", MAX_CALL_DEPTH},
+        {"modules", MAX_MODULE_DEPTH},
+        {"Ops after inlining", MAX_INLINED_OPS},
+        {"results, of one op", MAX_OPERANDS},
+        {"Attributes of one op", MAX_ATTRIBUTES},
+        {"one attribute", MAX_ATTRIBUTE_BYTES >> 10},
+        {"of a tile", MAX_TILE_EXTENT},
+        {"local array", MAX_ARRAY_ELEMENTS},
+        {"nested ones", MAX_STRUCT_FIELDS},
+        {"and warnings", MAX_ERRORS},
+    };
+    const char *page = read_project_file("docs/command-line.md");
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        assert_contains(page, FORMAT("%s | %s ", rows[i].row, with_commas(rows[i].limit)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +227,7 @@ int main(void)
         cmocka_unit_test(input_past_a_limit_is_refused),
         cmocka_unit_test(a_file_that_is_cut_off_is_refused),
         cmocka_unit_test(random_bytes_get_a_few_errors),
+        cmocka_unit_test(the_manual_states_the_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
