@@ -395,6 +395,31 @@ static void sums_that_acc_cannot_hold_go_to_the_vector_core(void **state)
                   ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(z), BUFFER(got), BUFFER(n)));
 }
 
+static void a_sum_of_dynamic_height_stays_in_acc_until_it_is_done(void **state)
+{
+    enum { K = 24 };
+    int64_t n = 3;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f16");
+    window(&text, "a", "x", "f16", 0, "%some, %c24");
+    window(&text, "b", "y", "f16", 0, "%c24, %c24");
+    text_add(&text, "%zero = pto.texpands 0\n"
+                    "%total = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %zero) -> "
+                    "(!pto.tile<...>) {\n"
+                    "  %next = pto.tmatmul.acc %sum, %a, %b\n"
+                    "  scf.yield %next : !pto.tile<...>\n"
+                    "}\n"
+                    "%negated = pto.tneg %total\n");
+    window(&text, "negated", "got", "f32", 0, "%some, %c24");
+    text_add(&text, "return\n}\n");
+    assert_int_equal(count_occurrences(compile_text(text_string(&text), "--emit=pto"), "tpush"), 1);
+    for (int64_t i = 0; i < n * K; i++)
+        *wanted_at(0, i / K, i % K) = (float)-n * dot(&x[i / K * SIDE], &y[i % K], SIDE, K);
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
 /* No vector op tells the two vector cores apart, so only one may update the tile. */
 static void unrelated_work_of_both_cores_runs_once(void **state)
 {
@@ -431,6 +456,7 @@ int main(void)
         cmocka_unit_test(offsets_count_in_the_shape),
         cmocka_unit_test(an_updated_tile_keeps_its_earlier_value),
         cmocka_unit_test(sums_that_acc_cannot_hold_go_to_the_vector_core),
+        cmocka_unit_test(a_sum_of_dynamic_height_stays_in_acc_until_it_is_done),
         cmocka_unit_test(unrelated_work_of_both_cores_runs_once),
     };
     return cmocka_run_group_tests(tests, fill, NULL);

@@ -182,7 +182,7 @@ static Space choose_space(Spaces *spaces, const Value *tile)
         return SPACE_VEC;
     if (shared_source(op)) {
         Space own = shared_source(op)->value->type->space;
-        if (own == SPACE_ACC && op->kind == OP_SUBVIEW && wanted & SPACE_BIT(SPACE_VEC))
+        if (own == SPACE_ACC && op_attribute(op, ATTR_SIZES) && wanted & SPACE_BIT(SPACE_VEC))
             return SPACE_VEC;
         return !result_spaces(tile) || result_spaces(tile) & SPACE_BIT(own) ? own : SPACE_VEC;
     }
