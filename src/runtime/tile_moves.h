@@ -12,7 +12,7 @@ typedef struct pto_conversion pto_conversion;
 struct pto_conversion {
     void (*move)(pto_core *core, const pto_conversion *how, pto_grid to, pto_grid from);
     bool relu, is_scaled;
-    pto_tile scales;     /* a scalar, or one for each column */
+    pto_tile scales;     /* a scalar, or 8 bytes for each column, whatever the tile's type */
     pto_binary *combine; /* with what is there; or NULL */
 };
 
@@ -92,7 +92,9 @@ static inline pto_bits pto_rescale(const pto_element *to, double value, pto_bits
 static inline void pto_convert_grid(pto_core *core, const pto_conversion *how, pto_grid to,
                                     pto_grid from)
 {
-    pto_grid scales = pto_input(core, &how->scales, 1, to.cols);
+    pto_grid scales = how->scales.type
+                          ? pto_open_storage(core, PTO_READ, how->scales, &pto_ui64, 0, to.cols)
+                          : pto_input(core, &how->scales, 1, to.cols);
     PTO_EACH (r, c, to) {
         pto_bits bits = pto_get(&from, r, c);
         if (how->relu && !how->is_scaled && pto_order_of(from.element, bits, 0) & PTO_AT_MOST)

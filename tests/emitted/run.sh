@@ -2,7 +2,7 @@
 # usage: run.sh PTOCC PROGRAM...
 #
 # Emitted C must build without a warning under each of gcc, clang and tcc that is installed. The
-# test programs, whose kernels use every helper, must pass with those built under UBSan.
+# test programs, whose kernels use the helpers on their edge cases, must pass with those built under UBSan.
 set -eu
 export PTOCC="$1"
 shift

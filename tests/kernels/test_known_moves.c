@@ -17,6 +17,8 @@ static const Answer moves[] = {
     {"tload", {"f32 gm: 1 2 3; 4 5 6"}, {"f32 valid=2x3 pad=2: 1 2 3 inf*5; 4 5 6 inf*5"}},
     {"tload", {"i8 gm: 1 2"}, {"i8 valid=1x2 pad=3: 1 2 -128*30"}},
     {"tload", {"ui16 gm: 1 2"}, {"ui16 valid=1x2 pad=2: 1 2 65535*14"}},
+    {"tload pad_value = 7.0 : f32", {"f32 gm: 1 2"}, {"f32 valid=1x2: 1 2 7*6"}},
+    {"tload {layout = #pto.layout<dn>}", {"f32 gm dn: 1 2; 3 4; 5 6"}, {"f32 dn: 1 2; 3 4; 5 6"}},
     {"tload", {"f32 gm: 1..8; 1..8"}, {"f32 valid=1x8: 2* 0*8 => 1..8; 0*8"}},
     {"tstore", {"f16 valid=1x2: 1 2 3; 4 5 6"}, {"f16 gm: 2* 0*3 => 1 2 0; 0*3"}},
     {"tstore {atomicType = #pto<atomic_type atomic_add>}", {"f16: 1 2"}, {"f16 gm: 2048 5 => 2048 7"}},
@@ -127,6 +129,11 @@ static const Answer quantisations[] = {
       "bf16: 256 128; 64 32; 2* 16 8"}},
     {MX("MXFP8", DOWN_COLUMNS), {"bf16: 32* 1 2; 32* 4 8"},
      {"ui8: 64* 0x78 0x78", "ui8: 119 120; 121 122", "bf16: 1 2; 4 8", "bf16: 256 128; 64 32"}},
+    /* Whatever the grouping, the boxes hold 16 rows or columns of the data by 2 groups. */
+    {"tmov", {"ui8: 1..4; 14* 0*4; 5..8", "ui8: _*64"}, {"ui8 zz 16x4: 1..4; 14* 0*4; 5..8"}},
+    {"tmov", {"ui8: 1..64", "ui8: _*64"}, {"ui8 zz 16x4: 1..4; 5..8; 13* _*4; 61..64"}},
+    {"tmov {grpAxis = #pto<mx_group_axis axis0>}", {"ui8: 1..16; 21..36", "ui8: _*64"},
+     {"ui8 zz 16x2: 1 21; 2 22; 13* _ _; 16 36"}},
 };
 
 static const Answer products[] = {

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "base/integer.h"
-#include "ir/dtype.h"
 #include "support/views.h"
 
 #define TEXT(...) arena_format(support_arena(), __VA_ARGS__)
+#define SCALES_ZZ ", blayout=row_major, slayout=row_major, fractal=32"
 
 typedef ARRAY(const char *) Words;
 
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     DType dtype;
-    const char *space, *pad;
+    const char *space, *more; /* of its type */
     bool is_dn;
     int storage[2], valid[2]; /* 0: the least, and all */
     Grid before, after;
@@ -80,7 +80,7 @@ static Grid read_grid(const char *text)
     return grid;
 }
 
-static DType dtype_named(const char *name)
+DType dtype_named(const char *name)
 {
     DType dtype = 0;
     while (dtype < DTYPE_COUNT && strcmp(dtype_name(dtype), name) != 0)
@@ -99,13 +99,15 @@ static void read_extents(const char *text, int extents[2])
 static Operand read_operand(const char *text, bool is_output)
 {
     Words parts = split(text, ":>"), head = split(parts.items[0], " ");
-    Operand operand = {.dtype = dtype_named(head.items[0]), .space = "vec", .pad = ""};
+    Operand operand = {.dtype = dtype_named(head.items[0]), .space = "vec", .more = ""};
     for (size_t i = 1; i < head.count; i++) {
         const char *word = head.items[i];
         if (!strcmp(word, "dn"))
             operand.is_dn = true;
+        else if (!strcmp(word, "zz"))
+            operand.more = SCALES_ZZ;
         else if (!strncmp(word, "pad=", strlen("pad=")))
-            operand.pad = TEXT(", %s", word);
+            operand.more = TEXT(", %s", word);
         else if (strchr(word, '='))
             read_extents(strchr(word, '=') + 1, operand.valid);
         else if (strchr(word, 'x'))
@@ -119,13 +121,13 @@ static Operand read_operand(const char *text, bool is_output)
     return operand;
 }
 
-static uint64_t bits_of(DType dtype, const char *word)
+uint64_t bits_of(DType dtype, const char *element)
 {
-    if (!strcmp(word, "_"))
+    if (!strcmp(element, "_"))
         return UINT64_MAX;
-    if (dtype_is_integer(dtype) || !strncmp(word, "0x", 2))
-        return strtoull(word, NULL, 0);
-    return dtype_encode(dtype, strtod(word, NULL));
+    if (dtype_is_integer(dtype) || !strncmp(element, "0x", 2))
+        return strtoull(element, NULL, 0);
+    return dtype_encode(dtype, strtod(element, NULL));
 }
 
 /* The place of an element in the buffer, which has the layout of the tile. */
@@ -162,8 +164,7 @@ static const char *layout_in(const char *space, const Operand *operand)
 {
     bool is_scale = operand->dtype == DTYPE_E8M0 && strcmp(space, "vec") != 0;
     if (is_scale)
-        return operand->is_dn ? ", blayout=col_major, slayout=col_major, fractal=32"
-                              : ", blayout=row_major, slayout=row_major, fractal=32";
+        return operand->is_dn ? ", blayout=col_major, slayout=col_major, fractal=32" : SCALES_ZZ;
     if (!strcmp(space, "vec") || !strcmp(operand->space, "bias") ||
         !strcmp(operand->space, "scaling"))
         return operand->is_dn ? ", blayout=col_major" : "";
@@ -185,7 +186,7 @@ static const char *tile_type(const char *space, const Operand *operand, const in
     return TEXT("!pto.tile_buf<%s, %dx%dx%s, valid=%dx%d%s%s>", space,
                 *operand->storage ? operand->storage[0] : rows,
                 *operand->storage ? operand->storage[1] : cols, dtype_name(operand->dtype),
-                valid[0], valid[1], layout, operand->pad);
+                valid[0], valid[1], layout, operand->more);
 }
 
 static Named allocate(const char *space, const Operand *operand)
@@ -206,7 +207,7 @@ static Named load(Operand *operand, Named view);
 /* Only a product writes acc memory, so the elements are multiplied by an identity matrix. */
 static Named load_accumulator(const Operand *operand)
 {
-    Operand right = *operand, left = {.space = "left", .pad = ""};
+    Operand right = *operand, left = {.space = "left", .more = ""};
     right.space = "right";
     left.dtype = right.dtype = operand->dtype == DTYPE_F32 ? DTYPE_F32 : DTYPE_I8;
     left.before.rows = left.before.cols = operand->after.rows;

@@ -6,7 +6,7 @@
  *   gm, left, right, acc, bias, scaling   where it lies, if not in vec memory
  *   4x16                                  its storage, if that is larger than it must be
  *   valid=1x2                             what the op takes as valid, if that is not all
- *   dn, pad=2                             column-major; the type's pad
+ *   dn, zz, pad=2                         column-major; boxed as MX scales; the type's pad
  *
  * An element is a number, its bits in hex, or `_` for one that is unspecified. `2..5` counts up or
  * down, `7*3` is three sevens, and `3*` at the start of a row repeats that row. An output has the
@@ -14,6 +14,7 @@
 #ifndef PTOCC_TESTS_ANSWERS_H
 #define PTOCC_TESTS_ANSWERS_H
 
+#include "ir/dtype.h"
 #include "support/support.h"
 
 enum { MOST_INS = 8, MOST_OUTS = 5 };
@@ -28,6 +29,9 @@ typedef struct {
     size_t count;
     const char *flags; /* of the one run; NULL for a run on each back end */
 } AnswerTable;
+
+DType dtype_named(const char *name);
+uint64_t bits_of(DType dtype, const char *element);
 
 void check_answers(void **state);
 
