@@ -68,7 +68,7 @@ static void check_crossing(void **state)
         a[i][0] = b[1][i] = (float)i;
         a[i][1] = -1;
         b[0][i] = 1;
-        scales[i] = dtype_encode(DTYPE_F32, i + 1);
+        scales[i] = dtype_encode(DTYPE_F32, i + 1) | UINT64_C(1) << 46; /* signed */
     }
     for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
         union {
