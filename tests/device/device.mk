@@ -12,7 +12,8 @@ $(EVERY_OP): %: %.o $(BUILD)/tests/support.a
 $(EVERY_OP).pto: $(EVERY_OP)
 	$< >$@
 
-test-device: $(PTOCC) $(filter $(EVERY_OP).pto,$(DEVICE_FILES)) ## check the device side of C310 text as C++17; needs clang
+test-device: $(PTOCC) $(filter $(EVERY_OP).pto,$(DEVICE_FILES)) ## check C310 text as C++17 and as C; needs clang
 	@sh tests/device/check.sh $(PTOCC) $(DEVICE_FILES)
+	@sh tests/device/host.sh $(PTOCC)
 
 -include $(EVERY_OP).d

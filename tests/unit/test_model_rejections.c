@@ -181,6 +181,15 @@ ON_CUBE_CORE(the_cube_core_has_limits_too)
     FAILS("does not have the post-processing stage") TO_GM(gm, 16, 1, NoQuant, false, false, 1, false);
     FAILS("m is 3, which is no multiple of 2") TO_BOTH(PTO_UB(float, 0), 16, 3, 1, NoQuant);
     FAILS("n is 16, which is no multiple of 32") TO_BOTH(PTO_UB(float, 0), 16, 2, 2, NoQuant);
+    FAILS("n is 24, which is no multiple of 16") TO_GM(gm, 24, 1, NoQuant, false, false, 0, false);
+    FAILS("n is 4, which is no multiple of 8")
+        copy_matrix_cc_to_ub(PTO_UB(float, 0), c, 0, 4, 2, 8, 16, 0, 0, 0, 0, NoQuant, 0, 0, true, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    FAILS("create_cbuf_matrix: the repeat count is 32768") create_cbuf_matrix(l1, 1 << 16 | 32768, 0);
+    FAILS("race between its own writes to L0A") load_cbuf_to_ca(a, l1, 0, 0, 2, 2, 2, 1, 0);
+    FAILS("the outer loop size is 2097152") {
+        set_loop_size_outtol1(UINT64_C(1) << 42 | 1);
+        copy_gm_to_cbuf_align_v2(l1, halves, 0, 1, 32, 0, 0, true, 0, 32, 32);
+    }
     FAILS("takes no conversion") TO_BOTH(PTO_UB(half, 0), 16, 2, 1, F322F16);
 }
 /* clang-format on */

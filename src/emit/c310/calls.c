@@ -61,7 +61,7 @@ static const Call calls[OP_COUNT] = {
     [OP_PLDS] = {"plds(%0, {pointer}, $1, @{post})"},
     [OP_PSTS] = {"psts($0, {pointer}, $2, @{post})"},
     [OP_MEM_BAR] = {"mem_bar(@)"},
-    [OP_INIT_ALIGN] = {"(void)%0"},
+    [OP_INIT_ALIGN] = {"PTO_BEGIN_STREAM(%0)"},
     [OP_VLDAS] = {"vldas(%0, {pointer})"},
     [OP_VLDUS] = {"vldus(%0, %1=1, {pointer}{step}{post})", STORABLE},
     [OP_VSTUS] = {"vstus(%0=0, $1, $2, {pointer}{post})", STORABLE},

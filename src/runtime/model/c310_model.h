@@ -17,6 +17,11 @@
 #include "runtime/model/sync.h"
 #include "runtime/model/unaligned.h"
 
+/* A kernel has an empty body on a kind of core that it does not use. */
+#if defined(__GNUC__)
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#endif
+
 /* Only kernels whose cores wait for one another need more than ISO C. */
 #if defined(C310_THREADS)
 #include "runtime/threads.h"

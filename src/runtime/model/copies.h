@@ -48,6 +48,7 @@ static inline bool c310_next_trip(c310_core *self, c310_setting path, c310_trip 
 {
     const uint64_t *loops = &self->settings[path];
     uint64_t sizes[2] = {c310_field(loops[0], 20, 0), c310_field(loops[0], 41, 21)};
+    c310_expect_bits(self, "the outer loop size", (int64_t)(loops[0] >> 21), 21);
     if (!sizes[0] || !sizes[1])
         c310_reject(self, "a loop size of this path is 0, or was never set");
     if (trip->number == sizes[0] * sizes[1])
@@ -56,7 +57,7 @@ static inline bool c310_next_trip(c310_core *self, c310_setting path, c310_trip 
     *trip = (c310_trip){trip->number + 1, 0, 0};
     for (int i = 0; i < 2; i++) {
         trip->global_offset += counters[i] * c310_field(loops[1 + i], 39, 0);
-        trip->local_offset += counters[i] * c310_field(loops[1 + i], 60, 40);
+        trip->local_offset += counters[i] * c310_field(loops[1 + i], 63, 40);
     }
     c310_expect_multiple(self, "the on-chip offset of a loop", (int64_t)trip->local_offset,
                          C310_BLOCK_BYTES);
@@ -283,9 +284,12 @@ static inline void c310_create_cbuf_matrix(c310_call call, void *to, uint64_t co
                                            c310_scalar value)
 {
     c310_core *self = c310_start_op(call, true, PTO_PIPE_MTE1);
-    c310_runs runs = c310_runs_with_gap((int64_t)c310_field(config, 14, 0),
-                                        (int64_t)c310_field(config, 30, 16) * C310_BLOCK_BYTES,
-                                        (int64_t)c310_field(config, 46, 32) * C310_BLOCK_BYTES);
+    int64_t repeats = (int64_t)c310_field(config, 15, 0);
+    int64_t blocks = (int64_t)c310_field(config, 31, 16), gap = (int64_t)(config >> 32);
+    c310_expect_bits(self, "the repeat count", repeats, 15);
+    c310_expect_bits(self, "the block count", blocks, 15);
+    c310_expect_bits(self, "the gap", gap, 15);
+    c310_runs runs = c310_runs_with_gap(repeats, blocks * C310_BLOCK_BYTES, gap * C310_BLOCK_BYTES);
     c310_place place = c310_place_of(self, PTO_MAT, to, C310_BLOCK_BYTES);
     c310_expect_type(self, value.type, ~C310_ONLY(C310_F32));
     if (!runs.count || !runs.length)

@@ -314,10 +314,16 @@ static inline uint8_t *c310_touch(c310_core *self, pto_event_kind kind, c310_pla
     uint8_t *first = c310_bytes(self, place, offset, (runs.count - 1) * runs.stride + runs.length);
     if (kind != PTO_READ)
         self->polling = (c310_polling){0};
-    if (pto_observed(self->core))
-        PTO_LOG(self->core, .kind = (uint8_t)kind, .space = (uint8_t)place.space,
-                .id = place.owner->number, .address = (uint64_t)place.address + offset,
-                .length = runs.length, .count = runs.count, .stride = (int64_t)runs.stride);
+    if (!pto_observed(self->core))
+        return first;
+    if (kind == PTO_WRITE && runs.count > 1 && runs.stride < runs.length)
+        c310_reject(self,
+                    "race between its own writes to %s, which have %llu bytes and lie %llu apart",
+                    c310_memory_names[place.space], (unsigned long long)runs.length,
+                    (unsigned long long)runs.stride);
+    PTO_LOG(self->core, .kind = (uint8_t)kind, .space = (uint8_t)place.space,
+            .id = place.owner->number, .address = (uint64_t)place.address + offset,
+            .length = runs.length, .count = runs.count, .stride = (int64_t)runs.stride);
     return first;
 }
 

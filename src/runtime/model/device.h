@@ -40,6 +40,8 @@
 
 #define PTO_AS(T, vector) ((T &)(vector))
 
+#define PTO_BEGIN_STREAM(state) (void)(state)
+
 #define PTO_QUANT(mode) QuantMode_t::mode
 
 #define PTO_CACHE(extent) cache_line_t::extent

@@ -232,6 +232,18 @@ static inline void c310_check_drain(c310_core *self, c310_type to, const c310_dr
         c310_reject(self, "the model does not have the post-processing stage");
 }
 
+/* Fractals leave whole, and so do the blocks of UB that rows or columns fill. */
+static inline void c310_check_drained_units(c310_core *self, pto_space space, c310_type to,
+                                            const c310_drain *drain)
+{
+    int64_t per_block = C310_BLOCK_BYTES / c310_types[to].width;
+    if (!drain->to_rows && !drain->to_columns)
+        c310_expect_multiple(self, "n", drain->n, drain->splits_channels ? 8 : 16);
+    else if (space == PTO_VEC)
+        c310_expect_multiple(self, drain->to_rows ? "n" : "m", drain->to_rows ? drain->n : drain->m,
+                             per_block);
+}
+
 static inline void c310_drain_matrix(c310_core *self, const c310_epilogue *epilogue,
                                      const c310_drain *drain, c310_piece piece)
 {
@@ -258,6 +270,7 @@ static inline void c310_fixpipe(c310_call call, pto_space space, c310_pointer to
     c310_piece piece = {.row_step = row_stride * C310_ACC_BLOCK_BYTES,
                         .block_step = (uint64_t)drain.source_stride * C310_ACC_BLOCK_BYTES};
     c310_check_drain(self, to.type, &drain);
+    c310_check_drained_units(self, space, to.type, &drain);
     if (!c310_field(matrices, 15, 0) || !row_stride)
         c310_reject(self, "it needs %s first", row_stride ? "set_loop3_para" : "set_channel_para");
     if (space == PTO_GM) {

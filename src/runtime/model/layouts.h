@@ -177,7 +177,7 @@ static inline bool c310_check_window(c310_core *self, c310_window window)
     c310_expect_bits(self, "a start position", window.first_across, 16);
     c310_expect_bits(self, "a step", window.count, 8);
     c310_expect_bits(self, "a step", window.count_across, 8);
-    c310_expect_bits(self, "the source stride", window.source_stride, 16);
+    c310_expect_bits(self, "the source stride", window.source_stride, 15);
     c310_expect_bits(self, "the destination stride", window.target_stride, 16);
     return window.count && window.count_across;
 }

@@ -51,6 +51,7 @@
     c310_st_dev(C310_CALL("st_dev"), PTO_ATOMIC, (uint64_t)(value), C310_POINTER(pointer), 0)
 
 #define PTO_AS(T, vector) (*(T *)(void *)&(vector).contents)
+#define PTO_BEGIN_STREAM(state) ((state).block = 0)
 #define PTO_QUANT(mode) mode
 #define PTO_CACHE(extent) extent
 #define PTO_CACHE_TARGET(lines) lines
