@@ -51,7 +51,7 @@ static TileShape shape_of(const Chain *c, Kind kind, DType dtype)
     shape.dtype = dtype;
     if (kind == KIND_COLUMN)
         return (TileShape){
-            dtype, 16, 1, shape.valid_rows ? shape.valid_rows : shape.rows, 1, .layout = LAYOUT_DN};
+            dtype, 32, 1, shape.valid_rows ? shape.valid_rows : shape.rows, 1, .layout = LAYOUT_DN};
     if (kind == KIND_ROW)
         shape.rows = shape.valid_rows = 1;
     return shape;
@@ -75,7 +75,7 @@ static Tile new_tile(Chain *c, Kind kind, DType dtype)
     Tile tile = {shape_of(c, kind, dtype), kind, random_address(c), NULL};
     if (kind != KIND_FULL && random_chance(c->random, 85))
         tile.address = (SLOTS - 1) * SLOT_BYTES +
-                       (kind == KIND_ROW ? 4096 : 64 * (int)random_between(c->random, 0, 3));
+                       (kind == KIND_ROW ? 4096 : 128 * (int)random_between(c->random, 0, 3));
     tile.name = place(c, tile.shape, tile.address);
     return tile;
 }
@@ -113,22 +113,52 @@ static void add_column_work(Chain *c)
 {
     Tile a = old_tile(c, KIND_COLUMN, DTYPE_OPEN);
     Tile dst = new_tile(c, KIND_COLUMN, a.shape.dtype);
-    TileShape row = {a.shape.dtype, 1, 16, 1, .valid_cols = a.shape.valid_rows};
+    TileShape row = {a.shape.dtype, 1, 32, 1, .valid_cols = a.shape.valid_rows};
     const char *ins = list(add_tile(c->k, row, a.address), add_scalar(c->k, a.shape.dtype, 3));
     add_op(c->k, "tadds", ins, add_tile(c->k, row, dst.address), NULL);
     c->tiles[c->count++] = dst;
 }
 
+static void add_rare_op(Chain *c, Tile a)
+{
+    DType dtype = a.shape.dtype;
+    const char *pair = list(a.name, old_tile(c, KIND_FULL, dtype).name);
+    const char *number = add_scalar(c->k, dtype, 2);
+    switch (random_between(c->random, 0, 6)) {
+    case 0:
+        write_result(c, "texpands", number, KIND_FULL, dtype);
+        break;
+    case 1:
+        write_result(c, "trowexpand", old_tile(c, KIND_COLUMN, dtype).name, KIND_FULL, dtype);
+        break;
+    case 2:
+        write_result(c, "tcolexpand", old_tile(c, KIND_ROW, dtype).name, KIND_FULL, dtype);
+        break;
+    case 3:
+        write_result(c, "trowargmax", a.name, KIND_COLUMN, DTYPE_I32);
+        break;
+    case 4:
+        write_result(c, "tpartadd", pair, KIND_FULL, dtype);
+        break;
+    case 5:
+        write_result(c, "ttri", add_index(c->k, 5, false), KIND_FULL, dtype);
+        break;
+    default:
+        write_result(c, dtype_is_float(dtype) ? "taxpy" : "trems", list(a.name, number), KIND_FULL,
+                     dtype);
+    }
+}
+
 static void add_random_op(Chain *c)
 {
-    static const DType dtypes[] = {DTYPE_F32,  DTYPE_F32, DTYPE_F16,
-                                   DTYPE_BF16, DTYPE_I32, DTYPE_I16};
+    static const DType dtypes[] = {DTYPE_F32, DTYPE_F32, DTYPE_F16, DTYPE_BF16,
+                                   DTYPE_I32, DTYPE_I16, DTYPE_I8};
     static const char *const unary[] = {"tneg", "tabs", "trelu", "tmov"};
     static const char *const binary[] = {"tadd", "tsub", "tmul", "tmax"};
     static const char *const reductions[] = {"trowsum", "trowmax"};
     Tile a = old_tile(c, KIND_FULL, DTYPE_OPEN);
     DType dtype = a.shape.dtype;
-    switch (random_between(c->random, 0, 12)) {
+    switch (random_between(c->random, 0, 13)) {
     case 0:
         write_result(
             c, dtype_is_float(dtype) && random_chance(c->random, 30) ? "texp" : PICK(c, unary),
@@ -159,6 +189,9 @@ static void add_random_op(Chain *c)
             write_result(c, "tcolmax", a.name, KIND_ROW, dtype);
         else
             add_choice(c, a);
+        break;
+    case 11:
+        add_rare_op(c, a);
         break;
     case 10:
         add_column_work(c);
@@ -193,7 +226,7 @@ static void add_chain(ArenaKernel *k, Random *random)
 {
     static const TileShape shapes[] = {{.rows = 8, .cols = 128},
                                        {.rows = 4, .cols = 256},
-                                       {.rows = 16, .cols = 16},
+                                       {.rows = 16, .cols = 32},
                                        {.rows = 2, .cols = 640},
                                        {.rows = 3, .cols = 64}};
     Chain c = {.k = k, .random = random};

@@ -141,6 +141,22 @@ static void add_counting_cases(Suite *t, DType dtype)
     }
 }
 
+/* Too large for indices of 16 bits. */
+static void add_large_cases(Suite *t, DType dtype)
+{
+    TileShape large = {dtype, 300, .cols = 256};
+    TileShape small = {dtype, 2, 96, 2, .valid_cols = 70};
+    const char *table = whole_tile(t, large, any_bits).name;
+    const char *indices =
+        whole_tile(t, as_dtype(small, DTYPE_I32), (Fill){50000, 77000, false}).name;
+    add_case(t, "tgather", TEXT("%s, %s", table, indices), whole_tile(t, small, any_bits), NULL, 0);
+
+    const char *a = whole_tile(t, small, any_bits).name;
+    const char *row = add_index(&t->k, 255, true);
+    add_case(t, "tinsert", TEXT("%s, %s, %s", a, row, add_index(&t->k, 3, true)),
+             whole_tile(t, large, any_bits), NULL, 0);
+}
+
 static void gathers_and_scatters(void **state)
 {
     (void)state;
@@ -152,6 +168,8 @@ static void gathers_and_scatters(void **state)
         add_index_cases(&t, widths[i]);
         add_counting_cases(&t, counted[i]);
     }
+    add_large_cases(&t, DTYPE_I8);
+    add_large_cases(&t, DTYPE_F16);
     run_suite(&t);
 }
 

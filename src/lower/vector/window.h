@@ -14,6 +14,10 @@ typedef struct {
 } Stride;
 
 Value *step_as_int32(Scope *s, const Stride *stride);
+bool stride_is_whole_blocks(Scope *s, const Stride *stride, DType dtype);
+
+/* With the step times a fraction that leaves it whole. */
+Stride stride_scaled(Scope *s, Stride stride, int64_t factor, int64_t divisor);
 
 typedef struct {
     DType dtype;
@@ -47,6 +51,11 @@ Window window_repeating(Window window, Axis axis);
 /* The bytes that it may reach from its start. */
 int64_t window_span(Scope *s, const Window *window);
 
+/* A pointer to the start, as the given type. */
+Value *window_pointer(Scope *s, const Window *window, DType dtype);
+
+/* access.c */
+
 /* Whether a load is one instruction, which takes no mask. */
 bool window_is_direct(Scope *s, const Window *window);
 
@@ -64,9 +73,6 @@ void window_scatter(Scope *s, const Window *window, Lanes offsets, Value *mask, 
 
 /* The offsets of these columns of the current row, in a window by rows. */
 Lanes offsets_in_row(Scope *s, const Window *window, Value *columns);
-
-/* A pointer to the start, as the given type. */
-Value *window_pointer(Scope *s, const Window *window, DType dtype);
 
 /* Loops of their own. */
 void copy_window(Scope *s, const Window *to, const Window *from, Count rows, Count cols);
