@@ -74,16 +74,22 @@ static void moves_within_vec_memory(void **state)
 
 static void add_pattern_cases(Suite *t, DType dtype)
 {
-    static const char *const patterns[] = {"P0101", "P1010", "P0001", "P0010",
-                                           "P0100", "P1000", "P1111"};
+    static const struct {
+        const char *name;
+        int period;
+    } patterns[] = {{"P0101", 2}, {"P1010", 2}, {"P0001", 4}, {"P0010", 4},
+                    {"P0100", 4}, {"P1000", 4}, {"P1111", 1}};
     for (int along_rows = 0; along_rows < 2; along_rows++) {
+        int64_t i = random_between(&t->random, 0, COUNT_OF(patterns) - 1);
         const char *attributes = TEXT("maskPattern = #pto.mask_pattern<%s>, axis = \"%s\"",
-                                      PICK(t, patterns), along_rows ? "row" : "col");
-        TileShape large = {dtype, 8, .cols = 160};
-        const char *a = whole_tile(t, large, any_bits).name;
-        add_case(t, "tgather", a, whole_tile(t, large, any_bits), attributes, 0);
-        a = whole_tile(t, (TileShape){dtype, 2, .cols = 32}, any_bits).name;
-        add_case(t, "tscatter", a, whole_tile(t, large, any_bits), attributes, 0);
+                                      patterns[i].name, along_rows ? "row" : "col");
+        TileShape spread = {dtype, 8, 160, 8, 160, .dynamic = random_chance(&t->random, 30)};
+        TileShape dense = spread;
+        *(along_rows ? &dense.valid_cols : &dense.valid_rows) /= patterns[i].period;
+        const char *a = whole_tile(t, spread, any_bits).name;
+        add_case(t, "tgather", a, whole_tile(t, dense, any_bits), attributes, 0);
+        a = whole_tile(t, dense, any_bits).name;
+        add_case(t, "tscatter", a, whole_tile(t, spread, any_bits), attributes, 0);
     }
 }
 
