@@ -47,19 +47,6 @@ void map_put(Map *map, const void *key, void *value)
     *entry = (MapEntry){key, value};
 }
 
-static uint32_t hash_bytes(const unsigned char *bytes, size_t length)
-{
-    uint64_t hash = length;
-    uint64_t word;
-    for (; length >= sizeof word; bytes += sizeof word, length -= sizeof word) {
-        memcpy(&word, bytes, sizeof word);
-        hash = hash_word(hash ^ word);
-    }
-    for (word = 0; length; length--)
-        word = word << 8 | *bytes++;
-    return (uint32_t)hash_word(hash_word(hash ^ word));
-}
-
 static void grow_interner(Interner *interner)
 {
     Interner old = *interner;

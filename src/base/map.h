@@ -3,6 +3,7 @@
 #define PTOCC_BASE_MAP_H
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/arena.h"
 
@@ -10,6 +11,27 @@ static inline uint64_t hash_word(uint64_t word)
 {
     word *= UINT64_C(0x9E3779B97F4A7C15);
     return word ^ word >> 32;
+}
+
+static inline uint32_t hash_bytes(const void *start, size_t length)
+{
+    const unsigned char *bytes = start;
+    uint64_t hash = length;
+    uint64_t word = 0;
+    for (; length > sizeof word; bytes += sizeof word, length -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = hash_word(hash ^ word);
+    }
+    /* The last bytes are read as parts that may overlap. */
+    if (length >= sizeof(uint32_t)) {
+        uint32_t first, last;
+        memcpy(&first, bytes, sizeof first);
+        memcpy(&last, bytes + length - sizeof last, sizeof last);
+        word = (uint64_t)first << 32 | last;
+    } else if (length) {
+        word = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[length / 2] << 8 | bytes[length - 1];
+    }
+    return (uint32_t)hash_word(hash_word(hash ^ word));
 }
 
 typedef struct MapEntry MapEntry;

@@ -14,6 +14,13 @@
 
 /* clang-format off */
 #define OPERAND(role, kinds, access, flags, spaces) {ROLE_##role, kinds, ACCESS_##access, flags, spaces}
+#define RULES(...) .rules = ((const OptionRule[]){__VA_ARGS__, {.kind = RULE_END}})
+#define KEY(id) {.key = ATTR_##id}
+#define ROLE(id) {.role = ROLE_##id}
+#define REQUIRES(id) {.kind = RULE_REQUIRES, .first = KEY(id)}
+#define EXACTLY_ONE(first, second) {RULE_EXACTLY_ONE, first, second}
+#define AT_MOST_ONE(first, second) {RULE_AT_MOST_ONE, first, second}
+#define IMPLIES(first, second) {RULE_IMPLIES, first, second}
 /* clang-format on */
 #define VALUE(role, kinds, flags) OPERAND(role, kinds, NONE, flags, 0)
 #define NUMBER(role) VALUE(role, KIND(SCALAR), 0)

@@ -128,6 +128,20 @@ typedef enum {
     TRAIT_IN_SCOPE = 1 << 10,  /* stands only in a vector scope */
 } Trait;
 
+/* An optional operand or an attribute. */
+typedef struct {
+    Role role;
+    AttributeKey key;
+} Option;
+
+typedef enum { RULE_END, RULE_REQUIRES, RULE_EXACTLY_ONE, RULE_AT_MOST_ONE, RULE_IMPLIES } RuleKind;
+
+/* Which options an op must have, or may not combine. */
+typedef struct {
+    RuleKind kind;
+    Option first, second;
+} OptionRule;
+
 enum { ANY_COUNT = -1 };
 
 /* A format is an op's text after its name, as words with spaces between. Parser and printer both
@@ -162,6 +176,7 @@ typedef struct {
     const char *name;
     const OperandInfo *operands;    /* in the order of the generic form; ends with ROLE_NONE */
     const AttributeKey *attributes; /* those it takes; NULL, or ends with ATTR_OTHER */
+    const OptionRule *rules;        /* NULL, or ends with RULE_END */
     int8_t results;                 /* apart from the tiles that level 1 returns; or ANY_COUNT */
     uint8_t regions;
     Pipe pipe;

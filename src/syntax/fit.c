@@ -14,16 +14,29 @@ typedef struct {
 typedef struct {
     OpKind kind;
     Strictness strictness;
-    bool is_level1;
+    SlotSet all, required, outs, clauses; /* of its row */
 } Attempt;
 
-static bool suits(Attempt attempt, const OperandInfo *info, const Pending *operand)
+static Attempt attempt_at(OpKind kind, Strictness strictness)
+{
+    Attempt attempt = {.kind = kind, .strictness = strictness};
+    SlotSet bit = 1;
+    for (const OperandInfo *info = op_table[kind].operands; info->role; info++, bit <<= 1) {
+        attempt.all |= bit;
+        attempt.required |= info->flags & (OPERAND_OPTIONAL | OPERAND_VARIADIC) ? 0 : bit;
+        attempt.outs |= info->flags & OPERAND_OUT ? bit : 0;
+        attempt.clauses |= info->flags & OPERAND_CLAUSE ? bit : 0;
+    }
+    return attempt;
+}
+
+static bool suits(const Attempt *attempt, const OperandInfo *info, const Pending *operand)
 {
     TypeKind kind = operand->value ? operand->value->type->kind : TYPE_SCALAR;
     Space space = operand->value ? operand->value->type->space : SPACE_OPEN;
-    if (attempt.strictness == BY_COUNT)
+    if (attempt->strictness == BY_COUNT)
         return true;
-    return info->kinds >> kind & 1 && (attempt.strictness != BY_SPACE || !info->spaces ||
+    return info->kinds >> kind & 1 && (attempt->strictness != BY_SPACE || !info->spaces ||
                                        space == SPACE_OPEN || info->spaces & SPACE_BIT(space));
 }
 
@@ -43,16 +56,12 @@ static bool place_labelled(OpKind kind, SlotSet *slots, Operands operands, size_
     return true;
 }
 
-static bool fit(Attempt attempt, SlotSet slots, Operands operands)
+static bool fit(const Attempt *attempt, SlotSet slots, Operands operands)
 {
-    const OpInfo *row = &op_table[attempt.kind];
-    SlotSet required = slots_with(row, 0, OPERAND_OPTIONAL | OPERAND_VARIADIC);
-    /* At level 1, an insertion may go into a new tile. */
-    if (attempt.is_level1 && row->shape == SHAPE_INSERT)
-        required &= ~returned_slots(row);
+    const OpInfo *row = &op_table[attempt->kind];
+    SlotSet required = attempt->required;
     size_t left = 0;
-    slots &= slots_with(row, 0, 0);
-    if (!place_labelled(attempt.kind, &slots, operands, &left))
+    if (!place_labelled(attempt->kind, &slots, operands, &left))
         return false;
     Pending *next = operands.items;
     for (int slot = 0; slots; slot++) {
@@ -82,10 +91,11 @@ static SlotSet scratch_slot(OpKind kind)
     return slot < 0 ? 0 : SLOT_BIT(slot);
 }
 
-static bool fit_segments(Attempt attempt, SlotSet slots, Operands operands, IntegerArray sizes)
+static bool fit_segments(const Attempt *attempt, SlotSet slots, Operands operands,
+                         IntegerArray sizes)
 {
     SlotSet segments[MAX_SLOTS];
-    if ((size_t)operand_segments(attempt.kind, segments) != sizes.count)
+    if ((size_t)operand_segments(attempt->kind, segments) != sizes.count)
         return false;
     for (size_t i = 0; i < sizes.count; i++) {
         size_t size = (size_t)sizes.items[i];
@@ -104,30 +114,32 @@ typedef struct {
 } Listing;
 
 /* The slots that the operands outside `outs` may fill. */
-static SlotSet input_slots(OpKind kind, const Listing *listing)
+static SlotSet input_slots(const Attempt *attempt, const Listing *listing)
 {
-    const OpInfo *row = &op_table[kind];
-    SlotSet slots = listing->is_level1 ? level1_slots(row) : ~(SlotSet)0;
+    const OpInfo *row = &op_table[attempt->kind];
+    SlotSet slots = attempt->all & (listing->is_level1 ? level1_slots(row) : ~(SlotSet)0);
     if (listing->order == OPERANDS_DPS)
-        slots = slots_with(row, 0, OPERAND_OUT);
+        slots &= ~attempt->outs;
     /* After a list of tiles, scratch could not be told from one more of them. */
     if (listing->no_scratch || (listing->is_level1 && slots_with(row, OPERAND_VARIADIC, 0)))
-        slots &= ~scratch_slot(kind);
+        slots &= ~scratch_slot(attempt->kind);
     return slots;
 }
 
-static bool fit_row(const Statement *s, Attempt attempt, const Listing *listing)
+static bool fit_row(const Statement *s, Attempt *attempt, const Listing *listing)
 {
-    const OpInfo *row = &op_table[attempt.kind];
-    SlotSet slots = input_slots(attempt.kind, listing);
+    const OpInfo *row = &op_table[attempt->kind];
+    SlotSet slots = input_slots(attempt, listing);
+    /* At level 1, an insertion may go into a new tile. */
+    if (listing->is_level1 && row->shape == SHAPE_INSERT)
+        attempt->required &= ~attempt->outs;
     if (listing->order == OPERANDS_GENERIC && s->has_segments)
         return fit_segments(attempt, slots, listing->ins, s->segments);
     if (listing->order == OPERANDS_GENERIC)
         return count_slots(slots_with(row, OPERAND_VARIADIC, 0)) < 2 &&
                fit(attempt, slots, listing->ins);
-    SlotSet outs = listing->order == OPERANDS_DPS ? slots_with(row, OPERAND_OUT, 0) : 0;
-    return fit(attempt, slots & ~slots_with(row, OPERAND_CLAUSE, 0), listing->ins) &&
-           fit(attempt, outs, listing->outs);
+    return fit(attempt, slots & ~attempt->clauses, listing->ins) &&
+           fit(attempt, listing->order == OPERANDS_DPS ? attempt->outs : 0, listing->outs);
 }
 
 static void list_roles(Text *text, const OpInfo *row, SlotSet slots)
@@ -148,9 +160,10 @@ static bool report_misfit(Parser *p, const Statement *s, OpKind end, const Listi
     Text forms = {.arena = p->arena};
     bool is_dps = listing->order == OPERANDS_DPS;
     for (OpKind kind = s->op->kind; kind < end; kind++) {
-        SlotSet outs = is_dps ? slots_with(&op_table[kind], OPERAND_OUT, 0) : 0;
+        Attempt attempt = attempt_at(kind, BY_COUNT);
+        SlotSet outs = is_dps ? attempt.outs : 0;
         text_format(&forms, "%s%s(", forms.length ? " or " : "", is_dps ? "ins" : "");
-        list_roles(&forms, &op_table[kind], input_slots(kind, listing));
+        list_roles(&forms, &op_table[kind], input_slots(&attempt, listing));
         text_add(&forms, outs ? ") outs(" : "");
         list_roles(&forms, &op_table[kind], outs);
         text_add(&forms, ")");
@@ -180,7 +193,8 @@ bool fit_operands(Parser *p, Statement *s, OperandOrder order, size_t first_out,
     for (Strictness strictness = end - s->op->kind > 1 ? BY_SPACE : BY_KIND; strictness <= BY_COUNT;
          strictness++) {
         for (OpKind kind = s->op->kind; kind < end; kind++) {
-            if (fit_row(s, (Attempt){kind, strictness, listing.is_level1}, &listing)) {
+            Attempt attempt = attempt_at(kind, strictness);
+            if (fit_row(s, &attempt, &listing)) {
                 s->op->kind = kind;
                 return attach_operands(p, s);
             }

@@ -6,14 +6,6 @@
 
 #include "syntax/lexer.h"
 
-uint32_t count_slots(SlotSet slots)
-{
-    uint32_t count = 0;
-    for (; slots; slots &= slots - 1)
-        count++;
-    return count;
-}
-
 SlotSet slots_with(const OpInfo *row, unsigned wanted, unsigned unwanted)
 {
     SlotSet slots = 0;
@@ -124,7 +116,7 @@ static Word classify(const OpInfo *row, const char *text)
         {"}*", WORD_END},           {"no_tmp", WORD_NO_SCRATCH},
     };
     for (size_t i = 0; i < COUNT_OF(directives); i++)
-        if (!strcmp(text, directives[i].text))
+        if (*text == *directives[i].text && !strcmp(text, directives[i].text))
             return (Word){.kind = directives[i].kind};
     if (*text == '$' || *text == '#')
         return (Word){.kind = *text == '$' ? WORD_OPERANDS : WORD_TYPES,

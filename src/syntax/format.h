@@ -52,7 +52,13 @@ const Word *format_words(Formats *formats, OpKind kind);
 /* Whether the format gives the attribute a place of its own. */
 bool format_names(const Word *words, AttributeKey key);
 
-uint32_t count_slots(SlotSet slots);
+static inline uint32_t count_slots(SlotSet slots)
+{
+    uint32_t count = 0;
+    for (; slots; slots &= slots - 1)
+        count++;
+    return count;
+}
 
 /* The slots with all of the `wanted` flags and none of the `unwanted`. */
 SlotSet slots_with(const OpInfo *row, unsigned wanted, unsigned unwanted);

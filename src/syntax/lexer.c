@@ -1,13 +1,42 @@
 #include "syntax/lexer.h"
 
+#include <limits.h>
+#include <string.h>
+
+enum {
+    BLANK = 1,
+    LETTER = 2,
+    IN_WORD = 4,
+    MARK = 8 /* a token of one character, whatever follows */
+};
+
+#define CLASS(c)                                                                     \
+    ((c) == ' ' || (c) == '\n' || (c) == '\t' || (c) == '\r'      ? BLANK            \
+     : (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || (c) == '_' ? LETTER | IN_WORD \
+     : ((c) >= '0' && (c) <= '9') || (c) == '.' || (c) == '$'     ? IN_WORD          \
+     : ((c) >= '&' && (c) <= ',') || ((c) >= ':' && (c) <= '?') ||                   \
+             (((c) | 0x20) >= '{' && ((c) | 0x20) <= '}')                            \
+         ? MARK                                                                      \
+         : 0)
+#define CLASSES_4(c) CLASS(c), CLASS((c) + 1), CLASS((c) + 2), CLASS((c) + 3)
+#define CLASSES_16(c) CLASSES_4(c), CLASSES_4((c) + 4), CLASSES_4((c) + 8), CLASSES_4((c) + 12)
+#define CLASSES_64(c) \
+    CLASSES_16(c), CLASSES_16((c) + 16), CLASSES_16((c) + 32), CLASSES_16((c) + 48)
+
+static bool is_in_class(char c, unsigned wanted)
+{
+    static const unsigned char classes[UCHAR_MAX + 1] = {CLASSES_64(0), CLASSES_64(64)};
+    return classes[(unsigned char)c] & wanted;
+}
+
 static bool starts_word(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+    return is_in_class(c, LETTER);
 }
 
 static bool continues_word(char c)
 {
-    return starts_word(c) || is_digit(c) || c == '.' || c == '$';
+    return is_in_class(c, IN_WORD);
 }
 
 bool is_name_character(char c)
@@ -38,12 +67,20 @@ static char byte_at(const Lexer *lexer, uint32_t at)
     return (char)(at < lexer->length ? lexer->text[at] : '\0');
 }
 
+static uint32_t skip_indentation(const Lexer *lexer, uint32_t at)
+{
+    static const char spaces[] = {' ', ' ', ' ', ' '};
+    while (lexer->length - at >= sizeof spaces && !memcmp(lexer->text + at, spaces, sizeof spaces))
+        at += sizeof spaces;
+    return at;
+}
+
 static uint32_t skip_blanks(const Lexer *lexer, uint32_t at)
 {
     for (;;) {
         char c = byte_at(lexer, at);
-        if (c == ' ' || c == '\n' || c == '\t' || c == '\r') {
-            at++;
+        if (is_in_class(c, BLANK)) {
+            at = c == '\n' ? skip_indentation(lexer, at + 1) : at + 1;
         } else if (c == '/' && byte_at(lexer, at + 1) == '/') {
             while (at < lexer->length && lexer->text[at] != '\n' && lexer->text[at] != '\r')
                 at++;
@@ -60,11 +97,13 @@ static uint32_t skip_digits(const Lexer *lexer, uint32_t at)
     return at;
 }
 
-static uint32_t skip_word(const Lexer *lexer, uint32_t at)
+static inline uint32_t skip_word(const Lexer *lexer, uint32_t at)
 {
-    while (continues_word(byte_at(lexer, at)))
-        at++;
-    return at;
+    size_t end = at;
+    if (at < lexer->last_word)
+        while (continues_word(lexer->text[end]))
+            end++;
+    return at < lexer->last_word ? (uint32_t)end : lexer->length;
 }
 
 /* A name may hold `-`, but not that of an arrow. */
@@ -166,23 +205,42 @@ static int scan(const Lexer *lexer, uint32_t *at)
     }
 }
 
-void lexer_seek(Lexer *lexer, Location location)
+static void read_any_token(Lexer *lexer, uint32_t at)
 {
-    uint32_t start = skip_blanks(lexer, location);
+    uint32_t start = skip_blanks(lexer, at);
     uint32_t end = start;
     int kind = scan(lexer, &end);
-    lexer->previous_end = location;
     lexer->token = (Token){kind, start, end - start};
 }
 
-void lexer_advance(Lexer *lexer)
+/* Most tokens are a mark or a plain name, after one space or none. */
+void lexer_seek(Lexer *lexer, Location location)
 {
-    lexer_seek(lexer, lexer->token.start + lexer->token.length);
+    lexer->previous_end = location;
+    if (location + 2 < lexer->last_word) {
+        uint32_t start = location + (lexer->text[location] == ' ');
+        char first = lexer->text[start];
+        if (is_in_class(first, MARK)) {
+            lexer->token = (Token){first, start, 1};
+            return;
+        }
+        int kind = first == '%' ? TOKEN_VALUE : first == '!' ? TOKEN_BANG : TOKEN_WORD;
+        if (kind != TOKEN_WORD ? continues_word(lexer->text[start + 1]) : starts_word(first)) {
+            uint32_t end = skip_word(lexer, start + 1);
+            lexer->token = (Token){kind, start, end - start};
+            if (lexer->text[end] != '-' && lexer->text[end] != '#')
+                return;
+        }
+    }
+    read_any_token(lexer, location);
 }
 
 Lexer lexer_for(const Source *source)
 {
     Lexer lexer = {.text = source->text, .length = (uint32_t)source->length};
+    lexer.last_word = lexer.length;
+    while (lexer.last_word && continues_word(lexer.text[lexer.last_word - 1]))
+        lexer.last_word--;
     lexer_seek(&lexer, 0);
     return lexer;
 }

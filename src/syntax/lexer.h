@@ -33,15 +33,21 @@ typedef struct {
 typedef struct {
     const char *text;
     uint32_t length;
+    Location last_word;    /* where the word starts that ends the text; before it, words end by
+                              themselves */
     Location previous_end; /* of the token before the current one */
     Token token;
 } Lexer;
 
 Lexer lexer_for(const Source *source);
-void lexer_advance(Lexer *lexer);
 
 /* Goes on from any byte, such as the one after the `x` of a shape. */
 void lexer_seek(Lexer *lexer, Location location);
+
+static inline void lexer_advance(Lexer *lexer)
+{
+    lexer_seek(lexer, lexer->token.start + lexer->token.length);
+}
 
 /* Whether the text needs no quotes as a key or after `@`. */
 bool is_bare_word(const char *text);

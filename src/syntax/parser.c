@@ -52,8 +52,10 @@ static bool is_unsupported(const char *name)
 
 static const OpInfo *search_op_table(const char *name)
 {
-    for (const OpInfo *row = op_table; row < op_table + OP_COUNT; row++)
-        if (!strcmp(row->name, name))
+    enum { TELLING = 5 }; /* every row's name is longer, and most differ here */
+    bool is_long = strlen(name) > TELLING;
+    for (const OpInfo *row = op_table; is_long && row < op_table + OP_COUNT; row++)
+        if (row->name[TELLING] == name[TELLING] && !strcmp(row->name, name))
             return row;
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (!strcmp(synonyms[i].name, name))
@@ -83,13 +85,14 @@ static const OpInfo *find_op(Parser *p, Token token)
 {
     if (token.kind == TOKEN_STRING)
         token = (Token){TOKEN_WORD, token.start + 1, token.length - 2};
-    const char *name = slice_key(p, token.start, token.length);
-    const OpInfo *row = map_get(&p->ops, name);
+    Slice key = token_slice(p, token);
+    const OpInfo *row = slices_get(&p->ops, key);
     if (row)
         return row;
+    const char *name = slice_string(p, key);
     row = search_op_table(name);
     if (row)
-        map_put(&p->ops, name, (void *)row);
+        slices_put(&p->ops, key, (void *)row);
     else
         report_unknown_op(p, token, name);
     return row;
@@ -273,13 +276,13 @@ bool read_region(Parser *p, Region *region)
 static bool read_type_alias(Parser *p)
 {
     Token name = advance(p);
-    const char *key = slice_key(p, name.start, name.length);
+    Slice key = token_slice(p, name);
     const Type *type = expect(p, '=') ? read_type(p, 0) : NULL;
     if (!type)
         return false;
-    if (map_get(&p->type_aliases, key) || strchr(key, '.'))
+    if (slices_get(&p->type_aliases, key) || memchr(key.text, '.', key.length))
         return error_at(p->ctx, name.start, "an alias needs a new name without a dot");
-    map_put(&p->type_aliases, key, (void *)type);
+    slices_put(&p->type_aliases, key, (void *)type);
     return true;
 }
 
@@ -345,9 +348,9 @@ static Op *parse_once(Context *ctx, const Target **left_tiles_target)
 {
     Parser *p = NEW(&ctx->scratch, Parser);
     p->ctx = ctx;
-    p->arena = p->formats.arena = p->words.arena = &ctx->scratch;
+    p->arena = p->formats.arena = &ctx->scratch;
     p->ops = p->types = p->values = p->type_aliases = p->attribute_aliases =
-        (Map){.arena = p->arena};
+        (SliceMap){.arena = p->arena};
     p->lexer = lexer_for(&ctx->source);
     ARRAY_RESERVE(p->arena, &p->operands, (size_t)MAX_SLOTS);
     Op *module = read_file(p);

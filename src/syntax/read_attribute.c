@@ -11,9 +11,8 @@ typedef struct {
 
 static const Alias *alias_at(Parser *p)
 {
-    if (!at(p, TOKEN_HASH) || !p->attribute_aliases.count)
-        return NULL;
-    return map_get(&p->attribute_aliases, slice_key(p, here(p), p->lexer.token.length));
+    return at(p, TOKEN_HASH) ? slices_get(&p->attribute_aliases, token_slice(p, p->lexer.token))
+                             : NULL;
 }
 
 static bool is_opening(int kind)
@@ -35,9 +34,8 @@ static bool copy_token(Parser *p, Text *text)
     if (text->length && token.start > p->lexer.previous_end)
         text_add_char(text, ' ');
     const Alias *alias = alias_at(p);
-    const Type *type = at(p, TOKEN_BANG)
-                           ? map_get(&p->type_aliases, slice_key(p, token.start, token.length))
-                           : NULL;
+    const Type *type =
+        at(p, TOKEN_BANG) ? slices_get(&p->type_aliases, token_slice(p, token)) : NULL;
     if (alias)
         text_add(text, alias->text);
     else if (type)
@@ -97,10 +95,10 @@ bool read_attribute_alias(Parser *p)
     alias->text = read_any_value(p);
     if (!alias->text)
         return false;
-    const char *key = slice_key(p, name.start, name.length);
-    if (map_get(&p->attribute_aliases, key))
+    Slice key = token_slice(p, name);
+    if (slices_get(&p->attribute_aliases, key))
         return error_at(p->ctx, name.start, "%s is defined twice", token_label(p, name));
-    map_put(&p->attribute_aliases, key, alias);
+    slices_put(&p->attribute_aliases, key, alias);
     return true;
 }
 

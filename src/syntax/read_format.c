@@ -7,12 +7,18 @@ typedef enum { OUTSIDE_GROUPS, IN_GROUP, IN_REPEATED_GROUP } Nesting;
 static bool read_words(Parser *p, Statement *s, const Word *word, Nesting nesting);
 
 /* An operand that may be absent must not be the start of the next statement. */
-static bool at_optional_operand(Parser *p, bool after_comma)
+static bool at_optional_operand(const Parser *p, bool after_comma)
 {
-    Lexer start = p->lexer;
-    bool is_there = (!after_comma || accept(p, ',')) && at_operand(p) && peek(p).kind != '=';
-    p->lexer = start;
-    return is_there;
+    Lexer ahead = p->lexer;
+    if (after_comma) {
+        if (!at(p, ','))
+            return false;
+        lexer_advance(&ahead);
+    }
+    if (ahead.token.kind != TOKEN_VALUE)
+        return is_literal(p, ahead.token);
+    lexer_advance(&ahead);
+    return ahead.token.kind != '=';
 }
 
 static bool read_slots(Parser *p, Statement *s, SlotSet slots, Nesting nesting)

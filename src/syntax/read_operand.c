@@ -8,10 +8,10 @@
 
 /* The latest definition of a name. It outlasts its scope, so that a message can point at it. */
 struct Binding {
-    const char *name; /* with its `%` */
-    Value *first;     /* NULL: its statement had an error */
+    Token name;
     uint32_t count;
-    Location location;
+    Value *first; /* NULL: its statement had an error */
+    Spelling spelling;
     bool is_visible;
 };
 
@@ -27,22 +27,22 @@ static void name_values(Parser *p, Token name, Value *first, uint32_t count)
 
 bool define_values(Parser *p, Token name, Value *first, uint32_t count)
 {
-    const char *key = slice_key(p, name.start, name.length);
-    Binding *binding = map_get(&p->values, key);
-    if (first && memchr(key, '#', name.length))
-        return error_at(p->ctx, name.start, "a definition has no '#'; write %%name:COUNT");
+    Slice key = token_slice(p, name);
+    Binding *binding = slices_get(&p->values, key);
+    if (memchr(key.text, '#', key.length))
+        return first && error_at(p->ctx, name.start, "a definition has no '#'; write %%name:COUNT");
     if (binding && binding->is_visible) {
         if (!first || !binding->first)
             return false;
         binding->first = NULL;
         error_at(p->ctx, name.start, "%s is defined twice", token_label(p, name));
-        return note_at(p->ctx, binding->location, "the first definition is here");
+        return note_at(p->ctx, binding->name.start, "the first definition is here");
     }
     if (!binding) {
         binding = NEW(p->arena, Binding);
-        map_put(&p->values, key, binding);
+        slices_put(&p->values, key, binding);
     }
-    *binding = (Binding){key, first, count, name.start, true};
+    *binding = (Binding){name, count, first, binding->spelling, true};
     ARRAY_PUSH(p->arena, &p->visible, binding);
     if (first)
         name_values(p, name, first, count);
@@ -59,38 +59,47 @@ void close_scope(Parser *p, size_t visible_count)
 static void report_undefined(Parser *p, Token name, const Binding *ended)
 {
     const Op *function = ended && ended->first ? value_region(ended->first)->owner : NULL;
-    if (function && function->kind != OP_FUNC && ended->location > p->function_start) {
+    if (function && function->kind != OP_FUNC && ended->name.start > p->function_start) {
         error_at(p->ctx, name.start, "%s is not visible outside its region", token_label(p, name));
-        note_at(p->ctx, ended->location, "it is defined here");
+        note_at(p->ctx, ended->name.start, "it is defined here");
     } else {
         Suggestion suggestion = suggestion_for(token_text(p, name), name.length);
         for (size_t i = p->visible.count; i--;)
-            suggestion_consider(&suggestion, p->visible.items[i]->name);
+            suggestion_consider(&suggestion,
+                                slice_string(p, token_slice(p, p->visible.items[i]->name)));
         unknown_name(p, name.start, "value", &suggestion);
     }
     define_values(p, name, NULL, 0);
 }
 
-static Value *find_value(Parser *p, Token token)
+/* `%name#index`, or a name that is not in scope. */
+static Value *find_member(Parser *p, Token token)
 {
-    const char *text = token_text(p, token);
-    const char *hash = memchr(text, '#', token.length);
-    Token name = {token.kind, token.start, hash ? (uint32_t)(hash - text) : token.length};
-    const Binding *binding = map_get(&p->values, slice_key(p, name.start, name.length));
+    const char *text = slice_string(p, token_slice(p, token));
+    Token name = {token.kind, token.start, (uint32_t)strcspn(text, "#")};
+    const Binding *binding = slices_get(&p->values, token_slice(p, name));
     if (!binding || !binding->is_visible) {
         report_undefined(p, name, binding);
         return NULL;
     }
-    if (!binding->first || !hash)
-        return binding->first;
-    unsigned long index =
-        strtoul(slice_key(p, token.start, token.length) + name.length + 1, NULL, 10);
+    if (!binding->first)
+        return NULL;
+    unsigned long index = strtoul(text + name.length + 1, NULL, 10);
     if (index >= binding->count) {
         error_at(p->ctx, token.start, "%s stands for %u value%s, counted from #0",
                  token_label(p, name), binding->count, binding->count == 1 ? "" : "s");
         return NULL;
     }
     return index ? binding->first->definer->results[binding->first->index + index] : binding->first;
+}
+
+static bool find_value(Parser *p, Pending *operand)
+{
+    Binding *binding = slices_get(&p->values, token_slice(p, operand->token));
+    operand->binding = binding;
+    operand->value =
+        binding && binding->is_visible ? binding->first : find_member(p, operand->token);
+    return operand->value != NULL;
 }
 
 bool at_operand(const Parser *p)
@@ -105,17 +114,38 @@ bool read_operand(Parser *p, Statement *s, int slot)
     if (p->operands.count - s->first_operand == MAX_OPERANDS)
         return error_at(p->ctx, here(p), "an op has at most %d operands", MAX_OPERANDS);
     Pending operand = {.token = advance(p), .slot = slot};
-    if (operand.token.kind == TOKEN_VALUE && !(operand.value = find_value(p, operand.token)))
+    if (operand.token.kind == TOKEN_VALUE && !find_value(p, &operand))
         return false;
     ARRAY_PUSH(p->arena, &p->operands, operand);
     return true;
 }
 
+/* Passes over the same text. A name must end where it did, and what has none depends on its use. */
+static bool accept_spelling(Parser *p, Spelling spelling)
+{
+    Token token = p->lexer.token;
+    const char *earlier = p->lexer.text + spelling.start;
+    if (!spelling.type || token.kind == '<' || spelling.length > p->lexer.length - token.start ||
+        (spelling.length != token.length && earlier[spelling.length - 1] != '>') ||
+        memcmp(token_text(p, token), earlier, spelling.length) != 0)
+        return false;
+    lexer_seek(&p->lexer, token.start + spelling.length);
+    return true;
+}
+
+/* The type is nearly always written as it was at the last use of the name. */
 bool read_operand_type(Parser *p, Statement *s, size_t index)
 {
     Pending *operand = &p->operands.items[index];
-    KindSet likely = operand->value ? (KindSet)1 << operand->value->type->kind : 0;
-    s->last_type = operand->written = read_type(p, likely);
+    Spelling unshared = {0};
+    Spelling *spelling = operand->binding ? &operand->binding->spelling : &unshared;
+    if (!accept_spelling(p, *spelling)) {
+        Location start = here(p);
+        const Type *type =
+            read_type(p, operand->value ? (KindSet)1 << operand->value->type->kind : 0);
+        *spelling = (Spelling){type, start, p->lexer.previous_end - start};
+    }
+    s->last_type = operand->written = spelling->type;
     return operand->written != NULL;
 }
 
@@ -200,6 +230,8 @@ static bool check_kind(Parser *p, const Op *op, const Pending *operand, const Va
 
 bool attach_operands(Parser *p, Statement *s)
 {
+    op_reserve_operands(p->ctx, s->op,
+                        s->op->operand_count + (uint32_t)(p->operands.count - s->first_operand));
     for (size_t i = s->first_operand; i < p->operands.count; i++) {
         const Pending *operand = &p->operands.items[i];
         Value *value = operand->value ? operand->value : make_constant(p, s, operand);

@@ -548,7 +548,7 @@ static const Type *read_named_type(Parser *p)
         if (token_is(p, name, type_kind_name(kind)))
             return advance(p),
                    kind < TYPE_ALIGN ? read_bracketed(p, kind) : type_opaque(p->ctx, kind);
-    const Type *aliased = map_get(&p->type_aliases, slice_key(p, name.start, name.length));
+    const Type *aliased = slices_get(&p->type_aliases, token_slice(p, name));
     if (aliased)
         advance(p);
     else
@@ -568,18 +568,20 @@ const Type *read_type(Parser *p, KindSet likely)
     const char *last = NULL;
     if (name.kind == TOKEN_BANG && name.length < rest && text[name.length] == '<')
         last = memchr(text, '>', rest < LONGEST_REMEMBERED ? rest : LONGEST_REMEMBERED);
+    else if (name.kind == TOKEN_WORD && name.length < rest && text[name.length] != '<')
+        last = text + name.length - 1;
     if (!last)
         return read_named_type(p);
     Location end = name.start + (Location)(last - text) + 1;
-    const char *spelling = slice_key(p, name.start, end - name.start);
-    const Type *type = map_get(&p->types, spelling);
+    Slice spelling = {text, end - name.start};
+    const Type *type = slices_get(&p->types, spelling);
     if (type) {
         lexer_seek(&p->lexer, end);
         return type;
     }
     type = read_named_type(p);
     if (type && p->lexer.previous_end == end)
-        map_put(&p->types, spelling, (void *)type);
+        slices_put(&p->types, spelling, (void *)type);
     return type;
 }
 

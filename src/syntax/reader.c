@@ -56,10 +56,9 @@ bool expected(Parser *p, const char *what)
     return error_at(p->ctx, location, "expected %s, but found '%s'", what, token_label(p, token));
 }
 
-bool expect(Parser *p, int kind)
+bool expected_token(Parser *p, int kind)
 {
-    return accept(p, kind) ||
-           expected(p, kind == TOKEN_ARROW ? "'->'" : arena_format(p->arena, "'%c'", kind));
+    return expected(p, kind == TOKEN_ARROW ? "'->'" : arena_format(p->arena, "'%c'", kind));
 }
 
 bool expect_word(Parser *p, const char *word)
@@ -76,9 +75,9 @@ bool unknown_name(Parser *p, Location location, const char *what, const Suggesti
                     suggestion->nearest);
 }
 
-const char *slice_key(Parser *p, Location start, size_t length)
+const char *slice_string(Parser *p, Slice slice)
 {
-    return intern(&p->words, p->lexer.text + start, length);
+    return arena_copy(p->arena, slice.text, slice.length);
 }
 
 /* The byte that the escape at `*text` stands for, or -1. A closing quote follows it somewhere. */
@@ -162,7 +161,7 @@ static bool fits(Integer integer, DType dtype)
 static double real_of(Parser *p, Token token)
 {
     enum { FAR_OUT_OF_RANGE = 1 << 30 };
-    const char *text = arena_copy(p->arena, token_text(p, token), token.length);
+    const char *text = slice_string(p, token_slice(p, token));
     size_t whole = strcspn(text, ".eE");
     size_t mantissa = strcspn(text, "eE");
     size_t decimals = mantissa > whole ? mantissa - whole - 1 : 0;
@@ -173,9 +172,10 @@ static double real_of(Parser *p, Token token)
                   NULL);
 }
 
-bool at_literal(const Parser *p)
+bool is_literal(const Parser *p, Token token)
 {
-    return at(p, TOKEN_INTEGER) || at(p, TOKEN_FLOAT) || at_word(p, "true") || at_word(p, "false");
+    return token.kind == TOKEN_INTEGER || token.kind == TOKEN_FLOAT || token_is(p, token, "true") ||
+           token_is(p, token, "false");
 }
 
 static bool is_no_value_of(Parser *p, Token literal, DType dtype)

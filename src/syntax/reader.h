@@ -10,14 +10,25 @@
 #include "base/suggest.h"
 #include "syntax/format.h"
 #include "syntax/lexer.h"
+#include "syntax/slices.h"
 
 typedef ARRAY(const Type *) TypeArray;
 typedef ARRAY(int64_t) IntegerArray;
+
+/* How the text last wrote the type of a value. */
+typedef struct {
+    const Type *type; /* NULL: it has not */
+    Location start;
+    uint32_t length;
+} Spelling;
+
+typedef struct Binding Binding;
 
 /* An operand that has been read, but is not part of its op yet. */
 typedef struct {
     Token token;
     Value *value;        /* NULL for a literal */
+    Binding *binding;    /* the same */
     const Type *written; /* or NULL */
     Role label;          /* where a keyword gives its role */
     int slot;
@@ -29,16 +40,13 @@ typedef struct {
     uint32_t count;
 } ResultName;
 
-typedef struct Binding Binding;
-
 typedef struct {
     Context *ctx;
     Arena *arena; /* for all that lasts only while parsing */
     Lexer lexer;
     Formats formats;
 
-    Interner words; /* the keys of the maps below are slices of the source, interned here */
-    Map ops, types, values, type_aliases, attribute_aliases;
+    SliceMap ops, types, values, type_aliases, attribute_aliases;
     ARRAY(Binding *) visible;
 
     /* Stacks, as statements nest. */
@@ -79,9 +87,15 @@ static inline const char *token_text(const Parser *p, Token token)
     return p->lexer.text + token.start;
 }
 
+static inline Slice token_slice(const Parser *p, Token token)
+{
+    return (Slice){token_text(p, token), token.length};
+}
+
 static inline bool token_is(const Parser *p, Token token, const char *text)
 {
-    return token.length == strlen(text) && !memcmp(token_text(p, token), text, token.length);
+    return token.length && *token_text(p, token) == *text && token.length == strlen(text) &&
+           !memcmp(token_text(p, token), text, token.length);
 }
 
 static inline bool at(const Parser *p, int kind)
@@ -112,7 +126,13 @@ static inline bool accept_word(Parser *p, const char *word)
 }
 
 Token peek(const Parser *p);
-bool expect(Parser *p, int kind);
+bool expected_token(Parser *p, int kind);
+
+static inline bool expect(Parser *p, int kind)
+{
+    return accept(p, kind) || expected_token(p, kind);
+}
+
 bool expect_word(Parser *p, const char *word);
 
 /* "expected WHAT, but found ..." */
@@ -124,8 +144,8 @@ bool unknown_name(Parser *p, Location location, const char *what, const Suggesti
 /* The token for a message: shortened, and with nothing in it that a terminal would act on. */
 const char *token_label(Parser *p, Token token);
 
-/* The same pointer for the same bytes, as a key of the parser's maps. */
-const char *slice_key(Parser *p, Location start, size_t length);
+/* A copy that ends with a zero byte. */
+const char *slice_string(Parser *p, Slice slice);
 
 /* A word, string or symbol as an interned name. */
 const char *read_name(Parser *p);
@@ -133,7 +153,12 @@ bool read_integer(Parser *p, int64_t *integer);
 
 /* A number, `true` or `false`, as a constant of this type. Sets kind, dtype and integer. */
 bool literal_value(Parser *p, Token literal, DType dtype, Attribute *constant);
-bool at_literal(const Parser *p);
+bool is_literal(const Parser *p, Token token);
+
+static inline bool at_literal(const Parser *p)
+{
+    return is_literal(p, p->lexer.token);
+}
 
 /* Passes over the bracket at hand and all up to its partner. */
 bool skip_brackets(Parser *p);

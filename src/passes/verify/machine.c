@@ -87,7 +87,7 @@ static bool may_stand_in_scope(const Op *op)
 
 static bool check_place(Context *ctx, const Op *op)
 {
-    const Op *scope = op_enclosing(op, OP_VECSCOPE);
+    const Op *scope = may_contain(ctx, OP_VECSCOPE) ? op_enclosing(op, OP_VECSCOPE) : NULL;
     if (!scope && op_has(op, TRAIT_IN_SCOPE))
         return error_at(ctx, op->location, "%s must stand inside a pto.vecscope", op_name(op));
     if (!scope || may_stand_in_scope(op))

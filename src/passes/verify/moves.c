@@ -192,8 +192,6 @@ bool check_move(Verifier *v, const Op *op)
 {
     OpPart a = part_of(op, ROLE_A);
     OpPart dst = part_of(op, ROLE_DST);
-    if (!op_has(op, TRAIT_ROUTED) || !a.value)
-        return true;
     if (!check_path(v, a, dst) || !check_elements(v, op, a, dst))
         return false;
     switch (op_info(op)->shape) {

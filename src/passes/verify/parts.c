@@ -2,11 +2,6 @@
 #include "base/integer.h"
 #include "passes/verify/verifier.h"
 
-OpPart part_of_use(const Use *use)
-{
-    return (OpPart){use->user, use->value, use->value->type, use->location, use_info(use)->role};
-}
-
 OpPart part_of_result(const Op *op, uint32_t index)
 {
     const Value *result = op->results[index];

@@ -1,63 +1,7 @@
-/* Checks an op against its row, and against the table of rules for its attributes. */
+/* Checks an op against its row, and its attributes against their ranges. */
 #include <string.h>
 
 #include "passes/verify/verifier.h"
-
-/* An optional operand or an attribute. */
-typedef struct {
-    Role role;
-    AttributeKey key;
-} Option;
-
-typedef enum {
-    REQUIRES,    /* the first */
-    EXACTLY_ONE, /* of the two */
-    AT_MOST_ONE,
-    FIRST_NEEDS_SECOND,
-} RuleKind;
-
-typedef struct {
-    OpKind op; /* ANY_OP: each op that has the first option */
-    RuleKind kind;
-    Option first, second;
-} Rule;
-
-#define ANY_OP OP_COUNT
-/* clang-format off */
-#define KEY(id) {.key = ATTR_##id}
-#define ROLE(id) {.role = ROLE_##id}
-#define NONE {ROLE_NONE, ATTR_OTHER}
-/* clang-format on */
-
-static const Rule rules[] = {
-    {OP_TQUANT, REQUIRES, KEY(QUANT_TYPE), NONE},
-    {OP_TQUANT_MX, REQUIRES, KEY(QUANT_TYPE), NONE},
-    {OP_TGATHER_PATTERN, REQUIRES, KEY(PATTERN), NONE},
-    {OP_TSCATTER, EXACTLY_ONE, ROLE(INDEX), KEY(PATTERN)},
-    {OP_TSCATTER, FIRST_NEEDS_SECOND, KEY(PATTERN_AXIS), KEY(PATTERN)},
-    {OP_TMOV, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
-    {OP_TSTORE, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
-    {OP_TEXTRACT, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
-    {OP_TINSERT, AT_MOST_ONE, ROLE(SCALES), ROLE(SCALE)},
-    {OP_SUBVIEW, FIRST_NEEDS_SECOND, ROLE(VALID_ROWS), ROLE(VALID_COLS)},
-    {OP_SUBVIEW, FIRST_NEEDS_SECOND, ROLE(VALID_COLS), ROLE(VALID_ROWS)},
-    {OP_CACHE_INVALIDATE, EXACTLY_ONE, ROLE(A), KEY(SPACE)},
-    {OP_RESERVE_BUFFER, REQUIRES, KEY(NAME), NONE},
-    {OP_RESERVE_BUFFER, REQUIRES, KEY(SIZE), NONE},
-    {OP_RESERVE_BUFFER, REQUIRES, KEY(LOCATION), NONE},
-    {OP_IMPORT_BUFFER, REQUIRES, KEY(NAME), NONE},
-    {OP_IMPORT_BUFFER, REQUIRES, KEY(PEER), NONE},
-    {OP_COMM_NOTIFY, REQUIRES, KEY(NOTIFY), NONE},
-    {OP_COMM_REDUCE, REQUIRES, KEY(REDUCE), NONE},
-    {OP_TQUANT_MX, FIRST_NEEDS_SECOND, KEY(STORE_MODE), ROLE(DST_EXPONENT_ZZ)},
-    {OP_TQUANT_MX, FIRST_NEEDS_SECOND, ROLE(DST_EXPONENT_ZZ), KEY(STORE_MODE)},
-    {OP_AIC_INITIALIZE_PIPE, AT_MOST_ONE, ROLE(GM_BUFFER), ROLE(GM_TENSOR)},
-    {OP_AIV_INITIALIZE_PIPE, AT_MOST_ONE, ROLE(GM_BUFFER), ROLE(GM_TENSOR)},
-    {ANY_OP, REQUIRES, KEY(WAIT_COMPARISON), NONE},
-    {ANY_OP, REQUIRES, KEY(DIRECTIONS), NONE},
-    {ANY_OP, REQUIRES, KEY(SLOT_SIZE), NONE},
-    {ANY_OP, EXACTLY_ONE, KEY(SIGNAL_ID), ROLE(ID)},
-};
 
 static const struct {
     AttributeKey key;
@@ -101,35 +45,30 @@ static const char *option_name(Verifier *v, Option option)
                        : attribute_info(option.key)->name;
 }
 
-static bool check_rule(Verifier *v, const Op *op, const Rule *rule)
+static bool check_rule(Verifier *v, const Op *op, const OptionRule *rule)
 {
     bool first = has_option(op, rule->first);
     bool second = has_option(op, rule->second);
-    bool excludes = rule->kind == EXACTLY_ONE || rule->kind == AT_MOST_ONE;
-    if (rule->kind == REQUIRES && !first)
+    bool excludes = rule->kind == RULE_EXACTLY_ONE || rule->kind == RULE_AT_MOST_ONE;
+    if (rule->kind == RULE_REQUIRES && !first)
         return error_at(v->ctx, op->location, "%s needs the attribute %s", op_name(op),
                         option_name(v, rule->first));
-    if (rule->kind == EXACTLY_ONE && !first && !second)
+    if (rule->kind == RULE_EXACTLY_ONE && !first && !second)
         return error_at(v->ctx, op->location, "%s needs either %s or %s", op_name(op),
                         option_name(v, rule->first), option_name(v, rule->second));
     if (excludes && first && second)
         return error_at(v->ctx, op->location, "%s cannot have both %s and %s", op_name(op),
                         option_name(v, rule->first), option_name(v, rule->second));
-    return rule->kind != FIRST_NEEDS_SECOND || !first || second ||
+    return rule->kind != RULE_IMPLIES || !first || second ||
            error_at(v->ctx, op->location, "with %s, %s also needs %s", option_name(v, rule->first),
                     op_name(op), option_name(v, rule->second));
 }
 
 static bool check_rules(Verifier *v, const Op *op)
 {
-    if (!op_info(op)->attributes)
-        return true;
-    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        bool applies =
-            rule->op == ANY_OP ? takes_attribute(op, rule->first.key) : rule->op == op->kind;
-        if (applies && !check_rule(v, op, rule))
+    for (const OptionRule *rule = op_info(op)->rules; rule && rule->kind != RULE_END; rule++)
+        if (!check_rule(v, op, rule))
             return false;
-    }
     return true;
 }
 
@@ -186,22 +125,31 @@ static bool check_attribute(Verifier *v, const Op *op, const Attribute *attribut
                     attribute->name ? attribute->name : attribute_info(attribute->key)->name);
 }
 
+static bool check_scalar(Verifier *v, const Use *use)
+{
+    const OperandInfo *info = use_info(use);
+    if (info->role == ROLE_CONDITION)
+        return check_dtype(v, part_of_use(use), DT(I1));
+    if (!(info->flags & OPERAND_INTEGER) || dtype_is_integer(use->value->type->dtype))
+        return true;
+    OpPart part = part_of_use(use);
+    return refuse(v, part, "%s needs an integer here, but %s is %s", op_name(part.op),
+                  label(v, part), dtype_name(part.type->dtype));
+}
+
 static bool check_operand(Verifier *v, const Use *use)
 {
     const OperandInfo *info = use_info(use);
-    OpPart part = part_of_use(use);
-    if (info->spaces && part.type->space != SPACE_OPEN && !check_space(v, part, info->spaces))
-        return false;
-    if (part.type->kind == TYPE_SCALAR && info->role == ROLE_CONDITION)
-        return check_dtype(v, part, DT(I1));
-    if (part.type->kind == TYPE_SCALAR && info->flags & OPERAND_INTEGER &&
-        !dtype_is_integer(part.type->dtype))
-        return refuse(v, part, "%s needs an integer here, but %s is %s", op_name(part.op),
-                      label(v, part), dtype_name(part.type->dtype));
+    const Type *type = use->value->type;
+    if (type->kind == TYPE_SCALAR)
+        return check_scalar(v, use);
+    if (info->spaces && type->space != SPACE_OPEN && !(info->spaces & SPACE_BIT(type->space)))
+        return check_space(v, part_of_use(use), info->spaces);
     bool is_written = info->flags & OPERAND_OUT && info->role != ROLE_SCRATCH;
-    return !is_written || part.type->kind != TYPE_TILE || op_is_level1(part.op) ||
-           refuse(v, part, "%s is a value and cannot be written; outs takes a !pto.tile_buf",
-                  label(v, part));
+    return !is_written || type->kind != TYPE_TILE || op_is_level1(use->user) ||
+           refuse(v, part_of_use(use),
+                  "%s is a value and cannot be written; outs takes a !pto.tile_buf",
+                  label(v, part_of_use(use)));
 }
 
 static bool check_level1_spaces(Verifier *v, const Op *op)

@@ -260,6 +260,9 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
            check_same_dtype(v, part_of(op, ROLE_DST_SCALE), a) && check_layout(v, a, LAYOUT(ND)) &&
            check_holds(v, dst, AXIS_ROW, rows) &&
            check_holds(v, dst, AXIS_COL, columns >> is_packed) &&
+           (!op_integer(op, ATTR_INTERLEAVE) ||
+            (check_holds(v, part_of(op, ROLE_DST_EXPONENT), AXIS_ROW, divide_up(rows, 2 * GROUP)) &&
+             check_holds(v, part_of(op, ROLE_DST_EXPONENT), AXIS_COL, 2 * columns))) &&
            check_holds_groups(v, part_of(op, ROLE_DST_EXPONENT), rows * columns / GROUP) &&
            check_holds_groups(v, part_of(op, ROLE_DST_MAX), rows * columns / GROUP) &&
            check_holds_groups(v, part_of(op, ROLE_DST_SCALE), rows * columns / GROUP);

@@ -32,8 +32,10 @@ static bool check_scalar_operand(Verifier *v, const Op *op)
     bool is_shift = operation == DO_SHL || operation == DO_SHR;
     bool is_bitwise = operation == DO_AND || operation == DO_OR || operation == DO_XOR ||
                       is_shift || op->kind == OP_TCI;
+    if (!is_bitwise)
+        return true;
     OpPart scalar = part_of(op, ROLE_SCALAR);
-    return (!is_bitwise || check_dtype(v, scalar, INTEGERS | DT(INDEX))) &&
+    return check_dtype(v, scalar, INTEGERS | DT(INDEX)) &&
            (!is_shift || check_constant_range(v, scalar, 0, INT64_MAX));
 }
 
@@ -46,14 +48,23 @@ static bool check_precision(Verifier *v, const Op *op)
                     "an integer power is exact, and has no high_precision");
 }
 
-static bool check_elementwise(Verifier *v, const Op *op)
+static bool have_one_type(const Op *op, const Type *tile)
 {
-    OpPart a = part_of(op, ROLE_A);
-    OpPart dst = part_of(op, ROLE_DST);
-    return check_same_dtype(v, part_of(op, ROLE_B), a) &&
-           check_same_dtype(v, part_of(op, ROLE_C), a) && check_same_dtype(v, dst, a) &&
-           check_layout(v, dst, UNBOXED) && check_alike(v, a, dst) &&
-           check_alike(v, part_of(op, ROLE_B), dst) && check_alike(v, part_of(op, ROLE_C), dst);
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (op->operands[i].value->type != tile && op->operands[i].value->type->kind != TYPE_SCALAR)
+            return false;
+    return true;
+}
+
+static bool check_elementwise(Verifier *v, const Op *op, OpPart a, OpPart dst)
+{
+    if (have_one_type(op, dst.type))
+        return check_layout(v, dst, UNBOXED);
+    OpPart b = part_of(op, ROLE_B);
+    OpPart c = part_of(op, ROLE_C);
+    return check_same_dtype(v, b, a) && check_same_dtype(v, c, a) && check_same_dtype(v, dst, a) &&
+           check_layout(v, dst, UNBOXED) && check_alike(v, a, dst) && check_alike(v, b, dst) &&
+           check_alike(v, c, dst);
 }
 
 /* A column of a packed type is a pair. */
@@ -230,7 +241,7 @@ static bool check_shape_rule(Verifier *v, const Op *op)
     OpPart dst = part_of(op, ROLE_DST);
     switch (op_info(op)->shape) {
     case SHAPE_ELEMENTWISE:
-        return check_elementwise(v, op);
+        return check_elementwise(v, op, a, dst);
     case SHAPE_CONVERT:
         return check_conversion(v, op);
     case SHAPE_GENERATE:
@@ -238,7 +249,7 @@ static bool check_shape_rule(Verifier *v, const Op *op)
     case SHAPE_COMPARE:
         return check_alike(v, part_of(op, ROLE_B), a) && check_mask(v, dst, a);
     case SHAPE_SELECT:
-        return check_elementwise(v, op) && check_mask(v, part_of(op, ROLE_MASK), dst);
+        return check_elementwise(v, op, a, dst) && check_mask(v, part_of(op, ROLE_MASK), dst);
     case SHAPE_PARTIAL:
         return check_partial(v, op);
     case SHAPE_ROW_REDUCE:

@@ -13,6 +13,7 @@ typedef struct {
     bool *is_faulty;     /* by value id: its definition was refused, so its users are not checked */
     bool *is_resized;    /* by value id: `set_validshape` may change it */
     bool any_is_resized; /* one whose allocation is not known */
+    const Op *last_owner, *last_restriction; /* spare neighbouring ops the same walk outwards */
 } Verifier;
 
 /* An operand, or the level-1 result in its place. `value` is NULL if the op has neither. */
@@ -24,8 +25,12 @@ typedef struct {
     Role role;
 } OpPart;
 
+static inline OpPart part_of_use(const Use *use)
+{
+    return (OpPart){use->user, use->value, use->value->type, use->location, use_info(use)->role};
+}
+
 OpPart part_of(const Op *op, Role role);
-OpPart part_of_use(const Use *use);
 OpPart part_of_result(const Op *op, uint32_t index);
 
 /* `%name`, or what the part is for. */
@@ -60,7 +65,7 @@ bool check_holds(Verifier *v, OpPart tile, Axis axis, int64_t needed);
 /* Where the operand is a constant, it lies in this range. */
 bool check_constant_range(Verifier *v, OpPart part, int64_t least, int64_t most);
 
-/* rows.c: what the op's row and the table of attribute rules say. */
+/* rows.c: what the op's row says. */
 bool check_row(Verifier *v, const Op *op);
 
 /* One for each family of ops. Each holds for an op that is not of its family. */

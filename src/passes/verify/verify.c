@@ -12,12 +12,16 @@ static const char *core_name(Cores core)
 }
 
 /* The section around the op, or else whichever function or module states a kind of core. */
-static const Op *core_restriction(const Op *op)
+static const Op *core_restriction(Verifier *v, const Op *op)
 {
-    for (op = op_parent(op); op; op = op_parent(op))
-        if (op_info(op)->cores != CORE_NONE || op_attribute(op, ATTR_KERNEL_KIND))
-            return op;
-    return NULL;
+    const Op *outer = op_parent(op);
+    while (outer && outer != v->last_owner && op_info(outer)->cores == CORE_NONE &&
+           !(outer->attributes && op_attribute(outer, ATTR_KERNEL_KIND)))
+        outer = op_parent(outer);
+    if (outer != v->last_owner)
+        v->last_restriction = outer;
+    v->last_owner = op_parent(op);
+    return v->last_restriction;
 }
 
 /* A section of the other kind is simply skipped, but no core ever runs one inside another. */
@@ -27,7 +31,7 @@ static bool check_core(Verifier *v, const Op *op)
     if (needed == CORE_NONE)
         return error_at(v->ctx, op->location, "%s needs parts of both a cube and a vector core",
                         op_name(op));
-    const Op *outer = needed == CORE_BOTH ? NULL : core_restriction(op);
+    const Op *outer = needed == CORE_BOTH ? NULL : core_restriction(v, op);
     if (!outer)
         return true;
     const Attribute *stated = op_attribute(outer, ATTR_KERNEL_KIND);
@@ -66,10 +70,13 @@ static bool check_family(Verifier *v, const Op *op)
     if (row->shape == SHAPE_STATED)
         return check_stated_op(v, op);
     if (row->shape != SHAPE_NONE)
-        return check_move(v, op) && check_vector_op(v, op);
+        return op_has(op, TRAIT_ROUTED) && row->shape != SHAPE_GENERATE ? check_move(v, op)
+                                                                        : check_vector_op(v, op);
     if (row->operation != DO_NONE)
         return check_scalar_op(v, op);
-    return check_control_op(v, op) && check_handle_op(v, op) && check_sync_op(v, op);
+    if (op->regions || op_has(op, TRAIT_TERMINATOR))
+        return check_control_op(v, op);
+    return check_handle_op(v, op) && (op_has(op, TRAIT_PURE) || check_sync_op(v, op));
 }
 
 static bool uses_faulty_value(const Verifier *v, const Op *op)
@@ -119,7 +126,8 @@ bool verify_module(Context *ctx, Op *module)
     Verifier v = {.ctx = ctx,
                   .is_faulty = NEW_ARRAY(&ctx->scratch, bool, ctx->value_count),
                   .is_resized = NEW_ARRAY(&ctx->scratch, bool, ctx->value_count)};
-    find_resized_handles(&v, module);
+    if (may_contain(ctx, OP_SET_VALIDSHAPE))
+        find_resized_handles(&v, module);
     bool has_pipes = false;
     for (const Op *op = module; op && !too_many_errors(ctx); op = op_next_in(module, op)) {
         verify_op(&v, op);
