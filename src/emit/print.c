@@ -1,20 +1,8 @@
-/* The format of `pto.print` is the author's. Only one conversion of a known kind reaches printf,
- * and the value is converted to suit it. */
+/* The format of `pto.print` is the author's. `verify` has left it at most one conversion, of a
+ * known kind, and the value is converted to suit that. */
 #include <string.h>
 
 #include "emit/emitter.h"
-
-/* The length of `%`, flags, width and precision; 0 if a number there is unreasonably long. */
-static size_t options_length(const char *conversion)
-{
-    enum { MOST_DIGITS = 3 };
-    const char *width = conversion + 1 + strspn(conversion + 1, "-+ #0");
-    const char *point = width + strspn(width, "0123456789");
-    const char *end = *point == '.' ? point + 1 + strspn(point + 1, "0123456789") : point;
-    return point - width > MOST_DIGITS || end - point > MOST_DIGITS + 1
-               ? 0
-               : (size_t)(end - conversion);
-}
 
 static const char *integer_argument(Emitter *e, const Value *value, bool is_signed)
 {
@@ -35,15 +23,9 @@ const char *c_print_arguments(Emitter *e, const Op *op, DType real)
             at += *at == '%';
             continue;
         }
-        size_t length = options_length(at);
+        size_t length = strcspn(at, "hldiuxXofFeEgG");
         text_append(&format, at, length);
         at += length + strspn(at + length, "hl");
-        if (argument || !*at || !length || !strchr("diuxXofFeEgG", *at)) {
-            error_at(e->ctx, op->location,
-                     "the format of pto.print takes one conversion of a number, such as %%d or "
-                     "%%8.3f");
-            break;
-        }
         bool is_integer = strchr("diuxXo", *at);
         text_format(&format, "%s%c", is_integer ? "ll" : "", *at);
         argument = is_integer ? integer_argument(e, scalar, *at == 'd' || *at == 'i')

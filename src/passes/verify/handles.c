@@ -1,4 +1,6 @@
 /* Checks the ops that make pointers, views and tile handles, or reach single values. */
+#include <string.h>
+
 #include "passes/verify/verifier.h"
 
 static const Role extent_roles[AXIS_COUNT] = {ROLE_VALID_ROWS, ROLE_VALID_COLS};
@@ -232,17 +234,32 @@ static bool check_pointer_cast(Verifier *v, const Op *op)
                                                      : check_same_space(v, op);
 }
 
+/* The letter of a conversion of a number, after flags, a short width and precision; or NULL. */
+static const char *conversion_letter(const char *percent)
+{
+    enum { MOST_DIGITS = 3 };
+    const char *width = percent + 1 + strspn(percent + 1, "-+ #0");
+    const char *point = width + strspn(width, "0123456789");
+    const char *end = *point == '.' ? point + 1 + strspn(point + 1, "0123456789") : point;
+    const char *letter = end + strspn(end, "hl");
+    bool is_short = point - width <= MOST_DIGITS && end - point <= MOST_DIGITS + 1;
+    return is_short && *letter && strchr("diuxXofFeEgG", *letter) ? letter : NULL;
+}
+
 /* The one conversion takes the scalar; anything else would read arguments that are not there. */
 static bool check_print_format(Verifier *v, const Op *op)
 {
     const Attribute *format = op_attribute(op, ATTR_FORMAT);
     int conversions = 0;
-    for (const char *at = format->string; *at; at++)
-        if (*at == '%' && !(at[1] == '%' && at++))
-            conversions++;
-    return conversions <= 1 ||
-           error_at(v->ctx, format->location,
-                    "this format has %d conversions, but there is one value", conversions);
+    for (const char *at = strchr(format->string, '%'); at; at = strchr(at + 1, '%')) {
+        conversions += at[1] != '%';
+        at = at[1] == '%' ? at + 1 : conversion_letter(at);
+        if (!at || conversions > 1)
+            return error_at(v->ctx, format->location,
+                            "the format of pto.print takes one conversion of a number, such as %%d "
+                            "or %%8.3f");
+    }
+    return true;
 }
 
 bool check_handle_op(Verifier *v, const Op *op)
