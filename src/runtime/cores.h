@@ -41,6 +41,7 @@ typedef struct {
     const pto_parameter *parameters;
     size_t memory_bytes[PTO_SPACE_COUNT];
     size_t state_bytes; /* of each core's `state` */
+    size_t frame_bytes; /* what a body needs beyond an ordinary stack; only with threads */
 } pto_program;
 
 struct pto_core {

@@ -64,7 +64,7 @@ PTO_COLD static inline size_t pto_start_threads(pto_run *run, pto_seat *seats)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, (size_t)8 << 20);
+    pthread_attr_setstacksize(&attributes, ((size_t)8 << 20) + run->program->frame_bytes);
     size_t started = 0;
     for (; started < run->core_count; started++) {
         pto_seat *seat = &seats[started];

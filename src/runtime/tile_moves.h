@@ -6,7 +6,8 @@
 #include "runtime/tile_operations.h"
 
 /* What happens to data on its way. In a scale, bits 31 to 13 are the upper bits of an f32 factor,
- * and bits 45 to 37 a signed offset for 8-bit results. */
+ * and bits 45 to 37 a signed offset for 8-bit integers. Those are signed if their type is, but with
+ * a scale for each column if bit 46 is set. To i16, bits 35 to 32 plus 1 are a shift instead. */
 typedef struct pto_conversion pto_conversion;
 
 struct pto_conversion {
@@ -74,17 +75,20 @@ static inline void pto_copy_grid(pto_grid to, pto_grid from)
     }
 }
 
-static inline pto_bits pto_rescale(const pto_element *to, double value, pto_bits scale, bool relu)
+static inline pto_bits pto_rescale(const pto_conversion *how, const pto_element *to, double value,
+                                   pto_bits scale)
 {
-    if (to->bytes == 2 && !to->decode) /* To i16, a scale is a shift. */
-        return pto_real_to_integer(
-            to, ldexp(relu && value < 0 ? 0 : value, -(int)(scale >> 32 & 0xF) - 1), PTO_DOWN,
-            true);
-    value = pto_in_f32(pto_in_f32(value) * pto_f32_from(scale & 0xFFFFE000));
-    if (relu && value < 0)
+    bool shifts = to->bytes == 2 && !to->decode;
+    value = shifts ? ldexp(value, -(int)(scale >> 32 & 0xF) - 1)
+                   : pto_in_f32(pto_in_f32(value) * pto_f32_from(scale & 0xFFFFE000));
+    if (how->relu && value < 0)
         value = 0;
+    if (shifts)
+        return pto_real_to_integer(to, value, PTO_DOWN, true);
     if (to->decode)
         return pto_real_to_real(to, value, PTO_NEAREST_EVEN, to->bits == 8);
+    if (how->scales.type)
+        to = scale >> 46 & 1 ? &pto_i8 : &pto_ui8;
     double offset = (double)((scale >> 37 & 0x1FF) ^ 0x100) - 0x100;
     return pto_real_to_integer(to, pto_whole(value, PTO_NEAREST_EVEN) + offset, PTO_DOWN, true);
 }
@@ -97,11 +101,11 @@ static inline void pto_convert_grid(pto_core *core, const pto_conversion *how, p
                           : pto_input(core, &how->scales, 1, to.cols);
     PTO_EACH (r, c, to) {
         pto_bits bits = pto_get(&from, r, c);
-        if (how->relu && !how->is_scaled && pto_order_of(from.element, bits, 0) & PTO_AT_MOST)
-            bits = 0;
         if (how->is_scaled)
-            bits = pto_rescale(to.element, pto_number(from.element, bits), pto_get(&scales, 0, c),
-                               how->relu);
+            bits = pto_rescale(how, to.element, pto_number(from.element, bits),
+                               pto_get(&scales, 0, c));
+        else if (how->relu && pto_order_of(from.element, bits, 0) & PTO_AT_MOST)
+            bits = 0;
         else if (from.element != to.element)
             bits = pto_cast(to.element, from.element, bits, PTO_NEAREST_EVEN);
         pto_put(&to, r, c,
@@ -288,7 +292,7 @@ static inline void pto_concatenate_ragged(pto_core *core, pto_tile dst, pto_tile
     }
 }
 
-static inline void pto_print_grid(pto_grid grid, int width, int precision)
+static inline void pto_print_grid(pto_grid grid, int width, int precision, char after_row)
 {
     int64_t numbers = grid.cols * pto_lanes(grid.element);
     for (int64_t r = 0; r < grid.rows; r++) {
@@ -300,7 +304,7 @@ static inline void pto_print_grid(pto_grid grid, int width, int precision)
                 printf("%*lld", width, (long long)pto_extended(grid.element, bits));
             else
                 printf("%*llu", width, (unsigned long long)bits);
-            putchar(c + 1 < numbers ? ' ' : '\n');
+            putchar(c + 1 < numbers ? ' ' : after_row);
         }
     }
 }
@@ -310,7 +314,7 @@ static inline void pto_print_tile(pto_core *core, const char *name, pto_tile a, 
 {
     pto_grid x = pto_valid_input(core, &a);
     printf("%s: %lld by %lld\n", name, (long long)x.rows, (long long)x.cols);
-    pto_print_grid(x, width, precision);
+    pto_print_grid(x, width, precision, '\n');
 }
 
 /* A view may be larger than any tile, so it is taken in pieces of a row. */
@@ -326,7 +330,7 @@ static inline void pto_print_view(pto_core *core, const char *name, pto_view a, 
             pto_free_scratch(core);
             pto_print_grid(pto_open_view(core, PTO_READ, &a, PTO_ND_ROW_AXES, r, c, 1,
                                          pto_least(PTO_PIECE, cols - c)),
-                           width, precision);
+                           width, precision, cols - c > PTO_PIECE ? ' ' : '\n');
         }
     }
 }

@@ -6,6 +6,7 @@ static const char *kernel_with(const char *body)
 {
     return arena_format(
         support_arena(),
+        "!mat = !pto.tile_buf<mat, 16x8xi32, valid=2x2, blayout=col_major, slayout=row_major> "
         "!tile = !pto.tile_buf<vec, 2x8xi32>\n"
         "!open = !pto.tile_buf<vec, 2x8xi32, valid=?x?>\n"
         "!view = !pto.tensor_view<2x8xi32>\n"
@@ -154,6 +155,54 @@ static void tiles_and_views_print_alike_on_both_back_ends(void **state)
     }
 }
 
+static void a_long_row_of_a_view_is_one_line(void **state)
+{
+    (void)state;
+    Outcome outcome = try_body("%same = pto.make_tensor_view %x, shape = [600], strides = [0] : "
+                               "!pto.tensor_view<600xi32>\n"
+                               "pto.tprint ins(%same : !pto.tensor_view<600xi32>)",
+                               0, "--on=c");
+    assert_int_equal(count_occurrences(outcome.output, "-20"), 600);
+    assert_int_equal(count_occurrences(outcome.output, "\n"), 2);
+}
+
+/* Elements 2 and 3 of x are 0 and 10, which wrap to the rows 0 and 1. */
+static void rows_gathered_into_mat_print_in_their_order(void **state)
+{
+    (void)state;
+    write_scratch("x.bin", (int32_t[16]){-20, -10, 0, 10, 20, 30}, 16 * sizeof(int32_t));
+    const char *source =
+        kernel_with("%table = pto.make_tensor_view %x, shape = [3, 2], strides = [4, 1] : "
+                    "!pto.tensor_view<3x2xi32>\n"
+                    "%rows = pto.partition_view %all, offsets = [0, 2], sizes = [1, 2] : !view -> "
+                    "!pto.partition_tensor_view<1x2xi32>\n"
+                    "%m = pto.alloc_tile : !mat\n"
+                    "pto.mgather ins(%table, %rows : !pto.tensor_view<3x2xi32>, "
+                    "!pto.partition_tensor_view<1x2xi32>) outs(%m : !mat) "
+                    "{coalesce = #pto<coalesce row>, gatherOob = #pto<gather_oob wrap>}\n"
+                    "pto.tprint ins(%m : !mat)");
+    Outcome outcome = try_command(source, "run --check test.pto x.bin 0");
+    assert_string_equal(outcome.messages, "");
+    assert_string_equal(outcome.output, "%m: 2 by 2\n     -20      -10\n      20       30\n");
+}
+
+/* A number passes through 20 arrays of half a MiB each. */
+static void a_frame_larger_than_the_stack_is_no_fault(void **state)
+{
+    (void)state;
+    const char *type = "!pto.local_array<256x256xi64>";
+    Text body = {.arena = support_arena()};
+    text_add(&body, "%v0 = arith.constant 7 : i64\n");
+    for (int i = 1; i <= 20; i++) {
+        text_format(&body, "%%a%d = pto.declare_local_array -> %s\n", i, type);
+        text_format(&body, "pto.local_array_set %%a%d[%%n, %%n], %%v%d : %s, i64\n", i, i - 1,
+                    type);
+        text_format(&body, "%%v%d = pto.local_array_get %%a%d[5, 5] : %s -> i64\n", i, i, type);
+    }
+    text_add(&body, "pto.print ins(\"%d\", %v20 : i64)");
+    assert_string_equal(try_body(text_string(&body), 5, "--on=c").output, "7");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +210,9 @@ int main(void)
         cmocka_unit_test(an_access_outside_a_tile_is_an_error),
         cmocka_unit_test(a_wait_that_cannot_end_is_a_deadlock),
         cmocka_unit_test(tiles_and_views_print_alike_on_both_back_ends),
+        cmocka_unit_test(a_long_row_of_a_view_is_one_line),
+        cmocka_unit_test(rows_gathered_into_mat_print_in_their_order),
+        cmocka_unit_test(a_frame_larger_than_the_stack_is_no_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

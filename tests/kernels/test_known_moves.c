@@ -163,6 +163,8 @@ static const Answer results[] = {
     {"tstore", {"i32 acc: 1 -100", "i64 = 0x3FE040000000"}, {"i8 gm: 1 -128"}},
     {"tstore", {"f32 acc: 1 17", "i64 = 0x3F801FFF"}, {"f8E4M3FN gm: 1 16"}},
     {"tstore", {"i32 acc: 2* 4 8", "ui64 scaling: 0x3F000000 0x40400000"}, {"f16 gm: 2* 2 24"}},
+    /* In the scale of a column, bit 46 says that its bytes are signed. */
+    {"tstore", {"f32 acc: -5 -5", "ui64 scaling: 0x40003F800000 0x3F800000"}, {"i8 gm: -5 0"}},
     {"tstore", {"f32 acc: 1000", "i64 = 0x3F800000"}, {"f8E4M3FN gm: 448"}},
 };
 

@@ -2,6 +2,7 @@
  * function for each kind of core and an entry. */
 #include <inttypes.h>
 
+#include "base/integer.h"
 #include "emit/embedded.h"
 #include "emit/reference/reference.h"
 
@@ -191,7 +192,31 @@ static void emit_memories(Reference *r)
     }
 }
 
-static void emit_program(Reference *r, const Kernel *kernel, const char *cube, const char *vector)
+/* An upper bound: without optimisation, every value has a place of its own. */
+static int64_t frame_bytes(const Op *function)
+{
+    enum { PER_OP = 512 };
+    int64_t bytes = 0;
+    for (const Op *op = function; op; op = op_next_in(function, op)) {
+        const Type *array = op->kind == OP_DECLARE_ARRAY ? op->results[0]->type : NULL;
+        int64_t elements = 1;
+        for (int i = 0; array && i < array->rank; i++)
+            elements *= array->dims[i];
+        bytes += PER_OP + (array ? elements * dtype_bytes(array->dtype) : 0);
+    }
+    return bytes;
+}
+
+/* 0 if an ordinary stack will do. A larger frame gets a thread, even for a single core. */
+static int64_t large_frame_bytes(const Kernel *kernel)
+{
+    enum { MIB = 1 << 20, ORDINARY = 4 * MIB };
+    int64_t bytes = max_of(frame_bytes(kernel->cube), frame_bytes(kernel->vector));
+    return bytes > ORDINARY ? divide_up(bytes, MIB) * MIB : 0;
+}
+
+static void emit_program(Reference *r, const Kernel *kernel, const char *cube, const char *vector,
+                         int64_t frame)
 {
     enum { LEAST_SCRATCH = 1 << 14 };
     Emitter *e = &r->e;
@@ -214,6 +239,8 @@ static void emit_program(Reference *r, const Kernel *kernel, const char *cube, c
     }
     emit_memories(r);
     write_line(&e->out, ".state_bytes = %" PRId64 ",", r->needs.scratch_bytes + LEAST_SCRATCH);
+    if (frame)
+        write_line(&e->out, ".frame_bytes = %" PRId64 ",", frame);
     write_close_statement(&e->out);
 }
 
@@ -260,9 +287,10 @@ static void emit_kernel(Reference *r, const Kernel *kernel)
     write_line(out, "PTO_COLD int %s(%sconst pto_launch *launch)", entry,
                text_string(&signature.declared));
     write_block(out);
-    emit_program(r, kernel, cube, vector);
+    int64_t frame = large_frame_bytes(kernel);
+    emit_program(r, kernel, cube, vector, frame);
     write_line(out, "void *arguments[] = {%sNULL};", text_string(&signature.packed));
-    if ((kernel->cube && kernel->vector) || kernel->blocks_synchronise)
+    if ((kernel->cube && kernel->vector) || kernel->blocks_synchronise || frame)
         write_line(out, "return pto_launch_together(&program, arguments, launch, %s);",
                    c_bool(kernel->blocks_synchronise));
     else

@@ -54,7 +54,7 @@ bool lengths_equal(Length a, Length b)
 
 bool op_fits_scope(const Op *op)
 {
-    if (op_info(op)->shape == SHAPE_NONE || op_pipe(op) != PIPE_V || op->kind == OP_TPRINT)
+    if (op_info(op)->shape == SHAPE_NONE || op_pipe(op) != PIPE_V)
         return false;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const Type *type = op->operands[i].value->type;
