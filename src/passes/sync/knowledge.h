@@ -9,6 +9,7 @@
 typedef struct {
     Clock done;
     PipeSet deep;
+    int32_t cycle; /* an estimate of when it knows so, from the start of the first trip */
 } Knowledge;
 
 /* Work d trips back has its stamp less d times this. */
@@ -33,6 +34,7 @@ static inline void know_also(Knowledge *knowledge, const Knowledge *more)
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++)
         raise_to(&knowledge->done.of[pipe], more->done.of[pipe]);
     knowledge->deep |= more->deep;
+    raise_to(&knowledge->cycle, more->cycle);
 }
 
 /* What was known some trips ago, as this trip sees it. A pipe that is known to its end on every
@@ -48,6 +50,7 @@ static inline Knowledge trips_later(Knowledge knowledge, const Block *body, Pipe
         knowledge.deep &= (PipeSet)~PIPE_BIT(pipe);
         knowledge.deep |= is_whole && *stamp >= start - span ? PIPE_BIT(pipe) : 0;
     }
+    knowledge.cycle = trips == 1 ? knowledge.cycle : 0;
     return knowledge;
 }
 
@@ -91,6 +94,7 @@ static inline void know_both(Knowledge *first, const Knowledge *second, const Ju
         first->done.of[pipe] = done;
     }
     first->deep &= second->deep;
+    raise_to(&first->cycle, second->cycle);
 }
 
 #endif

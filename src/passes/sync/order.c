@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/integer.h"
+#include "passes/sync/duration.h"
 
 /* After this many footprints that were near but did not meet, the next is taken to. */
 enum { MOST_MISSES = 200 };
@@ -33,6 +34,7 @@ typedef struct {
     const Unordered *unordered;
     Level level;
     PipeSet busy;
+    bool is_timed;    /* the body is a loop's, and holds no other */
     bool is_carrying; /* the second walk */
     State state;
 
@@ -256,6 +258,10 @@ static void order_across_trips(Walk *walk, const Node *work, const Search *confl
     uint8_t *incoming = &walk->state.incoming.of[to][from];
     uint8_t port = walk->state.ports.of[to][from];
     uint8_t lane = !walk->inner ? 0 : port ? port : *entry;
+    if (!lane && walk->is_timed && *incoming &&
+        walk->passed_before[from][work_stamp(conflict->source)].cycle <=
+            level->lanes[from][to][*incoming - 1]->starts)
+        lane = *incoming;
     if (!lane && !(level->at_end[from] & PIPE_BIT(to))) {
         const Flag *added = carry_flag(level, walk->inner ? walk->inner : work, from, to, need);
         if (added)
@@ -348,6 +354,16 @@ static void visit_work(Walk *walk, const Node *work)
         open &= walk->is_carrying ? walk->unordered[work->order].carried
                                   : walk->unordered[work->order].forward;
     order_work(walk, work, open);
+    if (walk->is_timed) {
+        int32_t *cycle = &walk->state.pipes[work->pipe].cycle;
+        FOR_EACH_PIPE (from, walk->busy) {
+            int lane = walk->state.incoming.of[work->pipe][from];
+            Flag *flag = lane ? walk->level.lanes[from][work->pipe][lane - 1] : NULL;
+            if (flag && !flag->starts)
+                flag->starts = *cycle;
+        }
+        *cycle = (int32_t)min_of(*cycle + work_cycles(work), INT32_MAX / 2);
+    }
     walk->passed[work->pipe][work_stamp(work)] = walk->state.pipes[work->pipe];
 }
 
@@ -519,9 +535,12 @@ static void settle(Walk *walk, const Block *body)
     walk->level = (Level){.plan = walk->plan, .body = body};
     walk->is_carrying = false;
     walk->busy = 0;
+    walk->is_timed = body->owner != NULL;
+    for (uint32_t order = body->first->order; walk->is_timed && order < body->end->order; order++)
+        walk->is_timed = walk->plan->outline->nodes.items[order]->kind != NODE_LOOP;
     walk->state = (State){0};
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
-        walk->state.pipes[pipe] = (Knowledge){body->first->before, 0};
+        walk->state.pipes[pipe] = (Knowledge){.done = body->first->before};
         walk->passed[pipe][trip_start(walk, pipe)] = walk->state.pipes[pipe];
         walk->busy |= body_span(body, pipe) ? PIPE_BIT(pipe) : 0;
     }

@@ -37,9 +37,10 @@ typedef struct Flag {
 
     /* A carried flag is up between two trips, and so before and after its loop. */
     bool is_carried;
-    Need need;   /* of its first wait: from the trip before, and later from before the loop */
-    Stamp entry; /* what it covers before the loop */
-    Token token; /* where the walk is; in the end, after the loop */
+    Need need;      /* of its first wait: from the trip before, and later from before the loop */
+    int32_t starts; /* the cycle at which the work behind that wait starts, on the second trip */
+    Stamp entry;    /* what it covers before the loop */
+    Token token;    /* where the walk is; in the end, after the loop */
 
     /* A branch with one arm that holds the wait and all the work that it needs. The flag may then
      * stay up on trips that skip the arm, and covers the last trip that took it. */
