@@ -1,5 +1,7 @@
 #include "analysis/effects_extent.h"
 
+#include <string.h>
+
 #include "base/integer.h"
 #include "ir/query.h"
 
@@ -38,6 +40,17 @@ bool fills_blocks(const Use *use)
     return use_info(use)->access != ACCESS_READ && (shape == SHAPE_LOAD || shape == SHAPE_COMPARE);
 }
 
+/* ptoas prints a subview as a tile of its parent's shape, in which only the window is valid. */
+static bool is_window(const Value *tile)
+{
+    const Attribute *attribute = tile->definer ? tile->definer->attributes : NULL;
+    while (attribute &&
+           (attribute->key != ATTR_OTHER || strcmp(attribute->name, "pto.view_semantics") != 0))
+        attribute = attribute->next;
+    return attribute && attribute->string && strstr(attribute->string, "subview") &&
+           tile->type->valid[AXIS_ROW] > 0 && tile->type->valid[AXIS_COL] > 0;
+}
+
 /* A run is one row or column of boxes. */
 static Runs tile_runs(const Use *use, const Place *place)
 {
@@ -47,13 +60,15 @@ static Runs tile_runs(const Use *use, const Place *place)
     Axis along = tile_pitch_axis(tile);
     Axis across = along == AXIS_COL ? AXIS_ROW : AXIS_COL;
     int64_t bytes = tile_box(tile, across) * dtype_bytes(tile->dtype);
-    Runs runs = {round_up(tile->dims[along], tile_box(tile, along)) * bytes, place->pitch * bytes,
-                 divide_up(tile->dims[across], tile_box(tile, across))};
+    bool is_part = is_window(use->value);
+    const int64_t *dims = is_part ? tile->valid : tile->dims;
+    Runs runs = {round_up(dims[along], tile_box(tile, along)) * bytes, place->pitch * bytes,
+                 divide_up(dims[across], tile_box(tile, across))};
     if (runs.count == 1 && tile->dims[along] < tile_box(tile, along))
         runs.width = tile_span(tile, place->pitch);
     if (fills_blocks(use))
         runs.width = round_up(runs.width, BLOCK_BYTES);
-    if (place->pitch == tile_pitch(tile))
+    if (place->pitch == tile_pitch(tile) && !is_part)
         return one_run(max_of(tile_bytes(tile), tile_span(tile, place->pitch)));
     return runs;
 }

@@ -22,7 +22,8 @@ typedef struct {
 
 static bool value_sequence(Evaluator *evaluator, const Value *value, Sequence *sequence);
 
-int common_period(int a, int b)
+/* The least common multiple; 0 if it is past MAX_PERIOD. */
+static int common_period(int a, int b)
 {
     int multiple = a;
     while (multiple <= MAX_PERIOD && multiple % b)
@@ -160,6 +161,28 @@ static bool fold(const Op *op, const int64_t *inputs, int64_t *result)
     return true;
 }
 
+/* The dividend of a remainder, without the terms that only add whole divisors: `4 * i + j` is as
+ * good as `j` for a parity. */
+static bool dividend_sequence(Evaluator *evaluator, const Op *op, Sequence *sequence)
+{
+    Ranges *ranges = evaluator->ranges;
+    Range divisor = range_of(ranges, op_get(op, ROLE_B));
+    if (!range_is_exact(divisor) || divisor.low <= 0)
+        return false;
+    Affine sum = *affine_of(ranges, op_get(op, ROLE_A));
+    int kept = 0;
+    for (int i = 0; i < sum.count; i++) {
+        Range part = range_multiply(range_of(ranges, sum.terms[i].value),
+                                    range_exactly(sum.terms[i].factor));
+        if (part.low < 0 || !range_is_multiple(part, divisor.low))
+            sum.terms[kept++] = sum.terms[i];
+    }
+    bool is_shorter = kept < sum.count;
+    sum.count = kept;
+    return is_shorter && sum_sequence(evaluator, &sum, sequence) &&
+           divide(sequence, DO_FMOD, divisor.low);
+}
+
 static bool result_sequence(Evaluator *evaluator, const Op *op, Sequence *sequence)
 {
     Sequence inputs[3];
@@ -169,6 +192,8 @@ static bool result_sequence(Evaluator *evaluator, const Op *op, Sequence *sequen
         return false;
     *sequence = rising(counted_loop(evaluator->ranges, op), 0, 1);
     if (sequence->cycle.loop)
+        return true;
+    if (op_info(op)->operation == DO_FMOD && dividend_sequence(evaluator, op, sequence))
         return true;
     for (uint32_t i = 0; i < count; i++)
         if (!value_sequence(evaluator, op->operands[i].value, &inputs[i]))

@@ -47,7 +47,4 @@ Phases phases_intersect(Phases a, Phases b);
 /* Whether a trip of `earlier` can lie `distance` trips before one of `later`, in one loop. */
 bool phases_align(Phases earlier, Phases later, int64_t distance);
 
-/* The least common multiple; 0 if it is past MAX_PERIOD. */
-int common_period(int a, int b);
-
 #endif

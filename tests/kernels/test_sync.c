@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "support/pipe_programs.h"
+#include "support/samples.h"
+
+#define RING "!pto.multi_tile_buf<vec, 4x16xf32, count=4>"
 
 static const char *const modes[] = {"--sync=flags", "--sync=bufid", "--sync=barrier"};
 
@@ -166,6 +169,68 @@ static void no_removed_flag_escapes_the_proof(void **state)
     assert_true(refused > 15);
 }
 
+/* Ping-pong in which the first trips skip their wait, and the last their set. */
+static const char *unprimed_loop(int slots, int unwaited, int unset)
+{
+    return sample_with_body(
+        arena_format(support_arena(),
+                     "%%zero = arith.constant 0 : index\n"
+                     "%%one = arith.constant 1 : index\n"
+                     "%%slots = arith.constant %d : index\n"
+                     "%%unwaited = arith.constant %d : index\n"
+                     "%%unset = arith.constant %d : index\n"
+                     "%%whole = arith.fptosi %%factor : f32 to i32\n"
+                     "%%n = arith.index_cast %%whole : i32 to index\n"
+                     "%%ring = pto.alloc_multi_tile : " RING "\n"
+                     "scf.for %%i = %%zero to %%n step %%one {\n"
+                     "  %%slot = arith.remsi %%i, %%slots : index\n"
+                     "  %%tile = pto.multi_tile_get %%ring[%%slot] : " RING " -> !T\n"
+                     "  %%waits = arith.cmpi sge, %%i, %%unwaited : index\n"
+                     "  scf.if %%waits { pto.wait_flag_dyn[<PIPE_V>, <PIPE_MTE2>, %%slot] }\n"
+                     "  pto.tload ins(%%from : !P) outs(%%tile : !T)\n"
+                     "  pto.set_flag_dyn[<PIPE_MTE2>, <PIPE_V>, %%slot]\n"
+                     "  pto.wait_flag_dyn[<PIPE_MTE2>, <PIPE_V>, %%slot]\n"
+                     "  pto.tneg ins(%%tile : !T) outs(%%a : !T)\n"
+                     "  %%limit = arith.subi %%n, %%unset : index\n"
+                     "  %%sets = arith.cmpi slt, %%i, %%limit : index\n"
+                     "  scf.if %%sets { pto.set_flag_dyn[<PIPE_V>, <PIPE_MTE2>, %%slot] }\n"
+                     "}\n",
+                     slots, unwaited, unset));
+}
+
+static void skipped_waits_are_proved_only_if_they_match_the_slots(void **state)
+{
+    (void)state;
+    for (int slots = 2; slots <= 4; slots++)
+        for (int unwaited = 0; unwaited <= 8; unwaited++)
+            for (int unset = slots - 1; unset <= slots + 1; unset++)
+                assert_int_equal(try_check(unprimed_loop(slots, unwaited, unset), NULL).status,
+                                 unwaited != slots || unset != slots);
+}
+
+/* Each of these takes minutes if paths are not shared, or a nest is walked for each level. */
+static void large_kernels_are_synchronised_and_proved(void **state)
+{
+    (void)state;
+    Text body = {.arena = support_arena()};
+    text_add(&body, "%zero = arith.constant 0 : index\n%one = arith.constant 1 : index\n"
+                    "%whole = arith.fptosi %factor : f32 to i32\n"
+                    "%n = arith.index_cast %whole : i32 to index\n");
+    for (int depth = 0; depth < 8; depth++)
+        text_format(&body, "scf.for %%i%d = %%zero to %%n step %%one {\n", depth);
+    for (int i = 0; i < 1000; i++)
+        text_add(&body, "scf.for %j = %zero to %n step %one {\n"
+                        "pto.tload ins(%from : !P) outs(%a : !T)\n"
+                        "pto.tadd ins(%a, %b : !T, !T) outs(%b : !T)\n"
+                        "pto.tstore ins(%b : !T) outs(%to : !P)\n}\n");
+    text_add(&body, "}}}}}}}}\n");
+    const char *whole =
+        compile_text(sample_with_body(text_string(&body)), "--emit=pto --no-double-buffer");
+    assert_succeeds(try_check(whole, NULL), 0);
+    const char *partial = without_sync(whole, "[<PIPE_V>, <PIPE_MTE2>", -1);
+    assert_succeeds(try_check(synchronised(partial, "--sync=flags"), NULL), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +240,8 @@ int main(void)
         cmocka_unit_test(runs_find_no_race),
         cmocka_unit_test(no_removed_sync_escapes_the_proof),
         cmocka_unit_test(no_removed_flag_escapes_the_proof),
+        cmocka_unit_test(skipped_waits_are_proved_only_if_they_match_the_slots),
+        cmocka_unit_test(large_kernels_are_synchronised_and_proved),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     support_release();

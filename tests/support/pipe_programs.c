@@ -92,6 +92,11 @@ static const char *condition(Writer *writer)
     int kind = pick(writer, 5);
     if (kind == 0 && writer->condition)
         return writer->condition;
+    if (kind == 1 && pick(writer, 2)) {
+        const char *index = some_index(writer);
+        return writer->condition =
+                   define(writer, "arith.cmpi slt, %s, %%c%d : index", index, 1 + pick(writer, 3));
+    }
     const char *number = kind == 1   ? some_index(writer)
                          : kind == 2 ? phase(writer, 2)
                                      : choice(writer, 1);

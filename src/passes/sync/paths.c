@@ -5,23 +5,7 @@
 #include "base/integer.h"
 #include "ir/query.h"
 
-enum { FIRST = 1, NOT_FIRST = 2, LAST = 4, NOT_LAST = 8, ANY_END = 15 };
-
-enum { LONGEST_PERIOD = 64, MOST_VARIANTS = 12, UNTRACKED = -1 };
-
-typedef struct {
-    int period; /* of all in the loop that repeats */
-    bool has_ends;
-    int slot; /* in a path's trips, or UNTRACKED */
-} LoopFacts;
-
-/* What taking each arm says. */
-typedef struct {
-    Phases phases[2];
-    const Op *loop;
-    uint8_t ends[2];
-    const Value *shared; /* the condition, if another branch has it too */
-} BranchFacts;
+enum { MOST_VARIANTS = 12 };
 
 typedef struct Visit {
     struct Visit *next;
@@ -29,21 +13,14 @@ typedef struct Visit {
 } Visit;
 
 typedef struct {
-    LoopFacts *loop;
-    BranchFacts *branch;
-    Visit *visits;
-} NodeFacts;
-
-typedef struct {
     const Node *gap;
     Path path;
 } Pending;
 
 struct Paths {
-    const Outline *outline;
     Arena *arena;
-    NodeFacts *nodes;        /* by order */
-    Map loops;               /* from the op to its LoopFacts */
+    Conditions conditions;
+    Visit **visits;          /* by the order of the gap */
     ARRAY(uint32_t) visited; /* the gap of each visit, oldest first */
     Visit *spare;
     ARRAY(Pending) pending;
@@ -51,135 +28,13 @@ struct Paths {
     const Node *start;
 };
 
-static void include_period(Paths *paths, const Op *loop, int period)
-{
-    LoopFacts *facts = loop ? map_get(&paths->loops, loop) : NULL;
-    int multiple = facts ? facts->period : LONGEST_PERIOD + 1;
-    while (multiple <= LONGEST_PERIOD && multiple % period)
-        multiple += facts->period;
-    if (multiple <= LONGEST_PERIOD)
-        facts->period = multiple;
-}
-
-/* Whether a signed comparison of some number of the range with 0 may have this truth. */
-static bool may_compare(IntegerPredicate predicate, Range range, bool truth)
-{
-    static const bool holds[][3] = {
-        [CMPI_EQ] = {0, 1, 0},  [CMPI_NE] = {1, 0, 1},  [CMPI_SLT] = {1, 0, 0},
-        [CMPI_SLE] = {1, 1, 0}, [CMPI_SGT] = {0, 0, 1}, [CMPI_SGE] = {0, 1, 1},
-    };
-    return (range.low < 0 && holds[predicate][0] == truth) ||
-           (range.low <= 0 && range.high >= 0 && holds[predicate][1] == truth) ||
-           (range.high > 0 && holds[predicate][2] == truth);
-}
-
-/* Rules out the arms that `end` cannot take, where it puts index - bound within `beyond`. */
-static void exclude_arms(Ranges *ranges, BranchFacts *facts, const Op *compare, Affine difference,
-                         AffineTerm index, Role bound, Range beyond, unsigned end)
-{
-    if (!affine_add(&difference, affine_of(ranges, index.value), -index.factor) ||
-        !affine_add(&difference, affine_of(ranges, op_get(facts->loop, bound)), index.factor))
-        return;
-    Range range = range_add(affine_range(ranges, &difference),
-                            range_multiply(beyond, range_exactly(index.factor)));
-    for (int arm = 0; arm < 2; arm++)
-        if (!may_compare((IntegerPredicate)op_integer(compare, ATTR_CMPI_PREDICATE), range, !arm))
-            facts->ends[arm] &= (uint8_t)~end;
-}
-
-/* Reads a condition that tells the first or the last trip of a loop from the others. */
-static void read_ends(Ranges *ranges, BranchFacts *facts, const Op *compare)
-{
-    if (!compare || compare->kind != OP_CMPI || op_integer(compare, ATTR_CMPI_PREDICATE) > CMPI_SGE)
-        return;
-    Affine difference = *affine_of(ranges, op_get(compare, ROLE_A));
-    if (!affine_add(&difference, affine_of(ranges, op_get(compare, ROLE_B)), -1))
-        return;
-    AffineTerm index = {0};
-    for (int i = 0; i < difference.count; i++)
-        if (induction_loop(difference.terms[i].value) && difference.terms[i].factor != INT64_MIN)
-            index = difference.terms[i];
-    if (!index.value)
-        return;
-    facts->loop = induction_loop(index.value);
-    Range step = range_clamp(range_of(ranges, op_get(facts->loop, ROLE_STEP)), 1, INT64_MAX);
-    Range back = range_negate(step);
-    exclude_arms(ranges, facts, compare, difference, index, ROLE_LOWER, range_exactly(0), FIRST);
-    exclude_arms(ranges, facts, compare, difference, index, ROLE_LOWER,
-                 range_between(step.low, INT64_MAX), NOT_FIRST);
-    exclude_arms(ranges, facts, compare, difference, index, ROLE_UPPER, range_between(back.low, -1),
-                 LAST);
-    exclude_arms(ranges, facts, compare, difference, index, ROLE_UPPER,
-                 range_between(INT64_MIN, back.high - 1), NOT_LAST);
-}
-
-static BranchFacts *read_branch(Paths *paths, const Op *op)
-{
-    Ranges *ranges = &paths->outline->effects->ranges;
-    BranchFacts *facts = NEW(paths->arena, BranchFacts);
-    facts->ends[0] = facts->ends[1] = ANY_END;
-    if (op->kind == OP_WHILE) {
-        *facts = (BranchFacts){.loop = op, .ends = {ANY_END & ~LAST, ANY_END & ~NOT_LAST}};
-        return facts;
-    }
-    const Value *condition = op_get(op, ROLE_CONDITION);
-    Cycle cycle;
-    if (integer_cycle(ranges, condition, &cycle) && cycle.loop) {
-        facts->phases[0] = cycle_phases(&cycle, 1);
-        facts->phases[1] = cycle_phases(&cycle, 0);
-        include_period(paths, cycle.loop, cycle.period);
-        return facts;
-    }
-    read_ends(ranges, facts, condition->definer);
-    facts->shared = condition->uses->next ? condition : NULL;
-    return facts;
-}
-
-static void read_node(Paths *paths, const Node *node)
-{
-    for (size_t i = 0; i < node->footprints.count; i++)
-        include_period(paths, node->footprints.items[i]->phases.loop,
-                       node->footprints.items[i]->phases.period);
-    if (node->kind != NODE_BRANCH)
-        return;
-    BranchFacts *facts = paths->nodes[node->order].branch = read_branch(paths, node->op);
-    LoopFacts *loop = facts->loop ? map_get(&paths->loops, facts->loop) : NULL;
-    if (loop)
-        loop->has_ends |= (facts->ends[0] & facts->ends[1]) != ANY_END;
-}
-
-static void give_slot(Paths *paths, const Node *loop)
-{
-    LoopFacts *facts = paths->nodes[loop->order].loop;
-    int slot = 0;
-    for (const Node *outer = loop->block->owner; outer; outer = outer->block->owner)
-        slot += outer->kind == NODE_LOOP && paths->nodes[outer->order].loop->slot != UNTRACKED;
-    if ((facts->period > 1 || facts->has_ends) && slot < MOST_TRACKED_LOOPS)
-        facts->slot = slot;
-}
-
-/* The periods of computed ids come first, as nothing can be proved without them. */
 Paths *prepare_paths(const Outline *outline)
 {
     Arena *arena = outline->effects->arena;
     Paths *paths = NEW(arena, Paths);
-    *paths = (Paths){.outline = outline, .arena = arena, .loops.arena = arena};
-    paths->nodes = NEW_ARRAY(arena, NodeFacts, outline->nodes.count);
-    Node *const *nodes = outline->nodes.items;
-    for (size_t i = 0; i < outline->nodes.count; i++) {
-        if (nodes[i]->kind == NODE_LOOP) {
-            LoopFacts *facts = paths->nodes[i].loop = NEW(arena, LoopFacts);
-            *facts = (LoopFacts){1, false, UNTRACKED};
-            map_put(&paths->loops, nodes[i]->op, facts);
-        } else if (nodes[i]->sync && nodes[i]->sync->turns) {
-            include_period(paths, nodes[i]->sync->turns->loop, nodes[i]->sync->turns->period);
-        }
-    }
-    for (size_t i = 0; i < outline->nodes.count; i++)
-        read_node(paths, nodes[i]);
-    for (size_t i = 0; i < outline->nodes.count; i++)
-        if (nodes[i]->kind == NODE_LOOP)
-            give_slot(paths, nodes[i]);
+    *paths = (Paths){.arena = arena,
+                     .conditions = read_conditions(outline),
+                     .visits = NEW_ARRAY(arena, Visit *, outline->nodes.count)};
     return paths;
 }
 
@@ -191,7 +46,7 @@ static uint64_t all_phases(const LoopFacts *loop)
 /* NULL where paths do not keep to the loop's trips by this period. */
 static const LoopFacts *tracked(const Paths *paths, const Op *loop, int period)
 {
-    const LoopFacts *facts = loop ? map_get(&paths->loops, loop) : NULL;
+    const LoopFacts *facts = loop ? map_get(&paths->conditions.loops_by_op, loop) : NULL;
     return facts && facts->slot != UNTRACKED && facts->period % period == 0 ? facts : NULL;
 }
 
@@ -209,11 +64,39 @@ bool path_allows(const Paths *paths, const Path *path, Phases phases)
     return !loop || (path->trips[loop->slot].phases & phase_bits(loop, phases)) != 0;
 }
 
+/* Counts that no condition tells apart go together, so that few paths differ. */
+static Counts blur(const LoopFacts *loop, unsigned counts)
+{
+    return (Counts)(counts >> loop->horizon ? counts | ~0U << loop->horizon : counts);
+}
+
+/* An early trip has only one phase. */
+static bool may_be_on(const LoopFacts *loop, Trips trips)
+{
+    bool has_phase = trips.standing.before >> MANY && trips.phases;
+    for (int count = 0; count < MANY && !has_phase; count++)
+        has_phase = trips.standing.before >> count & trips.phases >> count % loop->period & 1;
+    return has_phase && trips.standing.after;
+}
+
 /* These return whether the path can still run. */
 static bool assume_phases(const Paths *paths, Path *path, Phases phases)
 {
     const LoopFacts *loop = tracked(paths, phases.loop, phases.period);
-    return !loop || (path->trips[loop->slot].phases &= phase_bits(loop, phases)) != 0;
+    if (!loop)
+        return true;
+    path->trips[loop->slot].phases &= phase_bits(loop, phases);
+    return may_be_on(loop, path->trips[loop->slot]);
+}
+
+static bool assume_standing(const Paths *paths, Path *path, const Op *op, Standing standing)
+{
+    const LoopFacts *loop = tracked(paths, op, 1);
+    if (!loop)
+        return true;
+    path->trips[loop->slot].standing.before &= standing.before;
+    path->trips[loop->slot].standing.after &= standing.after;
+    return may_be_on(loop, path->trips[loop->slot]);
 }
 
 static bool assume_truth(Path *path, const Value *condition, bool truth)
@@ -229,11 +112,9 @@ static bool assume_truth(Path *path, const Value *condition, bool truth)
 
 static bool assume_arm(const Paths *paths, Path *path, const Block *arm)
 {
-    const BranchFacts *facts = paths->nodes[arm->owner->order].branch;
+    const BranchFacts *facts = paths->conditions.branches[arm->owner->order];
     bool is_first = arm == arm->owner->blocks;
-    const LoopFacts *loop = tracked(paths, facts->loop, 1);
-    unsigned ends = loop ? path->trips[loop->slot].ends &= facts->ends[!is_first] : ANY_END;
-    return ends & (FIRST | NOT_FIRST) && ends & (LAST | NOT_LAST) &&
+    return assume_standing(paths, path, facts->loop, facts->standings[!is_first]) &&
            assume_phases(paths, path, facts->phases[!is_first]) &&
            (!facts->shared || assume_truth(path, facts->shared, is_first));
 }
@@ -250,7 +131,8 @@ static bool assumes_less(const Path *weak, const Path *strong)
 {
     for (int i = 0; i < MOST_TRACKED_LOOPS; i++)
         if (strong->trips[i].phases & ~weak->trips[i].phases ||
-            strong->trips[i].ends & ~weak->trips[i].ends)
+            strong->trips[i].standing.before & ~weak->trips[i].standing.before ||
+            strong->trips[i].standing.after & ~weak->trips[i].standing.after)
             return false;
     for (int i = 0; i < MOST_CONDITIONS; i++) {
         bool is_shared = !weak->conditions[i];
@@ -286,7 +168,7 @@ static void keep_common(Gains *gains, const Gains *other)
 /* Where too many different paths have passed, one goes on with no more than it shares with them. */
 static bool is_new(Paths *paths, const Node *gap, Path *path)
 {
-    Visit **visits = &paths->nodes[gap->order].visits;
+    Visit **visits = &paths->visits[gap->order];
     int alike = 0;
     int variants = 0;
     for (const Visit *visit = *visits; visit; visit = visit->next) {
@@ -312,7 +194,7 @@ static bool is_new(Paths *paths, const Node *gap, Path *path)
 static void forget_visits(Paths *paths, size_t kept)
 {
     while (paths->visited.count > kept) {
-        Visit **visits = &paths->nodes[paths->visited.items[--paths->visited.count]].visits;
+        Visit **visits = &paths->visits[paths->visited.items[--paths->visited.count]];
         Visit *visit = *visits;
         *visits = visit->next;
         visit->next = paths->spare;
@@ -337,21 +219,29 @@ static void converge(Paths *paths, const Node *gap, Path path)
         go_on(paths, gap, &path);
 }
 
+static Trips last_trip(const LoopFacts *facts, const Block *body)
+{
+    int64_t least = max_of(body->least_trips, 1) - 1;
+    int64_t most = body->most_trips - 1;
+    unsigned before = (2U << min_of(most, MANY)) - (1U << min_of(least, MANY));
+    return (Trips){least == most ? UINT64_C(1) << least % facts->period : all_phases(facts),
+                   {blur(facts, before), blur(facts, 1)}};
+}
+
 static void enter_loop(Paths *paths, const Node *loop, Path path)
 {
-    const LoopFacts *facts = paths->nodes[loop->order].loop;
+    const LoopFacts *facts = paths->conditions.loops[loop->order];
     const Block *body = loop->blocks;
-    if (body->least_trips < 1)
-        converge(paths, loop, path);
-    if (body->most_trips < 1)
+    Path skipping = path;
+    if (body->least_trips < 1 &&
+        (!facts->guard || assume_truth(&skipping, facts->guard, !facts->runs_if)))
+        converge(paths, loop, skipping);
+    if (body->most_trips < 1 ||
+        (facts->guard && !assume_truth(&path, facts->guard, facts->runs_if)))
         return;
     if (facts->slot != UNTRACKED)
-        path.trips[facts->slot] =
-            (Trips){body->least_trips == body->most_trips
-                        ? UINT64_C(1) << (body->least_trips - 1) % facts->period
-                        : all_phases(facts),
-                    ANY_END & ~NOT_LAST};
-    converge(paths, loop->blocks->end, path);
+        path.trips[facts->slot] = last_trip(facts, body);
+    converge(paths, body->end, path);
 }
 
 static bool moves_with(const Footprint *footprint, const Op *loop)
@@ -374,16 +264,27 @@ static void count_trip(const Paths *paths, Path *path, const Node *loop)
     path->carrier = loop;
 }
 
+static Trips trip_before(const LoopFacts *facts, Trips trips)
+{
+    unsigned before = trips.standing.before;
+    return (Trips){trips.phases >> 1 | (trips.phases & 1) << (facts->period - 1),
+                   {blur(facts, before >> 1 | (before & 1U << MANY)),
+                    blur(facts, (unsigned)trips.standing.after << 1)}};
+}
+
 /* From the start of a trip, to the end of the one before and to before the loop. */
 static void leave_trip(Paths *paths, const Node *loop, Path path)
 {
-    const LoopFacts *facts = paths->nodes[loop->order].loop;
-    Trips trips = facts->slot == UNTRACKED ? (Trips){1, ANY_END} : path.trips[facts->slot];
+    const LoopFacts *facts = paths->conditions.loops[loop->order];
+    bool may_be_first = true;
+    bool may_be_later = loop->blocks->most_trips > 1;
     forget_conditions_of(&path, loop);
     Path before = path;
     if (facts->slot != UNTRACKED) {
-        uint64_t earlier = trips.phases >> 1 | (trips.phases & 1) << (facts->period - 1);
-        path.trips[facts->slot] = (Trips){earlier, ANY_END & ~LAST};
+        Trips *trips = &path.trips[facts->slot];
+        may_be_first = trips->standing.before & trips->phases & 1;
+        *trips = trip_before(facts, *trips);
+        may_be_later &= may_be_on(facts, *trips);
         before.trips[facts->slot] = (Trips){0};
     }
     if (before.carrier == loop) {
@@ -391,9 +292,9 @@ static void leave_trip(Paths *paths, const Node *loop, Path path)
         before.distance = 0;
     }
     count_trip(paths, &path, loop);
-    if (trips.ends & FIRST && trips.phases & 1)
+    if (may_be_first)
         converge(paths, loop, before);
-    if (trips.ends & NOT_FIRST && loop->blocks->most_trips > 1)
+    if (may_be_later)
         converge(paths, loop->blocks->end, path);
 }
 
@@ -463,10 +364,11 @@ static bool assume_within(const Paths *paths, Path *path, const Block *block)
         return false;
     if (owner->kind == NODE_BRANCH)
         return assume_arm(paths, path, block);
-    const LoopFacts *facts = paths->nodes[owner->order].loop;
+    const LoopFacts *facts = paths->conditions.loops[owner->order];
     if (facts->slot != UNTRACKED)
-        path->trips[facts->slot] = (Trips){all_phases(facts), ANY_END};
-    return block->most_trips > 0;
+        path->trips[facts->slot] = (Trips){all_phases(facts), {ALL_COUNTS, ALL_COUNTS}};
+    return block->most_trips > 0 &&
+           (!facts->guard || assume_truth(path, facts->guard, facts->runs_if));
 }
 
 void follow_paths(Paths *paths, Traveller *traveller, const Node *start, Phases phases)

@@ -1,17 +1,17 @@
 /* Follows every path backwards from a node of an outline, and leaves out those that cannot run: a
- * path keeps to the parity of its trips, to what it has assumed of the first and the last trip, and
+ * path keeps to the parity of its trips, to what it has assumed of the first and last few, and
  * to one truth for each condition. */
 #ifndef PTOCC_PASSES_SYNC_PATHS_H
 #define PTOCC_PASSES_SYNC_PATHS_H
 
-#include "passes/sync/outline.h"
+#include "passes/sync/conditions.h"
 
-enum { MOST_TRACKED_LOOPS = 8, MOST_CONDITIONS = 4, MOST_COUNTED_TRIPS = 8 };
+enum { MOST_CONDITIONS = 4, MOST_COUNTED_TRIPS = 8 };
 
 /* Which trips of a loop the path may be on. */
 typedef struct {
     uint64_t phases; /* a bit for each trip of the loop's period */
-    uint8_t ends;    /* a bit each for the first, a later one, the last, and an earlier one */
+    Standing standing;
 } Trips;
 
 /* What a path has shown to be over before the node at which it started. More bits are better. */
