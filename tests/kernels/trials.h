@@ -1,5 +1,5 @@
 /* Trials that read views of random elements and write one view, and the comparison of what the two
- * back ends make of them. SEED=N and ROUNDS=N in the environment run other trials, and more. */
+ * back ends make of them. PTOCC_SEED is the first seed, and PTOCC_SEEDS how many to try. */
 #ifndef PTOCC_TESTS_TRIALS_H
 #define PTOCC_TESTS_TRIALS_H
 
@@ -306,13 +306,14 @@ static inline uint64_t setting(const char *name)
 
 static inline void run_rounds(void write_trials(Batch *batch))
 {
-    for (uint64_t seed = setting("SEED"); seed < setting("SEED") + setting("ROUNDS"); seed++) {
+    for (uint64_t seed = setting("PTOCC_SEED");
+         seed < setting("PTOCC_SEED") + setting("PTOCC_SEEDS"); seed++) {
         Batch batch = {.random = {seed}, .body = {.arena = support_arena()}};
         write_trials(&batch);
         size_t disagreements = count_disagreements(&batch);
         if (disagreements)
-            fail_msg("%zu of %zu trials differ with SEED=%" PRIu64, disagreements, batch.count,
-                     seed);
+            fail_msg("%zu of %zu trials differ with PTOCC_SEED=%" PRIu64, disagreements,
+                     batch.count, seed);
         support_release();
     }
 }

@@ -102,7 +102,6 @@ ON_VECTOR_CORE(floats_round_saturate_and_flush_as_documented)
         vsqrt(d, b, m, Z); LANES(d, 0, 1, 0, 2);
         vln(d, b, m, Z); LANES(d, -INFINITY, 0, -INFINITY);
         vlrelu(d, a, 0.5F, m, Z); LANES(d, -0.0, NAN, 3, -1);
-        vabsdif(d, a, b, m, Z); LANES(d, 0, NAN, 3, 6);
         vexpdif(d, a, a, m, PART_ODD); LANES(d, 1, NAN, 1, 1, 0);
         vcmp_ne(flags, a, b, m); vsel(d, b, a, flags); LANES(d, -0.0, 1, 0x1p-140, 4, 5);
         vcmps_ge(flags, a, 0.0F, m); FLAGS(flags, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0);
@@ -236,7 +235,6 @@ ON_VECTOR_CORE(sorting_is_descending_and_stable)
         assert_true(merged[126] == 0 && words[123] == 0 && words[125] == 30 && words[127] == 60);
     }
     PASSES { vmrgsort4(merged, lists, 32 << 16 | 2, 0x1301); assert_int_equal(get_vms4_sr(), 1 << 16 | 2); }
-    PASSES { vtranspose(PTO_UB(uint16_t, 4096), PTO_UB(uint16_t, 512)); MEMORY(PTO_UB(uint16_t, 4096), 0, 8, 16); }
 }
 /* clang-format on */
 

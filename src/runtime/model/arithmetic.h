@@ -14,7 +14,6 @@ typedef enum {
     C310_NEGATE,
     C310_RELU,
     C310_LEAKY_RELU,
-    C310_DISTANCE,
     C310_DIVIDE, /* these four are slow, and flush subnormals */
     C310_EXPONENTIAL,
     C310_LOGARITHM,
@@ -55,8 +54,6 @@ static inline double c310_on_floats(c310_operation operation, double a, double b
         return c310_larger(a, 0);
     case C310_LEAKY_RELU:
         return a > 0 ? a : a * b;
-    case C310_DISTANCE:
-        return fabs(a - b);
     case C310_DIVIDE:
         return a / b;
     case C310_EXPONENTIAL:
@@ -236,7 +233,6 @@ enum {
 #define vshl(...) C310_BINARY("vshl", C310_SHIFT_LEFT, C310_INTEGERS, __VA_ARGS__)
 #define vshr(...) C310_BINARY("vshr", C310_SHIFT_RIGHT, C310_INTEGERS, __VA_ARGS__)
 #define vprelu(...) C310_BINARY("vprelu", C310_LEAKY_RELU, C310_FLOATS, __VA_ARGS__)
-#define vabsdif(...) C310_BINARY("vabsdif", C310_DISTANCE, C310_FLOATS, __VA_ARGS__)
 #define vmula(...) C310_BINARY("vmula", C310_ACCUMULATE, C310_WIDE | C310_BFLOAT, __VA_ARGS__)
 #define vmadd(...) C310_BINARY("vmadd", C310_SCALE, C310_FLOATS | C310_BFLOAT, __VA_ARGS__)
 

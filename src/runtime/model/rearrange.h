@@ -33,7 +33,7 @@ static inline void c310_vsel(c310_call call, c310_vector d, c310_vector a, c310_
 #define vsel(d, a, b, m) \
     c310_vsel(C310_CALL("vsel"), C310_VECTOR(d), C310_VECTOR(a), C310_VECTOR(b), C310_MASK(m))
 
-/* The instructions that end here are the only ones that can keep their inactive lanes. */
+/* Only vdup can keep its inactive lanes. */
 static inline void c310_merge(c310_core *self, c310_vector d, const c310_register *a,
                               const c310_register *m, c310_tag mode)
 {
@@ -42,18 +42,6 @@ static inline void c310_merge(c310_core *self, c310_vector d, const c310_registe
     c310_expect_tag(self, mode, MODE_UNKNOWN, MODE_MERGING, "mode");
     c310_select(self, c310_types[d.type].width, d.at, a, mode == MODE_MERGING ? d.at : &zeros, m);
 }
-
-static inline void c310_vmov(c310_call call, c310_vector d, c310_vector a, const c310_register *m,
-                             c310_tag mode)
-{
-    c310_core *self = c310_instruction(call, PTO_VECTOR_CYCLES, 1);
-    c310_expect_operand(self, a.type, d.type);
-    c310_expect_tag(self, mode, MODE_MERGING, MODE_MERGING, "mode");
-    c310_merge(self, d, a.at, m, mode);
-}
-
-#define vmov(d, a, m, mode) \
-    c310_vmov(C310_CALL("vmov"), C310_VECTOR(d), C310_VECTOR(a), C310_MASK(m), mode)
 
 static inline void c310_vbr(c310_call call, c310_vector d, c310_scalar s)
 {

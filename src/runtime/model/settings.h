@@ -55,7 +55,6 @@ static const c310_type c310_atomic_types[8] = {
 #define set_loop1_stride_ubtoout(v) C310_ON_VECTOR("set_loop1_stride_ubtoout", C310_LOOPS_FROM_UB + 1, v)
 #define set_loop2_stride_ubtoout(v) C310_ON_VECTOR("set_loop2_stride_ubtoout", C310_LOOPS_FROM_UB + 2, v)
 #define set_mov_pad_val(v) C310_ON_VECTOR("set_mov_pad_val", C310_UB_PAD, v)
-#define set_pad_val_outtoub(v) C310_ON_VECTOR("set_pad_val_outtoub", C310_UB_PAD, v)
 #define set_loop0_stride_nddma(v) C310_ON_VECTOR("set_loop0_stride_nddma", C310_ND_STRIDES, v)
 #define set_loop1_stride_nddma(v) C310_ON_VECTOR("set_loop1_stride_nddma", C310_ND_STRIDES + 1, v)
 #define set_loop2_stride_nddma(v) C310_ON_VECTOR("set_loop2_stride_nddma", C310_ND_STRIDES + 2, v)
@@ -65,7 +64,6 @@ static const c310_type c310_atomic_types[8] = {
 #define set_pad_val_nddma(v) C310_ON_VECTOR("set_pad_val_nddma", C310_ND_PAD, v)
 #define nd_dma_dci() C310_ON_VECTOR("nd_dma_dci", C310_UNUSED, 0)
 
-#define set_padding(v) C310_ON_CUBE("set_padding", C310_UNUSED, v)
 #define set_loop_size_outtol1(v) C310_ON_CUBE("set_loop_size_outtol1", C310_LOOPS_TO_L1, v)
 #define set_loop1_stride_outtol1(v) C310_ON_CUBE("set_loop1_stride_outtol1", C310_LOOPS_TO_L1 + 1, v)
 #define set_loop2_stride_outtol1(v) C310_ON_CUBE("set_loop2_stride_outtol1", C310_LOOPS_TO_L1 + 2, v)

@@ -123,19 +123,4 @@ static inline void c310_vmrgsort4(c310_call call, c310_pointer to, c310_pointer 
                    (const void *)(lists), (uint64_t)(lengths), (uint64_t)(config))
 #define get_vms4_sr() ((int64_t)c310_on_core(C310_CALL("get_vms4_sr"), false)->merged_counts)
 
-static inline void c310_vtranspose(c310_call call, c310_pointer to, c310_pointer from)
-{
-    c310_core *self = c310_start_op(call, false, PTO_PIPE_V);
-    uint16_t block[16][16];
-    c310_expect_type(self, to.type, C310_I16);
-    c310_expect_operand(self, from.type, to.type);
-    memcpy(block, c310_ub_run(self, PTO_READ, from.at, 32, 0, sizeof block), sizeof block);
-    uint8_t *out = c310_ub_run(self, PTO_WRITE, to.at, 32, 0, sizeof block);
-    for (unsigned i = 0; i < 16 * 16; i++)
-        c310_put(out, 2, i, block[i % 16][i / 16]);
-}
-
-#define vtranspose(to, from) \
-    c310_vtranspose(C310_CALL("vtranspose"), C310_POINTER(to), C310_POINTER(from))
-
 #endif

@@ -165,11 +165,6 @@ static inline void c310_sprsts(c310_call call, c310_tag which, c310_pointer p, i
 }
 
 #define sprclr(which) c310_sprclr(C310_CALL("sprclr"), which)
-#define sprsts(...) C310_BY_COUNT(C310_SPRSTS_, __VA_ARGS__)
-#define C310_SPRSTS_3(which, p, offset) \
-    c310_sprsts(C310_CALL("sprsts"), which, C310_POINTER(p), offset)
-#define C310_SPRSTS_5(which, p, step, post, update) \
-    (C310_SPRSTS_3(which, p, 0), C310_ADVANCE_BYTES(p, step))
-#define get_ar() ((int64_t)c310_on_core(C310_CALL("get_ar"), false)->stream_offset)
+#define sprsts(which, p, offset) c310_sprsts(C310_CALL("sprsts"), which, C310_POINTER(p), offset)
 
 #endif
