@@ -38,6 +38,7 @@ typedef struct {
     int64_t fallback;      /* what an op without the attribute means */
     const char *opening;   /* of an enum: `#...`, which `>` closes; a quote; NULL for a bare word */
     const EnumCase *cases; /* ends with a NULL spelling; the first of a value is printed */
+    const char *const *lacking; /* cases that upstream has besides; NULL, or ends with NULL */
 } AttributeInfo;
 
 typedef struct Attribute {

@@ -386,6 +386,9 @@ bool lower_load(Lowering *l, Builder *at, const Op *op)
         return unsupported_at(l->ctx, op->location, "%s with counted padding", op_name(op));
     bool to_mat = tile->type->space == SPACE_MAT;
     Piece piece = whole_piece(l, at, op, tile, view);
+    if (piece.layout >= VIEW_MX_A_ZZ && view->rank != MAX_RANK)
+        return unsupported_at(l->ctx, op->location, "a view of layout %s and rank %d",
+                              enum_spelling(ATTR_LAYOUT, piece.layout), view->rank);
     if (to_mat && is_fractal(tile->type))
         return load_fractals(l, &piece);
     if (to_mat && layout_is_boxed(tile->type->layout) && load_scale_pairs(l, &piece))

@@ -260,6 +260,49 @@ static void expand_special_store(Lowering *l, Builder *at, const Op *op)
         value_replace_uses(op->results[0], moved_by_bytes(at, pointer, bytes));
 }
 
+static void replace_result(const Op *wrapper, const Op *last)
+{
+    last->results[0]->name = wrapper->results[0]->name;
+    value_replace_uses(wrapper->results[0], last->results[0]);
+}
+
+static void expand_indexed_mask(Lowering *l, Builder *at, const Op *op)
+{
+    int bits = op_info(op)->lane_bits;
+    OpKind kind = bits == 8 ? OP_PLT_B8 : bits == 16 ? OP_PLT_B16 : OP_PLT_B32;
+    Value *index = build_cast(at, build_cast(at, op_get(op, ROLE_OFFSET), DTYPE_UI16), DTYPE_I32);
+    Value *before = build_with(at, OP_MULI, index, l->ctx->target->vector_bytes * 8 / bits);
+    Value *left =
+        build_binary(at, OP_SUBI, build_cast(at, op_get(op, ROLE_SIZE), DTYPE_I32), before);
+    Op *mask = MACHINE(at, kind, op->results[0]->type, build_with(at, OP_MAXSI, left, 0));
+    op_add_result(l->ctx, mask, left->type);
+    replace_result(op, mask);
+}
+
+static void expand_unaligned_load(Lowering *l, Builder *at, const Op *op)
+{
+    const Type *state = type_intern(l->ctx, &(Type){.kind = TYPE_ALIGN});
+    Value *pointer = build_advanced(at, op_get(op, ROLE_POINTER), op_get(op, ROLE_OFFSET));
+    Value *stream = MACHINE(at, OP_VLDAS, state, pointer)->results[0];
+    Op *load = MACHINE(at, OP_VLDUS, op->results[0]->type, pointer, stream);
+    op_add_result(l->ctx, load, state);
+    replace_result(op, load);
+}
+
+/* The intrinsic of this name has no choice of rounding. */
+static void expand_scaled_conversion(Lowering *l, Builder *at, const Op *op)
+{
+    Value *a = op_get(op, ROLE_A);
+    Value *mask = op_get(op, ROLE_MASK);
+    Value *product = MACHINE(at, OP_VMULS, a->type, a, op_get(op, ROLE_SCALAR), mask)->results[0];
+    Op *conversion = MACHINE(at, OP_VCVT, op->results[0]->type, product, mask);
+    op_set_integer(l->ctx, conversion, ATTR_RND, op_integer(op, ATTR_RND));
+    op_set_integer(l->ctx, conversion, ATTR_SAT, SATURATION_ON);
+    if (op_attribute(op, ATTR_PART))
+        op_set_integer(l->ctx, conversion, ATTR_PART, op_integer(op, ATTR_PART));
+    replace_result(op, conversion);
+}
+
 static Expansion *expansion_of(const Op *op)
 {
     static Expansion *const expansions[OP_COUNT] = {
@@ -283,6 +326,11 @@ static Expansion *expansion_of(const Op *op)
         [OP_PLDI] = expand_mask_access,
         [OP_PSTI] = expand_mask_access,
         [OP_SPRSTI] = expand_special_store,
+        [OP_PLTM_B8] = expand_indexed_mask,
+        [OP_PLTM_B16] = expand_indexed_mask,
+        [OP_PLTM_B32] = expand_indexed_mask,
+        [OP_UVLD] = expand_unaligned_load,
+        [OP_VMULSCVT] = expand_scaled_conversion,
     };
     if (op->kind == OP_SPRSTS && op->result_count)
         return expand_special_store;

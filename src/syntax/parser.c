@@ -29,9 +29,9 @@ static const char unsupported_ops[] =
     "pto.bind_tile pto.pointer_cast pto.tpack pto.tselc pto.textract_fp pto.tinsert_fp "
     /* Machine ops */
     "pto.ub.* pto.vmi.* pto.copy_matrix_cc_to_* pto.mad_raw pto.mad_bias_raw pto.mad_mx_raw "
-    "pto.mad_mx_bias_raw pto.pltm_* pto.set_store_atomic_cfg pto.strict_vecscope "
-    "pto.tensor_view_addr pto.uvld pto.vaddreluconv pto.vcbmax pto.vcbmin pto.vdintlvv2 "
-    "pto.vintlvv2 pto.vmulconv pto.vmulscvt pto.vselrv2 "
+    "pto.mad_mx_bias_raw pto.set_store_atomic_cfg pto.strict_vecscope "
+    "pto.tensor_view_addr pto.vaddreluconv pto.vcbmax pto.vcbmin pto.vdintlvv2 "
+    "pto.vintlvv2 pto.vmulconv pto.vselrv2 "
     /* SIMT */
     "pto.section.simt pto.simt_launch pto.store_vfsimt_info pto.get_tid_* pto.get_block_dim_* "
     "pto.get_grid_dim_* pto.get_block_idx_* pto.get_veccoreid pto.get_lane* pto.get_clock* "

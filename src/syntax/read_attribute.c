@@ -128,6 +128,9 @@ static const EnumCase *find_case(const Parser *p, AttributeKey key, Token token)
 static bool unknown_case(Parser *p, AttributeKey key, Token token)
 {
     const AttributeInfo *info = attribute_info(key);
+    for (const char *const *lacking = info->lacking; lacking && *lacking; lacking++)
+        if (equals_in_any_case(*lacking, token_text(p, unquoted(token)), unquoted(token).length))
+            return unsupported_at(p->ctx, token.start, "the %s %s", info->name, *lacking);
     Suggestion suggestion = suggestion_for(token_text(p, unquoted(token)), unquoted(token).length);
     Text all = {.arena = p->arena};
     for (const EnumCase *known = info->cases; known->spelling; known++) {

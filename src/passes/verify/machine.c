@@ -261,6 +261,7 @@ static bool check_own_rule(Context *ctx, const Op *op)
 {
     static bool (*const rules[OP_COUNT])(Context *, const Op *) = {
         [OP_VCVT] = check_conversion,
+        [OP_VMULSCVT] = check_conversion,
         [OP_VSUNPACK] = check_selector,
         [OP_VZUNPACK] = check_selector,
         [OP_CHISTV2] = check_selector,

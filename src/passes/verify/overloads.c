@@ -48,7 +48,9 @@ static bool check_stream(Verifier *v, const Op *op)
 {
     const DTypeSet streamed =
         WORDS_OR_LESS | DT(I64) | DT(SI64) | PLAIN_FLOAT8 | DT(E8M0) | DT_FLOAT4;
-    if (op->kind == OP_VLDUS)
+    if (op->kind == OP_UVLD && !check_dtype(v, part_of(op, ROLE_POINTER), streamed))
+        return false;
+    if (op->kind == OP_VLDUS || op->kind == OP_UVLD)
         return check_result(v, op, streamed | DT(HIF8));
     if (op->kind == OP_VSTUS)
         return check_a(v, op, streamed | DT(HIF8));
@@ -183,13 +185,13 @@ bool check_overload(Verifier *v, const Op *op)
         [OP_MTE_GM_L1_FRAC] = check_lane_width,
         [OP_VGATHER2] = check_gather, [OP_VGATHER2_BC] = check_wide_gather,
         [OP_VLDAS] = check_stream, [OP_VLDUS] = check_stream, [OP_VSTUS] = check_stream,
-        [OP_VSTAS] = check_stream, [OP_VSTAR] = check_stream,
+        [OP_VSTAS] = check_stream, [OP_VSTAR] = check_stream, [OP_UVLD] = check_stream,
         [OP_VCI] = check_sequence,
         [OP_VPACK] = check_pack, [OP_VSUNPACK] = check_pack, [OP_VZUNPACK] = check_pack,
         [OP_VCADD] = check_sum, [OP_VCGADD] = check_sum,
         [OP_CHISTV2] = check_histogram, [OP_DHISTV2] = check_histogram,
         [OP_VEXPDIF] = check_exp_difference,
-        [OP_VCVT] = check_rounding, [OP_VTRC] = check_rounding,
+        [OP_VCVT] = check_rounding, [OP_VTRC] = check_rounding, [OP_VMULSCVT] = check_rounding,
         [OP_ST_ATOMIC] = check_scalar_atomic,
         [OP_LOAD_LEFT] = check_operand_load, [OP_LOAD_RIGHT] = check_operand_load,
         [OP_MTE_L1_L0A] = check_operand_load, [OP_MTE_L1_L0B] = check_operand_load,
