@@ -82,6 +82,7 @@ static void scan_function(Kernel *kernel, const Op *function, SubblockEvidence *
         kernel->has_machine_ops |= op_has(op, TRAIT_MACHINE);
         evidence->tells_subblocks_apart |=
             op->kind == OP_SUBBLOCK_INDEX || op->kind == OP_SUBBLOCK_COUNT;
+        kernel->blocks_synchronise |= op->kind == OP_LD_DEV && op_attribute(op, ATTR_IS_SIGNAL);
         if (!op_has(op, TRAIT_CROSS_CORE))
             continue;
         kernel->blocks_synchronise |= waits_for_other_blocks(op);
@@ -141,6 +142,8 @@ static void tie(Map *peers, Op *a, Op *b)
 static void find_peer(Context *ctx, const Map *functions, Map *peers, Op *function)
 {
     const char *stem = cube_stem(ctx, function_name(function));
+    if (op_attribute(function, ATTR_VECTOR_PEER))
+        tie(peers, function, map_get(functions, op_string(function, ATTR_VECTOR_PEER)));
     WALK_OPS (op, function) {
         if (op->kind == OP_IMPORT_BUFFER)
             tie(peers, function, map_get(functions, op_string(op, ATTR_PEER)));

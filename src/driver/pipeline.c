@@ -58,6 +58,14 @@ static bool prepares_c310(const Compilation *job)
     return !job->only_checks && job->emit != EMIT_C && job->ctx->target->arch == ARCH_C310;
 }
 
+static bool simplify_unless_lowered(Context *ctx, Op *module)
+{
+    if (!op_attribute(module, ATTR_LOWERED))
+        return simplify(ctx, module);
+    restore_names(ctx, module);
+    return true;
+}
+
 static bool make_legal(Compilation *job)
 {
     return legalize(job->ctx, job->module) &&
@@ -85,7 +93,8 @@ static bool synchronise(Compilation *job)
     if (job->only_checks)
         return check_sync(job->ctx, job->module);
     share_attributes(job->ctx);
-    return insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
+    return op_attribute(job->module, ATTR_LOWERED) ||
+           insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
 }
 
 /* Groups in the input are chosen anew, except that a check proves them as they are written. */
@@ -103,12 +112,18 @@ typedef struct {
 } Stage;
 
 static const Stage stages[] = {
-    {"parse", .step = parse},         {"inline", .pass = inline_calls},
-    {"infer", .pass = infer_types},   {"verify", .step = verify},
-    {"bufferize", .pass = bufferize}, {"handles", .step = resolve},
-    {"simplify", .pass = simplify},   {"legalize", .step = make_legal},
-    {"fuse", .step = fuse},           {"double-buffer", .step = add_slots},
-    {"plan", .pass = plan_memory},    {"sync", .step = synchronise},
+    {"parse", .step = parse},
+    {"inline", .pass = inline_calls},
+    {"infer", .pass = infer_types},
+    {"verify", .step = verify},
+    {"bufferize", .pass = bufferize},
+    {"handles", .step = resolve},
+    {"simplify", .pass = simplify_unless_lowered},
+    {"legalize", .step = make_legal},
+    {"fuse", .step = fuse},
+    {"double-buffer", .step = add_slots},
+    {"plan", .pass = plan_memory},
+    {"sync", .step = synchronise},
 };
 
 const char *pass_name(int index)
@@ -126,6 +141,7 @@ static bool print_custom(Compilation *job, Harness *harness, Text *out)
 static bool print_machine(Compilation *job, Harness *harness, Text *out)
 {
     drop_unused(job->module->regions);
+    mark_as_lowered(job->ctx, job->module, &job->kernels);
     return print_custom(job, harness, out);
 }
 

@@ -73,7 +73,8 @@ bool lower_notify(Lowering *l, Builder *at, const Op *op)
     Value *amount = build_cast(at, op_get(op, ROLE_SCALAR), DTYPE_I32);
     build_dsb(at);
     if (op_integer(op, ATTR_NOTIFY) == NOTIFY_SET) {
-        MACHINE(at, OP_ST_DEV, NULL, amount, signal, build_index(at, 0));
+        op_set_unit(at->ctx, MACHINE(at, OP_ST_DEV, NULL, amount, signal, build_index(at, 0)),
+                    ATTR_IS_SIGNAL);
     } else {
         build_op(at, OP_SET_ST_ATOMIC_CFG, NULL, NULL, 0);
         build_dcci(at, signal, CACHE_LINE);
@@ -96,6 +97,7 @@ static Value *build_test(Builder *at, const Op *op, const View *view, int dimens
     if (dimension == view->rank) {
         Value *signals = build_retyped(at, view->pointer, DTYPE_I32);
         Op *load = MACHINE(at, OP_LD_DEV, type_scalar(ctx, DTYPE_I32), signals, offset);
+        op_set_unit(ctx, load, ATTR_IS_SIGNAL);
         return build_compare(at, predicates[op_integer(op, ATTR_WAIT_COMPARISON)], load->results[0],
                              build_cast(at, op_get(op, ROLE_SCALAR), DTYPE_I32));
     }

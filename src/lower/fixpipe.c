@@ -379,7 +379,7 @@ void expand_result_move(Lowering *l, Builder *at, const Op *op)
     if (op_integer(op, ATTR_FIX_UNIT))
         op_set_integer(l->ctx, copy, ATTR_FIX_UNIT, op_integer(op, ATTR_FIX_UNIT));
     if (op_get(op, ROLE_UPPER))
-        op_set_attribute(l->ctx, copy, (Attribute){.key = ATTR_FIX_CLIP, .kind = VALUE_UNIT});
+        op_set_unit(l->ctx, copy, ATTR_FIX_CLIP);
     if (earlier)
         INSTRUCTION(at, OP_SET_CTRL, earlier);
 }

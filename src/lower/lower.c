@@ -70,7 +70,8 @@ static void survey_function(Lowering *l)
         if (op->kind == OP_FUSION_REGION)
             ARRAY_PUSH(&l->ctx->scratch, &groups, op);
     }
-    l->is_as_written = has_machine_ops && !has_tile_ops;
+    l->is_as_written =
+        (has_machine_ops && !has_tile_ops) || inherited_attribute(l->function, ATTR_LOWERED);
     while (groups.count)
         isolate_group(groups.items[--groups.count]);
 }
@@ -242,10 +243,12 @@ static bool lower_function(Lowering *l, Op *function)
     Leftovers leftovers = {0};
     bool ok = open_rings(l) && lower_handles(l) && lower_region(l, function->regions, &leftovers);
     if (ok) {
-        const Kernel *kernel = l->kernel;
         while (leftovers.replaced.count)
             op_erase(leftovers.replaced.items[--leftovers.replaced.count]);
         remove_handles(&leftovers.with_handles);
+    }
+    if (ok && !inherited_attribute(function, ATTR_LOWERED)) {
+        const Kernel *kernel = l->kernel;
         establish_state(l);
         if (kernel->cube && function == kernel->vector && !kernel->uses_both_subblocks)
             idle_second_vector_core(l);

@@ -13,4 +13,9 @@ bool lower_module(Context *ctx, Op *module, const KernelArray *kernels);
 /* Erases the pure ops that lowering left unused. The emitters pass over them anyway. */
 void drop_unused(Region *region);
 
+/* Before lowered code is printed: states in it what only the tile ops showed, so that it compiles
+ * to the same text when it is read again and its names are restored. */
+void mark_as_lowered(Context *ctx, Op *module, const KernelArray *kernels);
+void restore_names(Context *ctx, Op *module);
+
 #endif

@@ -48,7 +48,7 @@ static void build_mad(Builder *at, const Product *p, Value *col, Run depth, bool
         mad = INSTRUCTION(at, kind, a, b, dst, p->m, p->n, k);
     }
     if (p->a->type->dims[AXIS_ROW] != 1)
-        op_set_attribute(at->ctx, mad, (Attribute){.key = ATTR_NO_GEMV, .kind = VALUE_UNIT});
+        op_set_unit(at->ctx, mad, ATTR_NO_GEMV);
 }
 
 /* The first `step` of the depth starts the sums, and each further one adds to them. */

@@ -67,6 +67,11 @@ Run enter_runs(Lowering *l, Builder *at, Value *total, Value *length);
 
 void build_trap_if(Builder *at, Value *condition);
 
+static inline void op_set_unit(Context *ctx, Op *op, AttributeKey key)
+{
+    op_set_attribute(ctx, op, (Attribute){.key = key, .kind = VALUE_UNIT});
+}
+
 bool is_constant(const Value *value, int64_t number);
 Value *build_word(Builder *at, int64_t number);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/dtype.h"
+#include "support/samples.h"
 #include "support/support.h"
 
 enum { MOST = 256 * 128, ROWS = 64, COLS = 256 };
@@ -115,6 +116,27 @@ static void mixed_passes_products_to_both_vector_cores(void **state)
     check_example("mixed", "", ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(got)));
 }
 
+static const char *without_line_comments(const char *text)
+{
+    Text rest = {.arena = support_arena()};
+    for (const char *comment; (comment = strstr(text, " // line ")) != NULL;
+         text = strchr(comment, '\n'))
+        text_append(&rest, text, (size_t)(comment - text));
+    text_add(&rest, text);
+    return text_string(&rest);
+}
+
+static void machine_code_reads_back_to_the_same_text(void **state)
+{
+    (void)state;
+    for (const char *const *text = example_texts(); *text; text++) {
+        const char *machine = compile_text(*text, "--emit=machine");
+        assert_string_equal(compile_text(machine, "--emit=machine"), machine);
+        assert_string_equal(without_line_comments(compile_text(machine, NULL)),
+                            without_line_comments(compile_text(*text, NULL)));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +145,7 @@ int main(void)
         cmocka_unit_test(norms_scale_each_row),
         cmocka_unit_test(matmul_is_shared_between_blocks),
         cmocka_unit_test(mixed_passes_products_to_both_vector_cores),
+        cmocka_unit_test(machine_code_reads_back_to_the_same_text),
     };
     return cmocka_run_group_tests(tests, fill, NULL);
 }

@@ -174,7 +174,7 @@ static void emit_uncached_access(Emitter *e, const Op *op)
     DType word = dtype_integer(dtype_bits(pointer->type->dtype), true);
     const char *base = c_pointer_as(e, pointer, word);
     const char *place = c_format(e, "%s + %s", base, c_operand(e, op, ROLE_OFFSET));
-    bool is_signal = op->origin && op_has(op->origin, TRAIT_CROSS_CORE);
+    bool is_signal = op_attribute(op, ATTR_IS_SIGNAL) != NULL;
     if (op->result_count)
         emit_define(e, op->results[0], is_signal ? "(%s)PTO_LOAD_SIGNAL(%s)" : "(%s)ld_dev(%s, 0)",
                     c_type(e, op->results[0]->type), place);
@@ -230,7 +230,8 @@ static const char *hardware_trips(Emitter *e, const Op *loop, int64_t lower, int
     if (trips.low == trips.high && trips.high <= UINT16_MAX)
         return c_decimal(&e->ctx->scratch, trips.high);
     Range bound = range_of(&e->ranges, upper);
-    bool fits = loop->origin || (bound.low >= 0 && bound.high <= UINT16_MAX);
+    bool fits = loop->origin || op_attribute(loop, ATTR_SHORT_LOOP) ||
+                (bound.low >= 0 && bound.high <= UINT16_MAX);
     return lower == 0 && step == 1 && fits ? c_converted(e, upper, DTYPE_UI16) : NULL;
 }
 

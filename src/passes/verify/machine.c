@@ -284,6 +284,10 @@ bool verify_machine_op(Context *ctx, const Op *op)
 {
     if (op->kind == OP_FUNC)
         return check_signature(ctx, op);
+    if (op_has(op, TRAIT_ALLOCATES) && inherited_attribute(op, ATTR_LOWERED))
+        return error_at(ctx, op->location,
+                        "a module with pto.lowered gets no synchronisation, so it cannot hold "
+                        "tiles; remove that attribute");
     if (!op_has(op, TRAIT_MACHINE))
         return check_place(ctx, op) && check_register_results(ctx, op);
     if (ctx->target->arch != ARCH_C310)
