@@ -138,8 +138,11 @@ static void add_counting_cases(Suite *t, DType dtype)
 
     for (int byte = 0; dtype_is_integer(dtype) && byte < dtype_bytes(dtype); byte++) {
         a = whole_tile(t, shape, (Fill){0, 600, false}).name;
-        const char *filter =
-            whole_tile(t, (TileShape){DTYPE_UI8, 3, .cols = 32}, (Fill){0, 0.5, false}).name;
+        TileShape higher =
+            dtype_bytes(dtype) == 2
+                ? (TileShape){DTYPE_UI8, 32, 1, shape.valid_rows, 1, .layout = LAYOUT_DN}
+                : (TileShape){DTYPE_UI8, 3, 32, .valid_rows = byte < 3 ? 3 - byte : 1};
+        const char *filter = whole_tile(t, higher, (Fill){0, 0.5, false}).name;
         Tile bins = whole_tile(
             t, (TileShape){DTYPE_UI32, shape.rows, 256, .valid_rows = shape.valid_rows}, any_bits);
         add_case(t, "thistogram", TEXT("%s, %s", a, filter), bins, TEXT("byte = %d : i32", byte),
