@@ -77,6 +77,9 @@ ON_VECTOR_CORE(registers_move_only_at_legal_addresses)
         FAILS("vlds: bytes -32 to 223 of UB are out of range") vlds(v, ub, -8, NORM);
         PASSES vsts(v, end, -8, NORM_B32, first);
         FAILS("vlds: the offset is 4294967296") vlds(v, ub, INT64_C(1) << 32, NORM);
+        uint32_t *bits = PTO_UB(uint32_t, 4);
+        FAILS("pstu: address 4 of UB is no multiple of 8") pstu(u, all, bits);
+        FAILS("vsqz: no vstur has stored") { vsqz(v, v, all, MODE_STORED); vsqz(v, v, all, MODE_STORED); }
         vbr(index, 64 << 10);
         FAILS("vgather2: bytes 262144 to 262147") vgather2(v, ub, index, first);
         FAILS("vscatter: bytes 262144 to 262147") vscatter(v, ub, index, first);

@@ -84,7 +84,7 @@ typedef struct {
     uint64_t settings[C310_SETTING_COUNT];
     uint64_t bias_address, merged_counts;
     uint64_t stream_offset, squeezed_bytes; /* the registers AR and SQZN */
-    bool in_scope;
+    bool in_scope, awaits_vstur;
     uint32_t scope_site;
     c310_streams streams;
     c310_polling polling;

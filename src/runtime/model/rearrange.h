@@ -240,8 +240,12 @@ static inline void c310_vsqz(c310_call call, c310_vector d, c310_vector a, const
             kept += width;
         }
     }
-    if (mode == MODE_STORED)
+    if (mode == MODE_STORED) {
+        if (self->awaits_vstur)
+            c310_reject(self, "no vstur has stored the result of the one before");
         self->squeezed_bytes = kept;
+        self->awaits_vstur = true;
+    }
     *d.at = result;
 }
 

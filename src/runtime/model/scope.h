@@ -28,7 +28,7 @@ static inline void c310_leave_scope(c310_call call)
             PTO_LOG(call.core, .kind = PTO_WORK, .id = kind, .count = self->work[kind]);
         self->work[kind] = 0;
     }
-    self->in_scope = false;
+    self->in_scope = self->awaits_vstur = false;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the vendor's name. */

@@ -94,6 +94,7 @@ static inline void c310_vstur(c310_call call, c310_vector a, c310_pointer p, boo
     c310_element_width(self, a, p);
     c310_append_lanes(self, c310_element_at(self, p, (int64_t)self->stream_offset), a.at,
                       (unsigned)self->squeezed_bytes);
+    self->awaits_vstur = false;
     self->stream_offset += advances ? self->squeezed_bytes : 0;
 }
 
@@ -102,12 +103,13 @@ static inline void c310_pstu(c310_call call, const c310_register *x, c310_pointe
 {
     c310_core *self = c310_instruction(call, PTO_VECTOR_STORES, 1);
     unsigned width = c310_types[p.type].width;
+    unsigned length = C310_BLOCK_BYTES / width;
     uint8_t bits[C310_BLOCK_BYTES];
     c310_expect_type(self, p.type, C310_ONLY(C310_U16) | C310_ONLY(C310_U32));
     c310_pack_flags(bits, x, width);
     c310_new_step(self);
     c310_need_all(self, x, c310_whole);
-    c310_append_to_stream(self, c310_element_at(self, p, 0), bits, C310_BLOCK_BYTES / width);
+    c310_append_to_stream(self, c310_ub(self, p.at, 0, length), bits, length);
 }
 
 static inline void c310_vstas(c310_call call, c310_pointer p, int64_t offset)
