@@ -85,6 +85,8 @@ int main(int count, char **words)
 {
     /* The system frees all at once. Being static, it is no leak to a sanitizer. */
     static Session session;
+    session.heap.allocate = pages_allocate;
+    session.heap.release = pages_release;
     session.arena.heap = &session.heap;
     session.messages.arena = &session.arena;
     session.compiler = ptocc_create_with_allocator(pages_allocate, pages_release, NULL);

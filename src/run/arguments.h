@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     const ElementType *type;
     bool is_buffer, is_written;
+    bool is_wanted; /* after the run; weights are large, and need not come back */
     Bytes data;
     ArrayShape shape; /* of a buffer; its extents multiply to the count of elements */
 } Argument;

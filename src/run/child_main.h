@@ -121,6 +121,7 @@ int main(void)
     const pto_request *request = pto_receive(&pto_child.request, sizeof *request);
     size_t count = request->argument_count;
     size_t *sizes = pto_receive(pto_reserve(count * sizeof *sizes), count * sizeof *sizes);
+    const char *is_wanted = pto_receive(pto_reserve(count), count);
     void **arguments = (void **)(void *)pto_reserve(count * sizeof *arguments);
     for (size_t i = 0; i < count; i++) {
         char *start = pto_reserve(sizes[i] + 2 * (size_t)PTO_BUFFER_MARGIN) + PTO_BUFFER_MARGIN;
@@ -142,7 +143,7 @@ int main(void)
     pto_send(&end, sizeof end);
     pto_send(message, end.length);
     for (size_t i = 0; i < count && end.id == PTO_OK; i++)
-        pto_send(arguments[i], sizes[i]);
+        pto_send(arguments[i], is_wanted[i] ? sizes[i] : 0);
     pto_flush();
     _Exit(EXIT_SUCCESS);
 }

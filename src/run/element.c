@@ -77,14 +77,24 @@ double element_value(const ElementType *type, const void *element)
                            : (double)number.bits;
 }
 
-static void store_float(const ElementType *type, double value, void *element)
+/* An f32 or an f64. */
+static void store_native(const ElementType *type, double value, void *element)
 {
     float narrow = (float)value;
-    uint32_t code = type->format ? pto_encode(type->format, value, PTO_NEAREST_EVEN) : 0;
-    if (type->format)
-        memcpy(element, &code, type->size);
+    if (type->size == sizeof narrow)
+        memcpy(element, &narrow, sizeof narrow);
     else
-        memcpy(element, type->size == sizeof narrow ? (void *)&narrow : &value, type->size);
+        memcpy(element, &value, sizeof value);
+}
+
+static void store_float(const ElementType *type, double value, void *element)
+{
+    if (!type->format) {
+        store_native(type, value, element);
+        return;
+    }
+    uint32_t code = pto_encode(type->format, value, PTO_NEAREST_EVEN);
+    memcpy(element, &code, type->size);
 }
 
 /* With as few digits as read back to the same number, but five so that 10000 has no exponent. */
@@ -151,10 +161,19 @@ static double random_unit(uint64_t *state)
     return (double)(next_random(state) >> 40) * 0x1p-23 - 1;
 }
 
-/* Rounding is slow, and weights are large: small floats are drawn from a pool. */
+enum { POOL_SIZE = 4096 };
+
+static inline void draw(const uint64_t *pool, char *elements, size_t count, size_t size,
+                        uint64_t seed)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(elements + i * size, &pool[next_random(&seed) % POOL_SIZE], size);
+}
+
+/* Weights are large. So small floats come from a pool, as rounding is slow, and the usual sizes
+ * are constants to `draw`. */
 void elements_randomise(const ElementType *type, char *elements, size_t count, uint64_t seed)
 {
-    enum { POOL_SIZE = 4096 };
     uint64_t pool[POOL_SIZE] = {0};
     for (size_t i = 0; i < POOL_SIZE; i++) {
         if (type->reading == AS_FLOAT)
@@ -162,10 +181,13 @@ void elements_randomise(const ElementType *type, char *elements, size_t count, u
         else
             pool[i] = type->random_base + i % (type->reading == AS_BOOL ? 2 : 8);
     }
-    for (size_t i = 0; i < count; i++, elements += type->size) {
-        if (type->reading == AS_FLOAT && !type->format)
-            store_float(type, random_unit(&seed), elements);
-        else
-            memcpy(elements, &pool[next_random(&seed) % POOL_SIZE], type->size);
-    }
+    if (type->reading == AS_FLOAT && !type->format)
+        for (size_t i = 0; i < count; i++)
+            store_native(type, random_unit(&seed), elements + i * type->size);
+    else if (type->size == 1)
+        draw(pool, elements, count, 1, seed);
+    else if (type->size == 2)
+        draw(pool, elements, count, 2, seed);
+    else
+        draw(pool, elements, count, type->size, seed);
 }

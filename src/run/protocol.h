@@ -1,8 +1,9 @@
 /* How `ptocc run` talks to the program that holds the kernel, over two pipes.
  *
- * In: a pto_request; for each argument its size as a size_t; the bytes of each; and for each site
- * a byte that says whether what it writes is to be dumped.
- * Out: events, if they were asked for; PTO_LAUNCH_ENDS; and after a good run each argument again.
+ * In: a pto_request; for each argument its size as a size_t; for each a byte that says whether it
+ * is wanted back; the bytes of each; and for each site a byte that says whether what it writes is
+ * to be dumped.
+ * Out: events, if they were asked for; PTO_LAUNCH_ENDS; and after a good run the wanted arguments.
  */
 #ifndef PTO_PROTOCOL_H
 #define PTO_PROTOCOL_H

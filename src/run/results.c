@@ -29,6 +29,7 @@ static bool bind_files(Messages *messages, const char *option, Words words,
         if (!file.argument->is_buffer)
             return add_usage_error(messages, "%s: %%%s is a scalar, and no buffer", option,
                                    file.argument->name);
+        file.argument->is_wanted = true;
         ARRAY_PUSH(messages->arena, files, file);
     }
     return true;
@@ -53,6 +54,11 @@ static bool read_expectation(Messages *messages, BufferFile *file)
                      argument->data.length / size);
 }
 
+static bool names_files(const ResultPlan *plan)
+{
+    return plan->saves.count || plan->expectations.count;
+}
+
 bool plan_results(Messages *messages, const RunOptions *options, ArgumentArray *arguments,
                   ResultPlan *plan)
 {
@@ -65,6 +71,8 @@ bool plan_results(Messages *messages, const RunOptions *options, ArgumentArray *
     for (size_t i = 0; i < plan->expectations.count; i++)
         if (!read_expectation(messages, &plan->expectations.items[i]))
             return false;
+    for (size_t i = 0; i < arguments->count && !names_files(plan); i++)
+        arguments->items[i].is_wanted = arguments->items[i].is_written;
     return true;
 }
 
@@ -198,7 +206,7 @@ bool deliver_results(Messages *messages, const ResultPlan *plan, const ArgumentA
         succeeded &= save(messages, &plan->saves.items[i]);
     for (size_t i = 0; i < plan->expectations.count; i++)
         succeeded &= compare(messages, plan, &plan->expectations.items[i]);
-    bool sums_up = !plan->saves.count && !plan->expectations.count && messages->status == STATUS_OK;
+    bool sums_up = !names_files(plan) && messages->status == STATUS_OK;
     for (size_t i = 0; sums_up && i < arguments->count; i++)
         if (arguments->items[i].is_written)
             summarise(&arguments->items[i], out);

@@ -66,6 +66,8 @@ static bool send_request(const Run *run)
     for (size_t i = 0; i < arguments->count; i++)
         was_sent &= write_all(file, &arguments->items[i].data.length, sizeof(size_t));
     for (size_t i = 0; i < arguments->count; i++)
+        was_sent &= write_all(file, &arguments->items[i].is_wanted, sizeof(char));
+    for (size_t i = 0; i < arguments->count; i++)
         was_sent &=
             write_all(file, arguments->items[i].data.bytes, arguments->items[i].data.length);
     return was_sent &&
@@ -117,9 +119,11 @@ static bool receive_answer(Run *run, const char *name)
     }
     if (event.id != PTO_OK)
         report_failure(run, name, attached.bytes);
-    for (size_t i = 0; i < run->arguments.count && !run->has_failed; i++)
-        if (!receive(run, run->arguments.items[i].data.bytes, run->arguments.items[i].data.length))
+    for (size_t i = 0; i < run->arguments.count && !run->has_failed; i++) {
+        const Argument *argument = &run->arguments.items[i];
+        if (argument->is_wanted && !receive(run, argument->data.bytes, argument->data.length))
             return false;
+    }
     return true;
 }
 
