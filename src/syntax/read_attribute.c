@@ -334,10 +334,14 @@ static const Type *read_dense(Parser *p, Attribute *constant)
 static const Type *read_scalar_constant(Parser *p, Attribute *constant)
 {
     if (!at_literal(p)) {
-        expected(p, "a number");
+        expected_number(p, "a number");
         return NULL;
     }
     Token literal = advance(p);
+    if (at(p, TOKEN_WORD) && here(p) == p->lexer.previous_end) {
+        error_at(p->ctx, here(p), "a number has no suffix; its type follows a colon");
+        return NULL;
+    }
     DType usual = literal.kind == TOKEN_FLOAT ? DTYPE_F64 : DTYPE_I64;
     const Type *type = type_scalar(p->ctx, literal.kind == TOKEN_WORD ? DTYPE_I1 : usual);
     if (!read_optional_type(p, &type))

@@ -107,10 +107,19 @@ bool at_operand(const Parser *p)
     return at(p, TOKEN_VALUE) || at_literal(p);
 }
 
+static bool expected_operand(Parser *p)
+{
+    const char *name = arena_format(p->arena, "%%%s", token_label(p, p->lexer.token));
+    if (slices_get(&p->values, (Slice){name, strlen(name)}))
+        return error_at(p->ctx, here(p), "the name of a value starts with %%; did you mean '%s'?",
+                        name);
+    return expected_number(p, "an operand");
+}
+
 bool read_operand(Parser *p, Statement *s, int slot)
 {
     if (!at_operand(p))
-        return expected(p, "an operand");
+        return expected_operand(p);
     if (p->operands.count - s->first_operand == MAX_OPERANDS)
         return error_at(p->ctx, here(p), "an op has at most %d operands", MAX_OPERANDS);
     Pending operand = {.token = advance(p), .slot = slot};

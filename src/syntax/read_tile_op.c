@@ -37,7 +37,7 @@ static bool read_list(Parser *p, Statement *s, bool *no_scratch)
         return false;
     for (bool is_first = true; !accept(p, ')'); is_first = false) {
         if (!is_first && !accept(p, ',') && !at_word(p, "fp") && !at_word(p, "pre_quant"))
-            return expect(p, ')');
+            return expected(p, "',' or ')'");
         if (at(p, TOKEN_STRING) && (s->op->kind == OP_TGATHER || s->op->kind == OP_TSCATTER))
             return read_attribute(p, s->op, ATTR_PATTERN_AXIS) && expect(p, ')');
         if (!read_operands(p, s, no_scratch) || (accept(p, ':') && !read_pending_types(p, s)))
@@ -84,7 +84,10 @@ static bool read_dps(Parser *p, Statement *s)
     if (accept_word(p, "outs") &&
         !(accept(p, ':') ? read_results(p, s) : read_list(p, s, &no_scratch)))
         return false;
-    if (s->named && returned_slots(op_info(s->op)))
+    if (at(p, TOKEN_WORD) && peek(p).kind == '(' && p->operands.count == first_out &&
+        !at_word(p, "loc") && returned_slots(op_info(s->op)))
+        return expect_word(p, "outs");
+    if ((s->named || at(p, TOKEN_ARROW)) && returned_slots(op_info(s->op)))
         return error_at(p->ctx, s->op->location,
                         "with ins and outs, %s writes its output and returns nothing",
                         op_name(s->op));

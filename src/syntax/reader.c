@@ -178,6 +178,15 @@ bool is_literal(const Parser *p, Token token)
            token_is(p, token, "false");
 }
 
+bool expected_number(Parser *p, const char *what)
+{
+    Token word = at(p, '-') ? peek(p) : p->lexer.token;
+    if (token_is(p, word, "inf") || token_is(p, word, "nan"))
+        return error_at(p->ctx, here(p),
+                        "write an infinity or a NaN as its bits, like 0xFF800000 for -inf of f32");
+    return expected(p, what);
+}
+
 static bool is_no_value_of(Parser *p, Token literal, DType dtype)
 {
     return error_at(p->ctx, literal.start, "%s is not a value of %s", token_label(p, literal),

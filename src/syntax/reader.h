@@ -153,6 +153,7 @@ bool read_integer(Parser *p, int64_t *integer);
 
 /* A number, `true` or `false`, as a constant of this type. Sets kind, dtype and integer. */
 bool literal_value(Parser *p, Token literal, DType dtype, Attribute *constant);
+bool expected_number(Parser *p, const char *what);
 bool is_literal(const Parser *p, Token token);
 
 static inline bool at_literal(const Parser *p)
@@ -189,6 +190,9 @@ bool read_signature(Parser *p, Statement *s);
 
 /* Hands the pending operands, which have their slots, to the op. */
 bool attach_operands(Parser *p, Statement *s);
+
+/* The first row of that name, which may be quoted: op_names.c */
+const OpInfo *find_op(Parser *p, Token token);
 
 /* Finds the row and the slots: fit.c. The operands from `first_out` on stood in `outs`. */
 typedef enum { OPERANDS_DPS, OPERANDS_LEVEL1, OPERANDS_GENERIC } OperandOrder;
