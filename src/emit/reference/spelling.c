@@ -126,6 +126,8 @@ const char *c_operation(Reference *r, Operation operation, DType dtype)
 {
     if (operation == DO_COPY)
         return "pto_same";
+    if (operation == DO_REM && dtype_bits(dtype) == 64) /* A5 truncates this one. */
+        operation = DO_FMOD;
     bool is_exact = (operation == DO_FMOD || operation == DO_REM) &&
                     op_integer(r->e.op, ATTR_PRECISION) == PRECISION_HIGH;
     const char *family = is_exact && dtype_is_float(dtype) ? "exact" : c_family(dtype);

@@ -82,7 +82,8 @@ static Lanes remainder_of(Scope *s, Operation operation, Lanes a, Lanes b)
             quotient.reg = reg_round(s, quotient.reg, operation == DO_REM ? RND_F : RND_Z);
         rest = compute(s, DO_SUB, a, compute(s, DO_MUL, quotient, b));
     }
-    return operation == DO_REM && !dtype_is_unsigned(a.dtype) ? toward_divisor(s, rest, b) : rest;
+    bool floors = operation == DO_REM && dtype_bits(a.dtype) < 64; /* A5 truncates an i64. */
+    return floors && !dtype_is_unsigned(a.dtype) ? toward_divisor(s, rest, b) : rest;
 }
 
 /* By squaring. With a negative exponent only 1 and -1 give anything but 0, and for those the
