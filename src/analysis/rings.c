@@ -64,6 +64,8 @@ static bool are_ends(const Op *a, const Op *b, Direction direction)
 {
     const Op *first = reservation_of(a, direction);
     const Op *second = reservation_of(b, direction);
+    if (!op_get(a, ROLE_GM_TENSOR) != !op_get(b, ROLE_GM_TENSOR))
+        return false;
     return first && second ? first == second : op_integer(a, ATTR_ID) == op_integer(b, ATTR_ID);
 }
 

@@ -9,9 +9,9 @@ enum {
     SCALE_BYTES = 8,
     SCALE_TABLE_SHIFT = 7,
     SLOPE_TABLE_SHIFT = 6,
-    SIGNED_RESULT_BIT = 46,
 };
 
+#define SIGNED_RESULT (INT64_C(1) << 46) /* in a scale */
 #define BYTES (DT(I8) | DT(UI8))
 
 /* `plain` is for no scale; where the machine always scales, it is the mode with a scalar. */
@@ -139,9 +139,11 @@ static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *ep
         set_tables(at, build_pointer(at, address, DTYPE_UI64, SPACE_SCALING), NULL);
     } else if (f->quant == c->scalar && f->quant != FIXPIPE_NO_CONVERT) {
         Value *scale = epilogue->scale ? epilogue->scale : build_float(at, DTYPE_F32, 1);
-        int64_t sign = (int64_t)(to == DTYPE_I8) << SIGNED_RESULT_BIT;
-        INSTRUCTION(at, OP_SET_QUANT_PRE,
-                    build_with(at, OP_ORI, build_payload(at, scale, DTYPE_F32), sign));
+        Value *word = build_payload(at, scale, DTYPE_F32);
+        if (dtype_in(to, BYTES))
+            word = to == DTYPE_I8 ? build_with(at, OP_ORI, word, SIGNED_RESULT)
+                                  : build_with(at, OP_ANDI, word, ~SIGNED_RESULT);
+        INSTRUCTION(at, OP_SET_QUANT_PRE, word);
     }
     return true;
 }
@@ -229,7 +231,7 @@ static bool shape_move(Lowering *l, Builder *at, const Op *op, const Move *move,
     } else if (to->layout == LAYOUT_DN) {
         f->layout = FIXPIPE_TO_DN;
     } else if (to->layout != LAYOUT_ND) {
-        return unsupported_at(l->ctx, op->location, "%s from acc memory to the layout %s",
+        return unsupported_at(l->ctx, op->location, "on C310, %s from acc memory to the layout %s",
                               op_name(op), layout_name(to->layout));
     }
     Value **length = inner == AXIS_COL ? &f->cols : &f->rows;

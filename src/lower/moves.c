@@ -37,8 +37,9 @@ static bool refuse_layouts(Lowering *l, const Op *op, const Move *move)
 {
     const Type *from = move->from->type;
     const Type *to = move->to->type;
-    return unsupported_at(l->ctx, op->location, "%s from %s in %s memory to %s in %s memory",
-                          op_name(op), layout_name(from->layout), space_name(from->space),
+    return unsupported_at(l->ctx, op->location,
+                          "on C310, %s from %s in %s memory to %s in %s memory", op_name(op),
+                          layout_name(from->layout), space_name(from->space),
                           layout_name(to->layout), space_name(to->space));
 }
 
@@ -163,7 +164,7 @@ static bool build_row_load(Lowering *l, Builder *at, const Op *op, const Move *m
 {
     if (!is_one_line(move->from->type, AXIS_COL))
         return unsupported_at(l->ctx, op->location,
-                              "taking a left tile of one row out of fractals");
+                              "on C310, taking a left tile of one row out of fractals");
     Value *zero = build_word(at, 0);
     Value *one = build_word(at, 1);
     Value *source = source_of(at, move);
@@ -186,12 +187,12 @@ static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Mov
     int64_t per_block = BLOCK_BYTES / dtype_bytes(to->dtype);
     int64_t square = max_of(per_block, FRACTAL_LINES);
     if (transposes && dtype_in(to->dtype, DT_FLOAT4))
-        return unsupported_at(l->ctx, op->location, "transposing pairs of 4-bit floats");
+        return unsupported_at(l->ctx, op->location, "on C310, transposing pairs of 4-bit floats");
     if (transposes && (to->dims[AXIS_ROW] % square || to->dims[AXIS_COL] % square))
-        return error_at(
-            l->ctx, op->location,
-            "%s transposes squares of %d by %d elements, so the %s tile must consist of those",
-            op_name(op), (int)square, (int)square, space_name(to->space));
+        return error_at(l->ctx, op->location,
+                        "on C310, %s transposes squares of %d by %d elements, so the %s tile must "
+                        "consist of those",
+                        op_name(op), (int)square, (int)square, space_name(to->space));
     if (!expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
         !expect_multiple(l, op, move->from->pitch, FRACTAL_LINES, "the lines of its mat tile"))
         return false;
@@ -340,9 +341,10 @@ static bool pad_mat_tile(Lowering *l, Builder *at, const Op *op, const Tile *til
     Pad pad = op_attribute(op, ATTR_PAD_VALUE) ? (Pad)op_integer(op, ATTR_PAD_VALUE) : type->pad;
     if (source->address != tile->address || source->pitch != tile->pitch || !is_fractal(type) ||
         pad == PAD_MAX || pad == PAD_MIN)
-        return unsupported_at(l->ctx, op->location,
-                              "in mat memory, %s other than of fractals, in place and with zeros",
-                              op_name(op));
+        return unsupported_at(
+            l->ctx, op->location,
+            "on C310, %s in mat memory other than of fractals, in place and with zeros",
+            op_name(op));
     Axis inner = inner_axis(type);
     Axis outer = other_axis(inner);
     int64_t per_block = tile_box(type, inner);
@@ -371,7 +373,10 @@ bool lower_mat_fill(Lowering *l, Builder *at, const Op *op)
     if (op_info(op)->shape == SHAPE_FILL_PAD)
         return pad_mat_tile(l, at, op, tile);
     if (!has_plain_blocks(type) || dtype_bits(type->dtype) > 32)
-        return unsupported_at(l->ctx, op->location, "%s of such a tile in mat memory", op_name(op));
+        return unsupported_at(
+            l->ctx, op->location,
+            "on C310, %s in mat memory of 64-bit elements or of boxes other than fractals",
+            op_name(op));
     Axis inner = inner_axis(type);
     Value *bits = build_filler(at, op_get(op, ROLE_SCALAR), type->dtype);
     Value *lines = tile->valid[other_axis(inner)];

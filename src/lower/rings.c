@@ -115,8 +115,12 @@ static void repeat_signal(Lowering *l, Builder at, const Ring *ring, Step step, 
 
 static Value *load_state(Builder *at, Value *state, int field)
 {
+    static const char *const names[] = {
+        [NEXT_SLOT] = "turn", [HELD_SLOTS] = "held", [SCALE] = "scale"};
     const Type *index = type_scalar(at->ctx, DTYPE_I64);
-    return MACHINE(at, OP_ARRAY_GET, index, state, build_index(at, field))->results[0];
+    Value *loaded = MACHINE(at, OP_ARRAY_GET, index, state, build_index(at, field))->results[0];
+    loaded->name = names[field];
+    return loaded;
 }
 
 static void store_state(Builder *at, Value *state, int field, Value *value)
@@ -153,17 +157,9 @@ static void open_end(Lowering *l, const Ring *ring, bool consumes)
     repeat_signal(l, end, ring, POST_FREE, held);
 }
 
-static Role buffer_role(const Ring *ring)
-{
-    return ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER;
-}
-
 static bool check_ring(Lowering *l, const Ring *ring)
 {
     const Op *end = ring->producer ? ring->producer : ring->consumer;
-    if (!ring->is_global && ring->base == DYNAMIC && !op_get(end, buffer_role(ring)))
-        return unsupported_at(l->ctx, end->location,
-                              "on C310, a pipe of tiles without a buffer in its consumer");
     if (ring->signal + 1 >= SIGNAL_IDS)
         return error_at(l->ctx, end->location,
                         "this pipe needs the signals %d and %d, but C310 has only 0 to %d",
@@ -201,7 +197,8 @@ static Value *take_slot(Lowering *l, Builder *at, const Ring *ring, bool consume
 
 static Value *take_local_slot(Lowering *l, Builder *at, const Ring *ring, bool consumes)
 {
-    Value *base = op_get(consumes ? ring->consumer : ring->producer, buffer_role(ring));
+    Value *base = op_get(consumes ? ring->consumer : ring->producer,
+                         ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
     base = ring->base == DYNAMIC ? build_cast(at, base, DTYPE_I64) : build_word(at, ring->base);
     return build_binary(at, OP_ADDI, base, take_slot(l, at, ring, consumes));
 }

@@ -383,7 +383,7 @@ bool lower_load(Lowering *l, Builder *at, const Op *op)
     const View *view = lowered_view(l, op_get(op, ROLE_A));
     if (!is_absent_or_zero(op_get(op, ROLE_PAD_LEFT)) ||
         !is_absent_or_zero(op_get(op, ROLE_PAD_RIGHT)))
-        return unsupported_at(l->ctx, op->location, "%s with counted padding", op_name(op));
+        return unsupported_at(l->ctx, op->location, "%s with padding counts", op_name(op));
     bool to_mat = tile->type->space == SPACE_MAT;
     Piece piece = whole_piece(l, at, op, tile, view);
     if (piece.layout >= VIEW_MX_A_ZZ && view->rank != MAX_RANK)

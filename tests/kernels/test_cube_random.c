@@ -1,7 +1,5 @@
 /* Random products give on C310 what they give on the reference: any type, tail, layout and stride,
  * with a bias or scales, through any conversion on the way out. */
-#include <stdlib.h>
-
 #include "support/cube_script.h"
 
 enum { CASES = 40, SQUARE = 32, SCALED_K = 64, SCALE_GROUP = 32 };
@@ -155,8 +153,7 @@ static void store_somehow(Tile acc)
 static void random_products_agree(void **state)
 {
     (void)state;
-    const char *seed = getenv("SEED");
-    script.random.state = seed ? strtoull(seed, NULL, 10) : 1;
+    script.random.state = chosen_seed();
     for (int i = 0; i < CASES; i++) {
         int m = some_extent();
         int n = some_extent();

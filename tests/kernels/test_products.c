@@ -1,18 +1,11 @@
 /* Matrix products give the sums of a plain loop, for any tails, layouts and sizes of tiles. The
  * numbers are small integers, so every order of adding gives the same result. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "ir/dtype.h"
 #include "support/views.h"
 
-enum { CASES = 24, BUFFER_BYTES = 1 << 21, MOST = 96 };
-
-typedef struct {
-    Script script;
-    uint8_t source[BUFFER_BYTES], result[BUFFER_BYTES], expected[BUFFER_BYTES];
-    size_t source_used, result_used;
-} Trial;
+enum { CASES = 24, MOST = 96 };
 
 typedef struct {
     DType dtype;
@@ -140,23 +133,10 @@ static void add_case(Trial *t)
 static void random_products_are_exact(void **state)
 {
     (void)state;
-    Trial *t = NEW(support_arena(), Trial);
-    t->script = (Script){.text.arena = support_arena(),
-                         .random = {getenv("SEED") ? (uint64_t)atoi(getenv("SEED")) : 1}};
-    text_add(
-        &t->script.text,
-        "func.func @multiply(%source: !pto.ptr<ui8>, %result: !pto.ptr<ui8>, %one: index) {\n");
+    Trial *t = begin_trial();
     for (int i = 0; i < CASES; i++)
         add_case(t);
-    text_add(&t->script.text, "  return\n}\n");
-    int64_t one = 1;
-    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
-        memset(t->result, 0, BUFFER_BYTES);
-        run_text(text_string(&t->script.text),
-                 arena_format(support_arena(), "%s --check --poison", back_ends[back_end]),
-                 ARGUMENTS(BUFFER(t->source), BUFFER(t->result), BUFFER(one)));
-        assert_memory_equal(t->result, t->expected, BUFFER_BYTES);
-    }
+    finish_trial(t);
 }
 
 int main(void)

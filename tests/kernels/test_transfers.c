@@ -1,11 +1,10 @@
 /* Loads and stores move the elements that the strides name, and no others, whatever the layout of
  * the tile. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "support/views.h"
 
-enum { CASES = 60, BUFFER_BYTES = 1 << 22 };
+enum { CASES = 60 };
 
 static const struct {
     const char *name;
@@ -13,12 +12,6 @@ static const struct {
 } elements[] = {{"i8", 1}, {"f16", 2}, {"f32", 4}, {"i64", 8}};
 
 typedef enum { BY_ROWS, BY_COLUMNS, FRACTALS, WINDOW, TILE_KINDS } TileKind;
-
-typedef struct {
-    Script script;
-    uint8_t source[BUFFER_BYTES], result[BUFFER_BYTES], expected[BUFFER_BYTES];
-    size_t source_used, result_used;
-} Trial;
 
 static Matrix random_matrix(Random *random, int64_t rows, int64_t cols, TileKind kind)
 {
@@ -90,7 +83,7 @@ static void add_case(Trial *t)
                 script_view(s, "%source", elements[element].name, &from), tile);
     script_line(s, "pto.tstore ins(%s) outs(%s)", tile,
                 script_view(s, "%result", elements[element].name, &to));
-    assert_true(t->source_used <= BUFFER_BYTES && t->result_used <= BUFFER_BYTES);
+    assert_true(t->source_used <= TRIAL_BYTES && t->result_used <= TRIAL_BYTES);
     for (int64_t r = 0; r < rows; r++)
         for (int64_t c = 0; c < cols; c++)
             memcpy(t->expected + matrix_place(&to, r, c) * bytes,
@@ -100,24 +93,12 @@ static void add_case(Trial *t)
 static void random_views_are_copied_exactly(void **state)
 {
     (void)state;
-    Trial *t = NEW(support_arena(), Trial);
-    t->script = (Script){.text.arena = support_arena(),
-                         .random = {getenv("SEED") ? (uint64_t)atoi(getenv("SEED")) : 1}};
-    for (size_t i = 0; i < BUFFER_BYTES; i++)
+    Trial *t = begin_trial();
+    for (size_t i = 0; i < TRIAL_BYTES; i++)
         t->source[i] = (uint8_t)random_bits(&t->script.random);
-    text_add(&t->script.text,
-             "func.func @copy(%source: !pto.ptr<ui8>, %result: !pto.ptr<ui8>, %one: index) {\n");
     for (int i = 0; i < CASES; i++)
         add_case(t);
-    text_add(&t->script.text, "  return\n}\n");
-    int64_t one = 1;
-    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
-        memset(t->result, 0, BUFFER_BYTES);
-        run_text(text_string(&t->script.text),
-                 arena_format(support_arena(), "%s --check", back_ends[back_end]),
-                 ARGUMENTS(BUFFER(t->source), BUFFER(t->result), BUFFER(one)));
-        assert_memory_equal(t->result, t->expected, BUFFER_BYTES);
-    }
+    finish_trial(t);
 }
 
 /* More rows than one DMA takes; a tail that a pad fills; two stores that add up; nothing valid. */

@@ -147,9 +147,8 @@ static uint64_t input_bits(DType dtype, Random *random)
 
 void assert_back_ends_agree(void)
 {
-    static const char *const runs[] = {"--on=c", "--on=c310", "--on=c310 --sync=bufid"};
     static uint8_t inputs[COUNT_OF(input_types)][INPUTS * 8];
-    static uint8_t results[COUNT_OF(runs)][RESULT_BYTES];
+    static uint8_t results[CHECKED_RUN_COUNT][RESULT_BYTES];
     static uint8_t untouched[RESULT_BYTES];
     KernelArgument arguments[COUNT_OF(input_types) + 2];
     Random random = {5};
@@ -164,11 +163,9 @@ void assert_back_ends_agree(void)
     text_add(&script.text, "  return\n}\n");
     memset(untouched, FILLER, sizeof untouched);
     memset(results, FILLER, sizeof results);
-    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+    for (size_t i = 0; i < CHECKED_RUN_COUNT; i++) {
         arguments[COUNT_OF(input_types)] = BUFFER(results[i]);
-        run_text(text_string(&script.text),
-                 arena_format(support_arena(), "%s --check --poison", runs[i]), arguments,
-                 COUNT_OF(arguments));
+        run_text(text_string(&script.text), checked_runs[i], arguments, COUNT_OF(arguments));
         assert_memory_equal(results[i], results[0], RESULT_BYTES);
     }
     assert_memory_not_equal(results[0], untouched, RESULT_BYTES);

@@ -45,7 +45,7 @@ void store(Tile t);
 
 Tile product(const char *op, const Tile *inputs, size_t count, Tile acc);
 
-/* Runs the script under the checker: on the reference, and on C310 with flags and buffer ids. */
+/* In each of the `checked_runs`. */
 void assert_back_ends_agree(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "support/views.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void script_line(Script *script, const char *format, ...)
 {
@@ -71,4 +72,35 @@ const char *script_view(Script *script, const char *buffer, const char *dtype, c
         script_value(script, "pto.make_tensor_view %s, shape = [%s], strides = [%s] : %s", base,
                      sizes, strides, type);
     return arena_format(arena, "%s : %s", view, type);
+}
+
+uint64_t chosen_seed(void)
+{
+    const char *seed = getenv("PTOCC_SEED");
+    return seed ? strtoull(seed, NULL, 10) : 1;
+}
+
+Trial *begin_trial(void)
+{
+    Trial *trial = NEW(support_arena(), Trial);
+    trial->script = (Script){.text.arena = support_arena(), .random = {chosen_seed()}};
+    text_add(&trial->script.text,
+             "func.func @trial(%source: !pto.ptr<ui8>, %result: !pto.ptr<ui8>, %one: index) {\n");
+    return trial;
+}
+
+const char *const checked_runs[CHECKED_RUN_COUNT] = {"--check --poison --on=c",
+                                                     "--check --poison --on=c310",
+                                                     "--check --poison --on=c310 --sync=bufid"};
+
+void finish_trial(Trial *trial)
+{
+    int64_t one = 1;
+    text_add(&trial->script.text, "  return\n}\n");
+    for (int run = 0; run < CHECKED_RUN_COUNT; run++) {
+        memset(trial->result, 0, TRIAL_BYTES);
+        run_text(text_string(&trial->script.text), checked_runs[run],
+                 ARGUMENTS(BUFFER(trial->source), BUFFER(trial->result), BUFFER(one)));
+        assert_memory_equal(trial->result, trial->expected, TRIAL_BYTES);
+    }
 }

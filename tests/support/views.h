@@ -35,4 +35,22 @@ void place_matrix(Matrix *matrix, int64_t element_bytes, size_t *used);
 const char *script_view(Script *script, const char *buffer, const char *dtype,
                         const Matrix *matrix);
 
+/* PTOCC_SEED, or else 1. */
+uint64_t chosen_seed(void);
+
+/* A kernel of cases that read %source and write %result, and what it should write there. */
+enum { TRIAL_BYTES = 1 << 22 };
+typedef struct {
+    Script script;
+    uint8_t source[TRIAL_BYTES], result[TRIAL_BYTES], expected[TRIAL_BYTES];
+    size_t source_used, result_used;
+} Trial;
+
+Trial *begin_trial(void);
+
+/* Under the checker: the reference, then C310 with flags and with buffer ids. */
+enum { CHECKED_RUN_COUNT = 3 };
+extern const char *const checked_runs[CHECKED_RUN_COUNT];
+void finish_trial(Trial *trial);
+
 #endif

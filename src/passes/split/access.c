@@ -53,3 +53,81 @@ Value *build_tile_window(Builder *at, Value *tile, Value *const *start, const in
     op_set_integers(at->ctx, window, ATTR_SIZES, dims, AXIS_COUNT);
     return window->results[0];
 }
+
+static Value *index_operand(Builder *at, const Op *op, Role role, int position)
+{
+    return build_cast(at, op_uses(op, role).items[position].value, DTYPE_INDEX);
+}
+
+Value *build_offset_pointer(Builder *at, Value *pointer, Value *elements)
+{
+    return BUILD(at, OP_ADDPTR, pointer->type, {ROLE_POINTER, pointer}, {ROLE_OFFSET, elements})
+        ->results[0];
+}
+
+bool find_table(Builder *at, const Use *use, Table *table)
+{
+    const Op *window = use->value->definer;
+    const Op *maker = window;
+    while (maker && maker->kind == OP_PARTITION_VIEW)
+        maker = op_get(maker, ROLE_A)->definer;
+    if (!maker || maker->kind != OP_MAKE_VIEW)
+        return unsupported_at(at->ctx, use->location,
+                              "on C310, %s of a view that is a parameter or is chosen at run time",
+                              op_name(use->user));
+    *table = (Table){op_get(maker, ROLE_POINTER), .rank = (int)op_uses(maker, ROLE_STRIDE).count};
+    for (int i = 0; i < table->rank; i++) {
+        table->sizes[i] = index_operand(at, window, ROLE_SIZE, i);
+        table->strides[i] = index_operand(at, maker, ROLE_STRIDE, i);
+        for (const Op *part = window; part != maker; part = op_get(part, ROLE_A)->definer) {
+            Value *offset = index_operand(at, part, ROLE_OFFSET, i);
+            table->pointer = build_offset_pointer(
+                at, table->pointer, build_binary(at, OP_MULI, offset, table->strides[i]));
+        }
+    }
+    return true;
+}
+
+Value *entry_count(Builder *at, const Table *table)
+{
+    Value *count = build_index(at, 1);
+    for (int i = 0; i < table->rank; i++)
+        count = build_binary(at, OP_MULI, count, table->sizes[i]);
+    return count;
+}
+
+Value *entry_pointer(Builder *at, const Table *table, Value *index)
+{
+    Value *offset = build_index(at, 0);
+    for (int i = table->rank - 1; i >= 0; i--) {
+        Value *digit = i ? build_binary(at, OP_REMUI, index, table->sizes[i]) : index;
+        offset =
+            build_binary(at, OP_ADDI, offset, build_binary(at, OP_MULI, digit, table->strides[i]));
+        index = i ? build_binary(at, OP_DIVUI, index, table->sizes[i]) : index;
+    }
+    return build_offset_pointer(at, table->pointer, offset);
+}
+
+Value *load_entry(Builder *at, Value *pointer)
+{
+    const Type *type = type_scalar(at->ctx, pointer->type->dtype);
+    return BUILD(at, OP_LOAD_SCALAR, type, {ROLE_POINTER, pointer},
+                 {ROLE_OFFSET, build_index(at, 0)})
+        ->results[0];
+}
+
+Value *window_at(Builder *at, Value *tile, Value *row, Value *col, Value *cols)
+{
+    Value *one = build_index(at, 1);
+    const int64_t dims[] = {1, cols ? tile->type->dims[AXIS_COL] : 1};
+    return build_tile_window(at, tile, (Value *const[]){row, col}, dims,
+                             (Value *const[]){one, cols ? cols : one});
+}
+
+Value *get_element(Builder *at, Value *tile, Value *row, Value *col)
+{
+    Value *element = window_at(at, tile, row, col, NULL);
+    const Type *type = type_scalar(at->ctx, tile->type->dtype);
+    return BUILD(at, OP_TGETVAL, type, {ROLE_A, element}, {ROLE_OFFSET, build_index(at, 0)})
+        ->results[0];
+}

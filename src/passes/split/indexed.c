@@ -1,14 +1,6 @@
 /* Expands `mgather` and `mscatter`, for which C310 has no instruction, into loops: the scalar pipe
- * reads each index, and a DMA moves the row, or the scalar pipe the element.
- */
+ * reads each index, and a DMA moves the row, or the scalar pipe the element. */
 #include "passes/split/access.h"
-
-/* A view as scalars. An index counts through its axes, the last fastest. */
-typedef struct {
-    Value *pointer;
-    int rank;
-    Value *sizes[MAX_RANK], *strides[MAX_RANK];
-} Table;
 
 typedef struct {
     const Op *op;
@@ -21,68 +13,6 @@ typedef struct {
     Table staging;     /* in global memory, for elements on their way to mat memory */
     Value *addend;     /* a tile from which one element is added to global memory */
 } Expansion;
-
-static Value *index_operand(Builder *at, const Op *op, Role role, int position)
-{
-    return build_cast(at, op_uses(op, role).items[position].value, DTYPE_INDEX);
-}
-
-static Value *advanced(Builder *at, Value *pointer, Value *elements)
-{
-    return BUILD(at, OP_ADDPTR, pointer->type, {ROLE_POINTER, pointer}, {ROLE_OFFSET, elements})
-        ->results[0];
-}
-
-static bool find_table(Builder *at, const Use *use, Table *table)
-{
-    const Op *window = use->value->definer;
-    const Op *maker = window;
-    while (maker && maker->kind == OP_PARTITION_VIEW)
-        maker = op_get(maker, ROLE_A)->definer;
-    if (!maker || maker->kind != OP_MAKE_VIEW)
-        return unsupported_at(at->ctx, use->location,
-                              "%s on C310 with a view that is a parameter or is chosen at run time",
-                              op_name(use->user));
-    *table = (Table){op_get(maker, ROLE_POINTER), .rank = (int)op_uses(maker, ROLE_STRIDE).count};
-    for (int i = 0; i < table->rank; i++) {
-        table->sizes[i] = index_operand(at, window, ROLE_SIZE, i);
-        table->strides[i] = index_operand(at, maker, ROLE_STRIDE, i);
-        for (const Op *part = window; part != maker; part = op_get(part, ROLE_A)->definer) {
-            Value *offset = index_operand(at, part, ROLE_OFFSET, i);
-            table->pointer =
-                advanced(at, table->pointer, build_binary(at, OP_MULI, offset, table->strides[i]));
-        }
-    }
-    return true;
-}
-
-static Value *entry_count(Builder *at, const Table *table)
-{
-    Value *count = build_index(at, 1);
-    for (int i = 0; i < table->rank; i++)
-        count = build_binary(at, OP_MULI, count, table->sizes[i]);
-    return count;
-}
-
-static Value *entry_pointer(Builder *at, const Table *table, Value *index)
-{
-    Value *offset = build_index(at, 0);
-    for (int i = table->rank - 1; i >= 0; i--) {
-        Value *digit = i ? build_binary(at, OP_REMUI, index, table->sizes[i]) : index;
-        offset =
-            build_binary(at, OP_ADDI, offset, build_binary(at, OP_MULI, digit, table->strides[i]));
-        index = i ? build_binary(at, OP_DIVUI, index, table->sizes[i]) : index;
-    }
-    return advanced(at, table->pointer, offset);
-}
-
-static Value *load_entry(Builder *at, Value *pointer)
-{
-    const Type *type = type_scalar(at->ctx, pointer->type->dtype);
-    return BUILD(at, OP_LOAD_SCALAR, type, {ROLE_POINTER, pointer},
-                 {ROLE_OFFSET, build_index(at, 0)})
-        ->results[0];
-}
 
 static void store_entry(Builder *at, Value *pointer, Value *value)
 {
@@ -104,23 +34,6 @@ static Value *matrix_view(Builder *at, Value *pointer, Value *rows, Value *cols,
                      {ROLE_STRIDE, col_stride});
     return build_partition(at, view->results[0], (Value *const[]){zero, zero},
                            (Value *const[]){rows, cols});
-}
-
-/* One row with `cols` valid columns, or if that is NULL, one element. */
-static Value *window_at(Builder *at, Value *tile, Value *row, Value *col, Value *cols)
-{
-    Value *one = build_index(at, 1);
-    const int64_t dims[] = {1, cols ? tile->type->dims[AXIS_COL] : 1};
-    return build_tile_window(at, tile, (Value *const[]){row, col}, dims,
-                             (Value *const[]){one, cols ? cols : one});
-}
-
-static Value *get_element(Builder *at, Value *tile, Value *row, Value *col)
-{
-    Value *element = window_at(at, tile, row, col, NULL);
-    const Type *type = type_scalar(at->ctx, tile->type->dtype);
-    return BUILD(at, OP_TGETVAL, type, {ROLE_A, element}, {ROLE_OFFSET, build_index(at, 0)})
-        ->results[0];
 }
 
 static void set_first_element(Builder *at, Value *tile, Value *value)
@@ -202,7 +115,7 @@ static void move_element(Expansion *e, Value *row, Value *col)
     Builder *at = &e->at;
     Value *staged = NULL;
     if (e->staging.pointer) {
-        staged = advanced(at, e->staging.pointer, element_number(e, row, col, e->cols));
+        staged = build_offset_pointer(at, e->staging.pointer, element_number(e, row, col, e->cols));
         if (skips(e->op))
             store_entry(at, staged, zero_of(at, staged->type->dtype));
     }
@@ -267,7 +180,7 @@ bool split_indexed(Builder *at, const Op *op)
     int64_t combination = op_integer(op, ATTR_SCATTER_ATOMIC);
     e.tile = op_get(op, e.gathers ? ROLE_DST : ROLE_A);
     if (combination == SCATTER_MAX || combination == SCATTER_MIN)
-        return unsupported_at(ctx, op->location, "%s with an atomic %s on C310", op_name(op),
+        return unsupported_at(ctx, op->location, "on C310, %s with an atomic %s", op_name(op),
                               enum_spelling(ATTR_SCATTER_ATOMIC, combination));
     bool is_staged = !e.by_rows && e.tile->type->space == SPACE_MAT;
     if (is_staged && (!scratch || !type_is_view(scratch->value->type)))
@@ -284,6 +197,5 @@ bool split_indexed(Builder *at, const Op *op)
     e.rows = build_valid_extent(&e.at, e.tile, AXIS_ROW);
     e.cols = build_valid_extent(&e.at, e.tile, AXIS_COL);
     build_loops(&e);
-
     return true;
 }

@@ -318,14 +318,14 @@ static bool check_same_settings(Pipes *pipes, const Op *first, const Op *second)
     static const AttributeKey keys[] = {ATTR_DIRECTIONS,     ATTR_SLOT_SIZE,
                                         ATTR_SLOT_COUNT,     ATTR_EPILOGUE_LAYOUT,
                                         ATTR_EPILOGUE_QUANT, ATTR_EPILOGUE_RELU};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (setting_of(first, keys[i]) == setting_of(second, keys[i]))
-            continue;
-        error_at(pipes->ctx, first->location, "the two ends of this pipe differ in %s",
-                 attribute_info(keys[i])->name);
-        return note_at(pipes->ctx, second->location, "the other end is here");
-    }
-    return true;
+    const char *differing = !global_slots(first) != !global_slots(second) ? "gm_slot_tensor" : NULL;
+    for (size_t i = 0; !differing && i < COUNT_OF(keys); i++)
+        if (setting_of(first, keys[i]) != setting_of(second, keys[i]))
+            differing = attribute_info(keys[i])->name;
+    if (!differing)
+        return true;
+    error_at(pipes->ctx, first->location, "the two ends of this pipe differ in %s", differing);
+    return note_at(pipes->ctx, second->location, "the other end is here");
 }
 
 static bool check_pair(Pipes *pipes, const End *producer, const End *consumer, Direction direction)
