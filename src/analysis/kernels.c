@@ -72,12 +72,21 @@ typedef struct {
     bool has_ring, has_signals, tells_subblocks_apart;
 } SubblockEvidence;
 
-static void scan_function(Kernel *kernel, const Op *function, SubblockEvidence *evidence)
+static bool is_worth_scanning(const Context *ctx)
+{
+    return may_have_trait(ctx, TRAIT_MACHINE | TRAIT_CROSS_CORE) ||
+           may_contain(ctx, OP_SUBBLOCK_INDEX) || may_contain(ctx, OP_SUBBLOCK_COUNT);
+}
+
+static void scan_function(const Context *ctx, Kernel *kernel, const Op *function,
+                          SubblockEvidence *evidence)
 {
     if (function->regions->argument_count >= kernel->parameter_count) {
         kernel->parameters = function->regions->arguments;
         kernel->parameter_count = function->regions->argument_count;
     }
+    if (!is_worth_scanning(ctx))
+        return;
     WALK_OPS (op, function) {
         kernel->has_machine_ops |= op_has(op, TRAIT_MACHINE);
         evidence->tells_subblocks_apart |=
@@ -95,13 +104,13 @@ static void scan_function(Kernel *kernel, const Op *function, SubblockEvidence *
 
 /* A kernel that does not tell the two vector cores apart would only do its work twice, so it leaves
  * one idle. Hand-written signals, unlike a ring that is not split, expect both. */
-static void describe(Kernel *kernel)
+static void describe(const Context *ctx, Kernel *kernel)
 {
     SubblockEvidence evidence = {0};
     if (kernel->cube)
-        scan_function(kernel, kernel->cube, &evidence);
+        scan_function(ctx, kernel, kernel->cube, &evidence);
     if (kernel->vector && kernel->vector != kernel->cube)
-        scan_function(kernel, kernel->vector, &evidence);
+        scan_function(ctx, kernel, kernel->vector, &evidence);
     for (uint32_t i = kernel->parameter_count; i-- > 0 && parameter_fill(kernel, i);)
         evidence.tells_subblocks_apart |= parameter_fill(kernel, i) == FILL_SUBBLOCK_INDEX;
     kernel->uses_both_subblocks =
@@ -165,7 +174,7 @@ static Kernel kernel_of(Context *ctx, const Map *functions, Op *function, Op *pe
             !map_get(functions, stem))
             kernel.name = stem;
     }
-    describe(&kernel);
+    describe(ctx, &kernel);
     return kernel;
 }
 
@@ -179,7 +188,8 @@ KernelArray find_kernels(Context *ctx, Arena *arena, const Op *module)
         map_put(&functions, function_name(function), function);
         has_marks |= op_attribute(function, ATTR_ENTRY) != NULL;
     }
-    if (functions.count > 1)
+    if (functions.count > 1 &&
+        (may_have_trait(ctx, TRAIT_CROSS_CORE) || may_contain(ctx, OP_IMPORT_BUFFER)))
         FOR_EACH_FUNCTION (function, module)
             find_peer(ctx, &functions, &peers, function);
 

@@ -14,6 +14,7 @@ static Tolerance tolerance_of(const Use *input)
 {
     const Op *op = input->user;
     Role role = use_info(input)->role;
+    Operation operation = op_info(op)->operation;
     switch (op_info(op)->shape) {
     case SHAPE_ELEMENTWISE:
     case SHAPE_CONVERT:
@@ -30,8 +31,10 @@ static Tolerance tolerance_of(const Use *input)
         return role == ROLE_B ? TOLERATES_NOTHING : TOLERATES_EARLIER_START;
     case SHAPE_PARTIAL:
     case SHAPE_ROW_REDUCE:
-    case SHAPE_COL_REDUCE:
         return TOLERATES_SAME_START;
+    case SHAPE_COL_REDUCE:
+        return operation == DO_ARGMAX || operation == DO_ARGMIN ? TOLERATES_NOTHING
+                                                                : TOLERATES_SAME_START;
     default:
         return TOLERATES_NOTHING;
     }
@@ -118,9 +121,17 @@ static bool clobbers(Placements *placements, const Use *input, Side in, Side out
     return must_coincide && has_member_in(distance, earliest, -1);
 }
 
+static bool is_unplaced_allocation(const Value *tile)
+{
+    const Op *op = tile->definer;
+    return op && op->kind == OP_ALLOC_TILE && !op_get(op, ROLE_ADDRESS);
+}
+
 static bool is_clobbered_by(Placements *placements, const Use *input, const Value *output)
 {
-    if (input->value == output && tolerance_of(input) != TOLERATES_NOTHING)
+    if (input->value == output)
+        return tolerance_of(input) == TOLERATES_NOTHING;
+    if (is_unplaced_allocation(input->value) && is_unplaced_allocation(output))
         return false;
     Places ins = places_of(placements, input->value);
     Places outs = places_of(placements, output);
@@ -137,12 +148,12 @@ bool is_clobbered(Placements *placements, const Use *input)
     const Op *op = input->user;
     const Type *type = input->value->type;
     /* A product accumulates in place by its nature. */
-    if (type->kind != TYPE_TILE_BUF || use_access(placements->target, input) != ACCESS_READ ||
+    if (type->kind != TYPE_TILE_BUF || use_info(input)->access != ACCESS_READ ||
         op_info(op)->shape == SHAPE_MATMUL)
         return false;
     for (const Use *output = op->operands; output < op->operands + op->operand_count; output++)
-        if (use_access(placements->target, output) & ACCESS_WRITE &&
-            output->value->type->space == type->space && use_info(output)->role != ROLE_SCRATCH &&
+        if (use_info(output)->access & ACCESS_WRITE && use_info(output)->role != ROLE_SCRATCH &&
+            output->value->type->space == type->space &&
             is_clobbered_by(placements, input, output->value))
             return true;
     return false;

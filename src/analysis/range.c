@@ -42,14 +42,6 @@ void assume_range(Ranges *ranges, const Value *value, Range range)
     ranges->facts.items[value->id] = facts;
 }
 
-Value *stated_extent(const Value *tile, Axis axis)
-{
-    const Op *maker = tile->definer;
-    while (maker && (maker->kind == OP_MULTI_TILE_GET || maker->kind == OP_BITCAST))
-        maker = op_get(maker, ROLE_A)->definer;
-    return maker ? op_get(maker, axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS) : NULL;
-}
-
 Range valid_range(Ranges *ranges, const Value *tile, Axis axis)
 {
     const Type *type = tile->type;
@@ -58,14 +50,6 @@ Range valid_range(Ranges *ranges, const Value *tile, Axis axis)
     int64_t most = type->dims[axis] == DYNAMIC ? INT64_MAX : type->dims[axis];
     const Value *stated = stated_extent(tile, axis);
     return stated ? range_clamp(range_of(ranges, stated), 0, most) : range_between(0, most);
-}
-
-/* Whether the value is a valid extent read from a tile, and which. */
-static bool reads_extent(const Value *value, Axis *axis)
-{
-    OpKind kind = value->definer->kind;
-    *axis = kind == OP_VALID_COLS || value->index == 1 ? AXIS_COL : AXIS_ROW;
-    return kind == OP_VALID_ROWS || kind == OP_VALID_COLS || kind == OP_GET_VALIDSHAPE;
 }
 
 /* Whether this is carried by an `scf.for` that adds a constant to it on each trip. */
@@ -99,7 +83,7 @@ static Inputs inputs_of(const Value *value)
     if (counts || induction_loop(value))
         for (int i = 0; i < 3; i++)
             add_input(&inputs, value->region->owner->operands[i].value);
-    else if (op && reads_extent(value, &axis))
+    else if (is_queried_extent(value, &axis))
         add_input(&inputs, stated_extent(op->operands->value, axis));
     else if (op && op_has(op, TRAIT_PURE) && op->operand_count <= MOST_INPUTS)
         for (uint32_t i = 0; i < op->operand_count; i++)
@@ -324,7 +308,7 @@ static Range result_range(Ranges *ranges, const Value *value)
     Axis axis;
     if (constant_integer(value, &constant))
         return range_exactly(constant);
-    if (reads_extent(value, &axis))
+    if (is_queried_extent(value, &axis))
         return valid_range(ranges, op->operands->value, axis);
     switch (op->kind) {
     case OP_SELECT:

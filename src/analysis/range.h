@@ -6,7 +6,7 @@
 #define PTOCC_ANALYSIS_RANGE_H
 
 #include "analysis/interval.h"
-#include "ir/ir.h"
+#include "analysis/valid_region.h"
 
 enum { MAX_AFFINE_TERMS = 6 };
 
@@ -38,9 +38,6 @@ Range range_at(Ranges *ranges, const Value *value, const Op *op);
 
 /* Takes the range as given, for a value that nothing has asked about yet. */
 void assume_range(Ranges *ranges, const Value *value, Range range);
-
-/* The value that a handle was given as a valid extent; NULL if its maker does not tell. */
-Value *stated_extent(const Value *tile, Axis axis);
 
 /* The range of a valid extent of a tile, value or handle. */
 Range valid_range(Ranges *ranges, const Value *tile, Axis axis);

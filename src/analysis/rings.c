@@ -2,8 +2,6 @@
 
 #include "ir/query.h"
 
-enum { DEFAULT_SLOTS = 8, SIGNALS_PER_RING = 2 };
-
 static const Op *reservation_named(const Op *function, const char *name)
 {
     WALK_OPS (op, function)
@@ -26,7 +24,7 @@ const Op *reserved_buffer(const Value *address)
     return NULL;
 }
 
-static bool carries(const Op *opening, Direction direction)
+bool carries(const Op *opening, Direction direction)
 {
     return op_integer(opening, ATTR_DIRECTIONS) >> direction & 1;
 }
@@ -118,7 +116,7 @@ static Direction direction_of(const Op *op)
     }
 }
 
-static Ring *find_ring(const RingArray *rings, const Op *op)
+Ring *ring_of(const RingArray *rings, const Op *op)
 {
     Cores core = op_info(op)->cores == CORE_VECTOR ? CORE_VECTOR : CORE_CUBE;
     for (size_t i = 0; i < rings->count; i++) {
@@ -130,21 +128,16 @@ static Ring *find_ring(const RingArray *rings, const Op *op)
     return NULL;
 }
 
-const Ring *ring_of(const RingArray *rings, const Op *op)
-{
-    return find_ring(rings, op);
-}
-
 static void scan_function(Arena *arena, RingArray *rings, const Op *function)
 {
     WALK_OPS (op, function) {
-        if (op->kind == OP_AIC_INITIALIZE_PIPE || op->kind == OP_AIV_INITIALIZE_PIPE) {
+        if (opens_pipe(op)) {
             for (Direction direction = TO_VECTOR; direction < DIRECTION_COUNT; direction++)
                 if (carries(op, direction))
                     add_end(arena, rings, op, direction);
         } else if (op_has(op, TRAIT_CROSS_CORE) && op_integer(op, ATTR_SPLIT) &&
-                   find_ring(rings, op)) {
-            find_ring(rings, op)->is_split = true;
+                   ring_of(rings, op)) {
+            ring_of(rings, op)->is_split = true;
         }
     }
 }

@@ -7,6 +7,12 @@
 
 typedef enum { TO_VECTOR, TO_CUBE, DIRECTION_COUNT } Direction;
 
+/* A pipe has so many slots unless it says otherwise, and they are shared out among its rings. */
+enum { DEFAULT_SLOTS = 8, SIGNALS_PER_RING = 2 };
+
+/* Whether the pipe that this op opens has a ring in that direction. */
+bool carries(const Op *opening, Direction direction);
+
 /* One direction of a pipe. Item n lies at base + n % slot_count * slot_bytes, in the consumer. */
 typedef struct {
     Direction direction;
@@ -24,7 +30,7 @@ typedef ARRAY(Ring) RingArray;
 RingArray find_rings(Arena *arena, const Kernel *kernel);
 
 /* The ring of a push, pop, free, `talloc_*` or `set_quant_*`; NULL if no pipe has its id. */
-const Ring *ring_of(const RingArray *rings, const Op *op);
+Ring *ring_of(const RingArray *rings, const Op *op);
 
 /* The `reserve_buffer` behind the result of that op or of an import; NULL if there is none. */
 const Op *reserved_buffer(const Value *address);

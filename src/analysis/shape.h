@@ -6,7 +6,7 @@
 #ifndef PTOCC_ANALYSIS_SHAPE_H
 #define PTOCC_ANALYSIS_SHAPE_H
 
-#include "ir/builder.h"
+#include "ir/ir.h"
 
 /* One extent of an operand, times `multiply`, over `divide`, rounded up. */
 typedef struct {
@@ -47,15 +47,5 @@ int input_agreements(const Op *op, Agreement agreements[MAX_AGREEMENTS]);
 
 /* The role of the row's n-th output tile, which a level-1 result stands for; or ROLE_NONE. */
 Role output_role(const Op *op, uint32_t index);
-
-/* An extent of a tile or view, or a scalar itself, as an index. */
-Value *build_extent(Builder *at, Value *value, Axis axis);
-
-/* A subview of all of a tile's storage, which only gives it other valid extents. Its sizes are
- * left out while the storage is open. */
-bool is_whole_view(const Op *op);
-
-/* The one user of a result, if that is such a view in the same region; else NULL. */
-const Op *sole_view_of(const Value *result);
 
 #endif

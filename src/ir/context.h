@@ -33,6 +33,8 @@ typedef struct {
     const Type *recent_types[RECENT_TYPES]; /* a cache in front of `types` */
     uint32_t value_count, op_count;         /* every id is below these */
     bool has_made[MOST_OP_KINDS];           /* see `may_contain` */
+    unsigned made_traits;                   /* the same, for `may_have_trait` */
+    bool has_only_buffers;                  /* `infer` found no level-1 tile */
     ConstantPool *constants;                /* while a pass has one open */
     SharedList *shared_lists;               /* see `share_attributes` */
     ARRAY(Diagnostic) diagnostics;

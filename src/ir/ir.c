@@ -19,6 +19,7 @@ Op *op_create(Context *ctx, OpKind kind, Location location)
     op->id = ctx->op_count++;
     op->location = location;
     ctx->has_made[kind] = true;
+    ctx->made_traits |= op_info(op)->traits;
     if (op_info(op)->regions)
         op->regions = NEW_ARRAY(&ctx->ir, Region, op_info(op)->regions);
     for (int i = 0; i < op_info(op)->regions; i++)

@@ -92,6 +92,11 @@ static inline bool may_contain(const Context *ctx, OpKind kind)
     return ctx->has_made[kind];
 }
 
+static inline bool may_have_trait(const Context *ctx, unsigned traits)
+{
+    return (ctx->made_traits & traits) != 0;
+}
+
 /* Making and placing ops. A new op has empty regions, and stands nowhere. */
 Op *op_create(Context *ctx, OpKind kind, Location location);
 void op_insert(Op *op, Region *region, Op *before); /* NULL: at the end */

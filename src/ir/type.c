@@ -61,6 +61,19 @@ const Type *type_open_tile(Context *ctx, TypeKind kind)
     return type_intern(ctx, &open);
 }
 
+const Type *type_row(Context *ctx, TypeKind kind, DType dtype, int64_t length)
+{
+    int64_t stored = round_up(max_of(length, 1), BLOCK_BYTES / dtype_bytes(dtype));
+    return type_intern(ctx, &(Type){.kind = kind,
+                                    .dtype = dtype,
+                                    .space = SPACE_VEC,
+                                    .layout = LAYOUT_ND,
+                                    .rank = AXIS_COUNT,
+                                    .fractal = DEFAULT_FRACTAL,
+                                    .dims = {1, stored},
+                                    .valid = {1, length}});
+}
+
 const Type *type_slot(Context *ctx, const Type *multi_tile)
 {
     Type slot = *multi_tile;

@@ -75,6 +75,9 @@ const Type *type_mask(Context *ctx, int lane_bits);
 const Type *type_opaque(Context *ctx, TypeKind kind);
 const Type *type_open_tile(Context *ctx, TypeKind kind);
 
+/* One row in vec memory, padded to whole blocks. */
+const Type *type_row(Context *ctx, TypeKind kind, DType dtype, int64_t length);
+
 /* The type of one slot of a multi-buffer. */
 const Type *type_slot(Context *ctx, const Type *multi_tile);
 

@@ -63,16 +63,28 @@ static Candidates find_candidates(Planner *planner, Lifetimes *lifetimes, Space 
             continue;
         unsigned directions = 0;
         Op *loop = transferring_loop(planner->ctx->target, lifetime->op->results[0], &directions);
-        if (!loop || trip_range(&planner->ranges, loop).high < 2 ||
+        if (!loop || trip_range(&planner->effects.ranges, loop).high < 2 ||
             !is_local_to_trip(planner, lifetime, loop))
             continue;
         /* A tile that is loaded, changed in place and stored keeps three pipes busy. */
         int64_t slots = directions == ACCESS_UPDATE && space == SPACE_VEC ? 3 : 2;
-        slots = min_of(slots, trip_range(&planner->ranges, loop).high);
+        slots = min_of(slots, trip_range(&planner->effects.ranges, loop).high);
         ARRAY_PUSH(&planner->ctx->scratch, &candidates,
                    (Candidate){lifetime, loop, *lifetime, slots, 1});
     }
     return candidates;
+}
+
+/* Valid extents may differ from trip to trip, so the slots are then whole and a window has them. */
+static const Type *slots_type(Context *ctx, const Candidate *candidate)
+{
+    const Op *allocation = candidate->lifetime->op;
+    Type multi = *allocation->results[0]->type;
+    multi.kind = TYPE_MULTI_TILE;
+    multi.count = candidate->slots;
+    for (Axis axis = AXIS_ROW; allocation->operand_count && axis < AXIS_COUNT; axis++)
+        multi.valid[axis] = multi.dims[axis];
+    return type_intern(ctx, &multi);
 }
 
 /* Tries at most `most` slots, for the tiles of at most `largest` bytes. */
@@ -85,7 +97,7 @@ static bool fits_with(Planner *planner, Lifetimes *lifetimes, Candidates *candid
         c->slots = c->single.bytes <= largest ? min_of(c->wanted, most) : 1;
         *c->lifetime = c->single;
         if (c->slots > 1) {
-            c->lifetime->bytes = c->slots * round_up(c->single.bytes, memory->alignment);
+            c->lifetime->bytes = storage_bytes(ctx->target, slots_type(ctx, c));
             c->lifetime->live = op_extent(&planner->order, c->loop);
         }
     }
@@ -117,16 +129,9 @@ static void give_slots(Context *ctx, const Candidate *candidate)
 {
     Op *allocation = candidate->lifetime->op;
     Value *tile = allocation->results[0];
-    Type multi = *tile->type;
-    multi.kind = TYPE_MULTI_TILE;
-    multi.count = candidate->slots;
-    /* Valid extents may differ from trip to trip, so the slots are whole and a window has them. */
-    bool is_windowed = allocation->operand_count != 0;
-    for (Axis axis = AXIS_ROW; is_windowed && axis < AXIS_COUNT; axis++)
-        multi.valid[axis] = multi.dims[axis];
     Builder at = builder_before(ctx, candidate->loop);
     at.location = allocation->location;
-    Value *slots = build_alloc(&at, type_intern(ctx, &multi), NULL, NULL);
+    Value *slots = build_alloc(&at, slots_type(ctx, candidate), NULL, NULL);
     slots->name =
         tile->name ? intern_name(ctx, arena_format(&ctx->scratch, "%s_slots", tile->name)) : NULL;
 
@@ -137,7 +142,7 @@ static void give_slots(Context *ctx, const Candidate *candidate)
     Value *slot = BUILD(&at, OP_MULTI_TILE_GET, type_slot(ctx, slots->type), {ROLE_A, slots},
                         {ROLE_INDEX, index})
                       ->results[0];
-    if (is_windowed)
+    if (allocation->operand_count)
         slot = build_window(&at, slot, tile->type, op_get(allocation, ROLE_VALID_ROWS),
                             op_get(allocation, ROLE_VALID_COLS));
     slot->name = tile->name;
@@ -163,17 +168,32 @@ static void double_buffer_function(Planner *planner, const Op *function)
                 give_slots(planner->ctx, &chosen[space].items[i]);
 }
 
-static bool has_loop(const Op *module)
+static bool is_used_in_one_loop(const Value *tile)
 {
+    const Op *outermost = NULL;
+    for (const Op *op = tile->uses ? tile->uses->user : NULL; op; op = op_parent(op))
+        outermost = op->kind == OP_FOR ? op : outermost;
+    FOR_EACH_USE (use, tile)
+        if (!op_contains(outermost, use->user))
+            return false;
+    return outermost != NULL;
+}
+
+/* A quick look, which spares most large kernels the search for lifetimes. */
+static bool may_have_candidates(const Context *ctx, const Op *module)
+{
+    if (!may_contain(ctx, OP_FOR))
+        return false;
     WALK_OPS (op, module)
-        if (op->kind == OP_FOR)
+        if (op->kind == OP_ALLOC_TILE && !op_get(op, ROLE_ADDRESS) &&
+            is_used_in_one_loop(op->results[0]))
             return true;
     return false;
 }
 
 bool double_buffer(Context *ctx, Op *module)
 {
-    if (!needs_planning(module) || !has_loop(module))
+    if (!may_have_candidates(ctx, module))
         return true;
     Planner planner;
     planner_init(&planner, ctx, module);

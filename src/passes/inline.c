@@ -173,11 +173,8 @@ static bool measure_call(Inliner *inliner, Function *caller, const Op *call, int
     return true;
 }
 
-static bool measure(Inliner *inliner, Function *function, int callers)
+static bool measure_body(Inliner *inliner, Function *function, int callers)
 {
-    if (function->state == MEASURED)
-        return true;
-    function->state = MEASURING;
     WALK_OPS (op, function->op) {
         function->size++;
         if (op->regions)
@@ -185,6 +182,16 @@ static bool measure(Inliner *inliner, Function *function, int callers)
         if (op->kind == OP_CALL && !measure_call(inliner, function, op, callers))
             return false;
     }
+    return true;
+}
+
+static bool measure(Inliner *inliner, Function *function, int callers)
+{
+    if (function->state == MEASURED)
+        return true;
+    function->state = MEASURING;
+    if (may_contain(inliner->ctx, OP_CALL) && !measure_body(inliner, function, callers))
+        return false;
     function->state = MEASURED;
     ARRAY_PUSH(&inliner->ctx->scratch, &inliner->callees_first, function);
     return true;
@@ -316,6 +323,8 @@ static void keep_with_peers(Inliner *inliner, Function *function)
     function->state = EXPANDED;
     if (function->call_depth)
         inline_into(inliner, function);
+    if (!may_contain(inliner->ctx, OP_IMPORT_BUFFER))
+        return;
     WALK_OPS (op, function->op)
         if (op->kind == OP_IMPORT_BUFFER)
             settle_peer(inliner, op, function->op);

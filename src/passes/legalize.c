@@ -29,18 +29,9 @@ static void name_pipes(Context *ctx, Op *op)
 
 static void add_scratch(Context *ctx, Op *op, int64_t elements)
 {
-    DType dtype = op_get(op, ROLE_A)->type->dtype;
-    int64_t cols = round_up(elements, BLOCK_BYTES / dtype_bytes(dtype));
-    Type row = {.kind = TYPE_TILE_BUF,
-                .dtype = dtype,
-                .space = SPACE_VEC,
-                .layout = LAYOUT_ND,
-                .rank = AXIS_COUNT,
-                .fractal = DEFAULT_FRACTAL,
-                .dims = {1, cols},
-                .valid = {1, cols}};
     Builder at = builder_before(ctx, op);
-    op_add_operand(ctx, op, ROLE_SCRATCH, build_alloc(&at, type_intern(ctx, &row), NULL, NULL));
+    const Type *row = type_row(ctx, TYPE_TILE_BUF, op_get(op, ROLE_A)->type->dtype, elements);
+    op_add_operand(ctx, op, ROLE_SCRATCH, build_alloc(&at, row, NULL, NULL));
 }
 
 /* The sorting instructions work on whole runs and whole lists. */
@@ -93,10 +84,11 @@ static bool has_own_pitch(Placements *placements, const Value *tile)
 static bool separate_input(Context *ctx, Placements *placements, Use *input)
 {
     Op *op = input->user;
-    Shape shape = op_info(op)->shape;
-    bool indexes_storage = shape == SHAPE_GATHER || shape == SHAPE_STATED;
+    /* A copy has a pitch of its own, which would change what the indices of a table mean. */
+    bool is_table =
+        (op->kind == OP_TGATHER || op->kind == OP_TGATHERB) && use_info(input)->role == ROLE_A;
     if (input->value->type->space != SPACE_VEC ||
-        (indexes_storage && !has_own_pitch(placements, input->value)))
+        (is_table && !has_own_pitch(placements, input->value)))
         return unsupported_at(ctx, input->location, "%s with %s overlapping its output",
                               op_name(op), value_label(ctx, input->value));
     Builder at = builder_before(ctx, op);

@@ -292,19 +292,9 @@ bool bufferize_ops(Bufferizer *bufferizer, const Region *region)
     return true;
 }
 
-static bool has_level1(const Op *module)
-{
-    WALK_OPS (op, module) {
-        FOR_EACH_DEFINED (value, op)
-            if (value->type->kind == TYPE_TILE || op_is_level1(op))
-                return true;
-    }
-    return false;
-}
-
 bool bufferize_with(Context *ctx, Op *module, bool reuses)
 {
-    if (!has_level1(module))
+    if (ctx->has_only_buffers)
         return true;
     Bufferizer bufferizer = {.ctx = ctx, .tiles = find_tiles(ctx, module), .reuses = reuses};
     FOR_EACH_FUNCTION (function, module) {

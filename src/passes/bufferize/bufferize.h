@@ -3,6 +3,7 @@
 #define PTOCC_PASSES_BUFFERIZE_BUFFERIZE_H
 
 #include "analysis/shape.h"
+#include "analysis/valid_region.h"
 #include "ir/query.h"
 #include "passes/bufferize/tiles.h"
 

@@ -28,10 +28,10 @@ Buffer *allocate(Builder *at, const Type *type, Value *const *extents, const cha
 
 static bool has_extent(const Value *handle, Axis axis, const Value *extent)
 {
-    const Op *query = extent->definer;
-    OpKind asks = axis == AXIS_ROW ? OP_VALID_ROWS : OP_VALID_COLS;
+    Axis asked;
     return given_extent(handle, axis) == extent ||
-           (query && query->kind == asks && op_get(query, ROLE_A) == handle);
+           (is_queried_extent(extent, &asked) && asked == axis &&
+            op_get(extent->definer, ROLE_A) == handle);
 }
 
 Value *view_as(Builder *at, Value *handle, const Type *type, Value *const *extents)

@@ -1,6 +1,6 @@
 #include "passes/bufferize/tiles.h"
 
-#include "analysis/shape.h"
+#include "analysis/valid_region.h"
 #include "ir/query.h"
 
 Tile *tile_of(const Tiles *tiles, const Value *value)

@@ -283,8 +283,12 @@ static void resolve_function(Context *ctx, Op *function)
 bool resolve_handles(Context *ctx, Op *module)
 {
     size_t errors = ctx->error_count;
+    bool has_pipes = may_have_trait(ctx, TRAIT_CROSS_CORE);
+    if (!has_pipes && !may_have_trait(ctx, TRAIT_REBINDS) && !may_contain(ctx, OP_DECLARE_TILE) &&
+        !may_contain(ctx, OP_DECLARE_GLOBAL))
+        return true;
     FOR_EACH_FUNCTION (function, module)
-        if (replace_pipe_handles(ctx, function))
+        if (!has_pipes || replace_pipe_handles(ctx, function))
             resolve_function(ctx, function);
     return ctx->error_count == errors;
 }

@@ -52,23 +52,6 @@ static bool check_countable(Context *ctx, const Op *op, const Value *tile)
     return note_calls(ctx, op);
 }
 
-static int64_t whole_blocks(DType dtype, int64_t elements)
-{
-    return round_up(max_of(elements, 1), BLOCK_BYTES / dtype_bytes(dtype));
-}
-
-static const Type *row_type(Context *ctx, TypeKind kind, DType dtype, int64_t length)
-{
-    return type_intern(ctx, &(Type){.kind = kind,
-                                    .dtype = dtype,
-                                    .space = SPACE_VEC,
-                                    .layout = LAYOUT_ND,
-                                    .rank = AXIS_COUNT,
-                                    .fractal = DEFAULT_FRACTAL,
-                                    .dims = {1, whole_blocks(dtype, length)},
-                                    .valid = {1, length}});
-}
-
 static const Type *with_kind(Context *ctx, const Type *tile, TypeKind kind)
 {
     Type type = *tile;
@@ -115,7 +98,7 @@ static void copy_rows(Builder *at, OpKind kind, Value *tile, Value *flat)
 /* A dense tile as the one row that its storage is. */
 static const Type *storage_row(Context *ctx, const Type *tile, TypeKind kind, int64_t length)
 {
-    Type type = *row_type(ctx, kind, tile->dtype, tile->dims[AXIS_ROW] * tile->dims[AXIS_COL]);
+    Type type = *type_row(ctx, kind, tile->dtype, tile->dims[AXIS_ROW] * tile->dims[AXIS_COL]);
     type.valid[AXIS_COL] = length;
     return type_intern(ctx, &type);
 }
@@ -127,7 +110,7 @@ static Value *flatten(Inference *inference, Builder *at, Value *tile)
     int64_t length = most_elements(inference, tile);
     if (type->layout == LAYOUT_DN)
         tile = build_unary(at, OP_TRESHAPE, tile, storage_row(ctx, type, type->kind, length));
-    Value *flat = build_alloc(at, row_type(ctx, TYPE_TILE_BUF, type->dtype, length), NULL, NULL);
+    Value *flat = build_alloc(at, type_row(ctx, TYPE_TILE_BUF, type->dtype, length), NULL, NULL);
     copy_rows(at, OP_TINSERT, tile, flat);
     return flat;
 }
@@ -150,7 +133,7 @@ static void unflatten_result(Inference *inference, Op *op, TypeKind flat_kind)
     shaped->name = flat->name;
     *facts_of(inference, shaped) = *facts_of(inference, flat);
     value_replace_uses(flat, shaped);
-    flat->type = row_type(ctx, flat_kind, type->dtype, length);
+    flat->type = type_row(ctx, flat_kind, type->dtype, length);
     copy_rows(&before_copy, OP_TEXTRACT, buffer, flat);
 }
 
@@ -165,7 +148,7 @@ static bool recount_offset(Inference *inference, Op *op)
     Builder at = builder_before(ctx, op);
     if (may_be_window(tile)) {
         Type own = *tile->type;
-        own.dims[AXIS_COL] = whole_blocks(own.dtype, own.dims[AXIS_COL]);
+        own.dims[AXIS_COL] = round_up(own.dims[AXIS_COL], BLOCK_BYTES / dtype_bytes(own.dtype));
         tile = build_unary(&at, OP_TMOV, tile, type_intern(ctx, &own));
         use_set(op_use(op, ROLE_A), tile);
     }

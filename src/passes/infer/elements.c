@@ -240,6 +240,9 @@ static DType usual_input(const Op *op, const OperandInfo *operand)
 
 static DType usual_result(Solver *solver, const Op *op, Role role)
 {
+    Axis axis;
+    if (is_queried_extent(op->results[0], &axis))
+        return DTYPE_INDEX;
     if (op_info(op)->operation == DO_COMPARE)
         return role == ROLE_NONE ? DTYPE_I1 : DTYPE_UI8;
     if (role == ROLE_DST_MAX || role == ROLE_DST_SCALE)
@@ -262,10 +265,6 @@ static DType usual_result(Solver *solver, const Op *op, Role role)
     case OP_TCI:
     case OP_TGATHER_COMPARE:
         return DTYPE_I32;
-    case OP_GET_VALIDSHAPE:
-    case OP_VALID_ROWS:
-    case OP_VALID_COLS:
-        return DTYPE_INDEX;
     default:
         return is_arg_reduction(op) ? DTYPE_I32 : DTYPE_OPEN;
     }

@@ -272,10 +272,9 @@ static void collect(Extents *extents)
         if (!touches_inferred(op))
             continue;
         ARRAY_PUSH(arena, &extents->ops, op);
-        bool asks =
-            op->kind == OP_VALID_ROWS || op->kind == OP_VALID_COLS || op->kind == OP_GET_VALIDSHAPE;
-        for (uint32_t i = 0; asks && i < op->result_count; i++) {
-            Axis axis = op->kind == OP_VALID_COLS ? AXIS_COL : (Axis)i;
+        Axis axis;
+        for (uint32_t i = 0; i < op->result_count && is_queried_extent(op->results[i], &axis);
+             i++) {
             Query query = {op->results[i], op->operands->value, axis, range_between(0, INT64_MAX)};
             ARRAY_PUSH(arena, &extents->queries, query);
         }

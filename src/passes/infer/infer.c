@@ -145,8 +145,8 @@ static void erase_if_unused(Op *op)
         op_erase(op);
 }
 
-/* `legalize` gives an op the scratch that it needs. A mask selection keeps its own for now, as that
- * tells it from the other reading. */
+/* `legalize` gives an op the scratch that it needs. A mask selection keeps its own, as that tells
+ * it from the other reading. */
 static void drop_inferred_scratch(Op *op)
 {
     Use *scratch = op_use(op, ROLE_SCRATCH);
@@ -265,6 +265,7 @@ bool infer_types(Context *ctx, Op *module)
     }
     if ((has_written || has_work) && !join_written_types(&inference))
         return false;
+    ctx->has_only_buffers = !has_work;
     if (!has_work)
         return true;
     prepare(ctx, module);

@@ -4,6 +4,7 @@
 #define PTOCC_PASSES_INFER_INFER_H
 
 #include "analysis/shape.h"
+#include "analysis/valid_region.h"
 #include "ir/query.h"
 #include "passes/infer/extent_graph.h"
 

@@ -86,13 +86,17 @@ static bool is_for_cube(SpaceSet wanted)
 }
 
 /* The cube's memories hold boxes, whose sides divide this. */
-static bool starts_at_box(const Op *op)
+static bool fits_boxes(const Op *op)
 {
     const int64_t side = max_of(16, BLOCK_BYTES / dtype_bytes(op->results[0]->type->dtype));
     int64_t row = 0;
     int64_t col = 0;
     constant_integer(op_get(op, ROLE_ROW), &row);
     constant_integer(op_get(op, ROLE_COL), &col);
+    const Attribute *sizes = op_attribute(op, ATTR_SIZES);
+    for (size_t i = 0; sizes && i < sizes->count; i++)
+        if (sizes->integers[i] % side != 0)
+            return false;
     return row % side == 0 && col % side == 0;
 }
 
@@ -103,7 +107,7 @@ static bool needs_plain_rows(const Op *op)
         op->results[0]->type->space > SPACE_VEC || !can_cross(op))
         return false;
     if (op->kind == OP_SUBVIEW || op->kind == OP_TEXTRACT)
-        return !starts_at_box(op);
+        return !fits_boxes(op);
     return op->kind == OP_TRESHAPE || op->kind == OP_TINSERT;
 }
 

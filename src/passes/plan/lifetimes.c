@@ -5,44 +5,46 @@
 #include "analysis/rings.h"
 #include "ir/query.h"
 
-typedef struct {
+/* The machine wants the operands of an MX product at multiples of this. */
+enum { MX_ALIGNMENT = 1024 };
+
+typedef struct Trace {
     size_t index;
+    Extent scope;   /* of the op outside which the contents do not last */
     Extent direct;  /* over the accesses, and the loops around them that do not hold `start` */
     Extent carried; /* over the accesses and all their loops */
     /* The first access, if it writes the whole tile and every other comes after it on the same
      * trip. No loop around it then carries anything. */
     const Op *start;
+    bool is_shared; /* it has an address, and passes its contents on under other names */
     bool is_pinned; /* lasts for the whole function */
 } Trace;
 
 typedef struct {
     Planner *planner;
     Lifetimes lifetimes;
-    Map traces; /* by root */
+    Extent whole;
+    RingArray rings;
     SpaceSet untraced;
+    ARRAY(Extent) loops; /* around the current op, from the outermost */
+    const Op *group;     /* the vector scope or fused group around it, whose ops count as one */
 } Collector;
 
 void planner_init(Planner *planner, Context *ctx, const Op *module)
 {
     *planner = (Planner){.ctx = ctx,
                          .order = order_ops(ctx, &ctx->scratch, module),
-                         .ranges = {.arena = &ctx->scratch}};
-    planner->placements = (Placements){.target = ctx->target, .ranges = &planner->ranges};
-}
-
-bool needs_planning(const Op *module)
-{
-    WALK_OPS (op, module)
-        if (op_has(op, TRAIT_ALLOCATES)
-                ? !op_get(op, ROLE_ADDRESS)
-                : op->kind == OP_RESERVE_BUFFER && !op_attribute(op, ATTR_BASE))
-            return true;
-    return false;
+                         .traces = NEW_ARRAY(&ctx->scratch, Trace *, ctx->value_count),
+                         .value_count = ctx->value_count};
+    effects_init(&planner->effects, ctx, &ctx->scratch);
 }
 
 const char *lifetime_label(Context *ctx, const Lifetime *lifetime)
 {
-    return lifetime->op->result_count ? value_label(ctx, lifetime->op->results[0]) : "a ring";
+    const Op *op = lifetime->op;
+    if (op->regions)
+        return "a pointer";
+    return op->result_count ? value_label(ctx, op->results[0]) : "a ring";
 }
 
 static bool is_within(Extent inner, Extent outer)
@@ -50,14 +52,10 @@ static bool is_within(Extent inner, Extent outer)
     return inner.first >= outer.first && inner.last <= outer.last;
 }
 
-/* The ops of a vector scope or a fused group run interleaved, so they count as one. */
-static const Op *issuing_op(const Op *op)
+static Trace *trace_of(const Collector *collector, const Value *root)
 {
-    const Op *issuer = op;
-    for (; op->kind != OP_FUNC; op = op_parent(op))
-        if (op->kind == OP_VECSCOPE || op->kind == OP_FUSION_REGION)
-            issuer = op;
-    return issuer;
+    const Planner *planner = collector->planner;
+    return root && root->id < planner->value_count ? planner->traces[root->id] : NULL;
 }
 
 static bool precedes_on_trip(const Order *order, const Op *start, const Op *op)
@@ -76,24 +74,25 @@ static void advance_start(Trace *trace, const Order *order, const Op *op, bool o
     }
 }
 
+/* Covers the outermost loop around the current op that does not hold `kept_out`. */
+static void cover_loop(const Collector *collector, Extent *live, Extent kept_out)
+{
+    size_t depth = 0;
+    while (depth < collector->loops.count && is_within(kept_out, collector->loops.items[depth]))
+        depth++;
+    if (depth < collector->loops.count)
+        extent_cover(live, collector->loops.items[depth]);
+}
+
 static void touch(Collector *collector, Trace *trace, const Op *op, bool overwrites)
 {
     const Order *order = &collector->planner->order;
-    const Lifetime *lifetime = &collector->lifetimes.all.items[trace->index];
-    /* Tiles at given addresses pass their contents on under other names. */
-    bool is_shared = lifetime->is_fixed && !collector->planner->reports;
-    const Op *scope = is_shared ? op_enclosing(op, OP_FUNC) : op_parent(lifetime->op);
-    advance_start(trace, order, op, overwrites && !is_shared);
+    advance_start(trace, order, op, overwrites && !trace->is_shared);
     extent_cover(&trace->direct, op_extent(order, op));
     extent_cover(&trace->carried, op_extent(order, op));
-    for (const Op *outer = op_parent(op);
-         !is_within(op_extent(order, scope), op_extent(order, outer)); outer = op_parent(outer)) {
-        if (!op_has(outer, TRAIT_LOOP))
-            continue;
-        extent_cover(&trace->carried, op_extent(order, outer));
-        if (trace->start && !is_within(op_extent(order, trace->start), op_extent(order, outer)))
-            extent_cover(&trace->direct, op_extent(order, outer));
-    }
+    cover_loop(collector, &trace->carried, trace->scope);
+    if (trace->start)
+        cover_loop(collector, &trace->direct, op_extent(order, trace->start));
 }
 
 /* Past such a use the pointer can no longer be followed. */
@@ -110,9 +109,11 @@ static bool escapes(const Use *use)
 static bool reads_root(Collector *collector, const Op *op, const Value *root)
 {
     for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
-        if (!(use_access(collector->planner->ctx->target, use) & ACCESS_READ))
+        if (!(use_access(collector->planner->ctx->target, use) & ACCESS_READ) ||
+            use->value->type->space != root->type->space ||
+            (use->value != root && trace_of(collector, use->value)))
             continue;
-        Places places = places_of(&collector->planner->placements, use->value);
+        Places places = places_of(&collector->planner->effects.placements, use->value);
         for (size_t i = 0; i < places.count; i++)
             if (places.items[i].root == root)
                 return true;
@@ -120,14 +121,23 @@ static bool reads_root(Collector *collector, const Op *op, const Value *root)
     return false;
 }
 
-static void note_place(Collector *collector, const Use *use, Access access, const Value *root)
+static void note_scaling(Lifetime *lifetime, const Use *use)
+{
+    Role role = use_info(use)->role;
+    if (role == ROLE_A || role == ROLE_B)
+        lifetime->alignment = MX_ALIGNMENT;
+    if ((role == ROLE_A_SCALE || role == ROLE_B_SCALE) && !lifetime->is_fixed &&
+        !lifetime->scaled_in) {
+        lifetime->scaled_in = use->user;
+        lifetime->scaled_role = role == ROLE_A_SCALE ? ROLE_A : ROLE_B;
+    }
+}
+
+static void note_root(Collector *collector, const Use *use, Access access, const Value *root)
 {
     const Op *op = use->user;
-    Trace *trace = root ? map_get(&collector->traces, root) : NULL;
-    if (!trace)
-        return;
+    Trace *trace = trace_of(collector, root);
     Lifetime *lifetime = &collector->lifetimes.all.items[trace->index];
-    Role role = use_info(use)->role;
     if (op_has(op, TRAIT_TERMINATOR)) {
         /* A handle that a loop carries may outlive the trip that allocated it. */
         if (op_contains(op_parent(op), lifetime->op))
@@ -135,16 +145,44 @@ static void note_place(Collector *collector, const Use *use, Access access, cons
         return;
     }
     /* Another core is not in step with this one. */
-    trace->is_pinned |= escapes(use) || !(op_cores(op) & space_cores(lifetime->space));
-    if ((role == ROLE_A_SCALE || role == ROLE_B_SCALE) && !lifetime->is_fixed &&
-        !lifetime->scaled_in) {
-        lifetime->scaled_in = op;
-        lifetime->scaled_role = role == ROLE_A_SCALE ? ROLE_A : ROLE_B;
-    }
-    const Op *issuer = issuing_op(op);
+    if (op_info(op)->pipe != PIPE_V || use->value->type->kind == TYPE_POINTER)
+        trace->is_pinned |= escapes(use) || !(op_cores(op) & space_cores(lifetime->space));
+    if (op_info(op)->shape == SHAPE_MATMUL && op_get(op, ROLE_A_SCALE))
+        note_scaling(lifetime, use);
+    const Op *issuer = collector->group ? collector->group : op;
+    bool may_start = !trace->direct.first || trace->start;
     bool is_whole = use->value == root && (issuer == op || op_parent(op) == issuer);
     touch(collector, trace, issuer,
-          access == ACCESS_WRITE && is_whole && !reads_root(collector, op, root));
+          may_start && access == ACCESS_WRITE && is_whole && !reads_root(collector, op, root));
+}
+
+static void add_lifetime(Collector *collector, Lifetime lifetime)
+{
+    Context *ctx = collector->planner->ctx;
+    lifetime.is_fixed = lifetime.address != DYNAMIC;
+    lifetime.alignment = ctx->target->memories[lifetime.space].placement;
+    ARRAY_PUSH(&ctx->scratch, &collector->lifetimes.all, lifetime);
+}
+
+/* What a pointer from an integer reaches is the author's for the whole function. */
+static void note_bare_address(Collector *collector, const Use *use)
+{
+    Space space = use->value->type->space;
+    int64_t size = collector->planner->ctx->target->memories[space].size;
+    Footprints touched = op_footprints(&collector->planner->effects, use->user, (Phases){0});
+    for (size_t i = 0; i < touched.count; i++) {
+        const Footprint *bytes = touched.items[i];
+        if (bytes->operand != use->value)
+            continue;
+        if (bytes->is_anywhere || bytes->begin < 0 || bytes->end >= size)
+            collector->lifetimes.strays[space] = use;
+        else
+            add_lifetime(collector, (Lifetime){.op = owner_of(use->value),
+                                               .space = space,
+                                               .bytes = bytes->end - bytes->begin,
+                                               .address = bytes->begin,
+                                               .live = collector->whole});
+    }
 }
 
 static void note_use(Collector *collector, const Use *use)
@@ -157,40 +195,44 @@ static void note_use(Collector *collector, const Use *use)
     bool is_carried = op_has(op, TRAIT_TERMINATOR) && op_has(op_parent(op), TRAIT_LOOP);
     if (access == ACCESS_NONE && !is_carried && !escapes(use))
         return;
-    Places places = places_of(&collector->planner->placements, use->value);
+    if (trace_of(collector, use->value)) {
+        note_root(collector, use, access, use->value);
+        return;
+    }
+    Places places = places_of(&collector->planner->effects.placements, use->value);
     if (places.unknown)
         collector->untraced |= SPACE_BIT(space);
-    for (size_t i = 0; i < places.count; i++)
-        note_place(collector, use, access, places.items[i].root);
-}
-
-static void add_lifetime(Collector *collector, Lifetime lifetime)
-{
-    lifetime.is_fixed = lifetime.address != DYNAMIC;
-    ARRAY_PUSH(&collector->planner->ctx->scratch, &collector->lifetimes.all, lifetime);
+    for (size_t i = 0; i < places.count; i++) {
+        if (trace_of(collector, places.items[i].root))
+            note_root(collector, use, access, places.items[i].root);
+        else if (!places.items[i].root && access != ACCESS_NONE)
+            note_bare_address(collector, use);
+    }
 }
 
 static void add_allocation(Collector *collector, Op *op)
 {
-    Context *ctx = collector->planner->ctx;
+    Planner *planner = collector->planner;
+    Context *ctx = planner->ctx;
     const Value *tile = op->results[0];
     Lifetime lifetime = {.op = op,
                          .space = tile->type->space,
                          .bytes = storage_bytes(ctx->target, tile->type),
                          .address = DYNAMIC};
     Range address;
-    if (root_address(&collector->planner->ranges, tile, &address)) {
+    if (root_address(&planner->effects.ranges, tile, &address)) {
         address = range_clamp(address, 0, ctx->target->memories[lifetime.space].size);
         lifetime.address = address.low;
         lifetime.bytes += address.high - address.low;
     }
-    Trace *trace = NEW(&ctx->scratch, Trace);
+    Trace *trace = planner->traces[tile->id] = NEW(&ctx->scratch, Trace);
     trace->index = collector->lifetimes.all.count;
-    map_put(&collector->traces, tile, trace);
+    trace->is_shared = lifetime.address != DYNAMIC && !planner->reports;
+    trace->scope = trace->is_shared ? collector->whole : op_extent(&planner->order, op_parent(op));
     add_lifetime(collector, lifetime);
 }
 
-static void add_reservation(Collector *collector, Op *op, Extent whole)
+static void add_reservation(Collector *collector, Op *op)
 {
     add_lifetime(
         collector,
@@ -198,12 +240,13 @@ static void add_reservation(Collector *collector, Op *op, Extent whole)
                    .space = (Space)op_integer(op, ATTR_LOCATION),
                    .bytes = op_integer(op, ATTR_SIZE),
                    .address = op_attribute(op, ATTR_BASE) ? op_integer(op, ATTR_BASE) : DYNAMIC,
-                   .live = whole});
+                   .live = collector->whole});
 }
 
 /* A ring at a bare address has no reservation that would keep its memory. */
-static void add_bare_rings(Collector *collector, Op *opening, const RingArray *rings, Extent whole)
+static void add_bare_rings(Collector *collector, Op *opening)
 {
+    const RingArray *rings = &collector->rings;
     for (size_t i = 0; i < rings->count; i++) {
         const Ring *ring = &rings->items[i];
         const Value *buffer =
@@ -214,20 +257,20 @@ static void add_bare_rings(Collector *collector, Op *opening, const RingArray *r
                                                .space = ring->space,
                                                .bytes = ring->slot_bytes * ring->slot_count,
                                                .address = ring->base,
-                                               .live = whole});
+                                               .live = collector->whole});
     }
 }
 
-static void finish(Collector *collector, Extent whole)
+static void finish(Collector *collector)
 {
     for (size_t i = 0; i < collector->lifetimes.all.count; i++) {
         Lifetime *lifetime = &collector->lifetimes.all.items[i];
         if (!op_has(lifetime->op, TRAIT_ALLOCATES))
             continue;
-        const Trace *trace = map_get(&collector->traces, lifetime->op->results[0]);
+        const Trace *trace = trace_of(collector, lifetime->op->results[0]);
         lifetime->live = trace->start ? trace->direct : trace->carried;
         if (trace->is_pinned || collector->untraced & SPACE_BIT(lifetime->space))
-            lifetime->live = whole;
+            lifetime->live = collector->whole;
     }
 }
 
@@ -237,33 +280,55 @@ static void extend_operands_over_scales(Collector *collector)
         const Lifetime *scales = &collector->lifetimes.all.items[i];
         if (!scales->scaled_in)
             continue;
-        Places places = places_of(&collector->planner->placements,
+        Places places = places_of(&collector->planner->effects.placements,
                                   op_get(scales->scaled_in, scales->scaled_role));
-        const Trace *operand =
-            places.count ? map_get(&collector->traces, places.items->root) : NULL;
+        const Trace *operand = places.count ? trace_of(collector, places.items->root) : NULL;
         if (operand)
             extent_cover(&collector->lifetimes.all.items[operand->index].live, scales->live);
     }
 }
 
+static void note_op(Collector *collector, Op *op)
+{
+    if (op_has(op, TRAIT_ALLOCATES))
+        add_allocation(collector, op);
+    else if (op->kind == OP_RESERVE_BUFFER)
+        add_reservation(collector, op);
+    else if (opens_pipe(op))
+        add_bare_rings(collector, op);
+    collector->lifetimes.has_own_sync |= op_has(op, TRAIT_SYNC);
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        note_use(collector, &op->operands[i]);
+}
+
+static void note_regions(Collector *collector, const Op *owner)
+{
+    Planner *planner = collector->planner;
+    const Op *outer_group = collector->group;
+    size_t depth = collector->loops.count;
+    if (!outer_group && op_is_vector_group(owner))
+        collector->group = owner;
+    if (op_has(owner, TRAIT_LOOP))
+        ARRAY_PUSH(&planner->ctx->scratch, &collector->loops, op_extent(&planner->order, owner));
+    for (int i = 0; i < op_info(owner)->regions; i++) {
+        FOR_EACH_OP (op, &owner->regions[i]) {
+            note_op(collector, op);
+            if (op->regions)
+                note_regions(collector, op);
+        }
+    }
+    collector->group = outer_group;
+    collector->loops.count = depth;
+}
+
 Lifetimes collect_lifetimes(Planner *planner, const Op *function)
 {
-    Arena *arena = &planner->ctx->scratch;
-    Collector collector = {.planner = planner, .traces = {.arena = arena}};
-    Extent whole = op_extent(&planner->order, function);
-    RingArray rings = find_rings(arena, &(Kernel){.cube = function->regions->owner});
-    WALK_OPS (op, function) {
-        if (op_has(op, TRAIT_ALLOCATES))
-            add_allocation(&collector, op);
-        else if (op->kind == OP_RESERVE_BUFFER)
-            add_reservation(&collector, op, whole);
-        else if (op->kind == OP_AIC_INITIALIZE_PIPE || op->kind == OP_AIV_INITIALIZE_PIPE)
-            add_bare_rings(&collector, op, &rings, whole);
-        collector.lifetimes.has_own_sync |= op_has(op, TRAIT_SYNC);
-        for (uint32_t i = 0; i < op->operand_count; i++)
-            note_use(&collector, &op->operands[i]);
-    }
-    finish(&collector, whole);
+    Collector collector = {.planner = planner, .whole = op_extent(&planner->order, function)};
+    if (may_have_trait(planner->ctx, TRAIT_CROSS_CORE))
+        collector.rings =
+            find_rings(&planner->ctx->scratch, &(Kernel){.cube = function->regions->owner});
+    note_regions(&collector, function);
+    finish(&collector);
     extend_operands_over_scales(&collector);
     return collector.lifetimes;
 }

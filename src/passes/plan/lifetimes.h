@@ -2,13 +2,13 @@
 #ifndef PTOCC_PASSES_PLAN_LIFETIMES_H
 #define PTOCC_PASSES_PLAN_LIFETIMES_H
 
+#include "analysis/effects.h"
 #include "analysis/liveness.h"
-#include "analysis/placement.h"
 
 typedef struct Lifetime {
-    Op *op; /* the allocation, the `reserve_buffer`, or the opening of a ring */
+    Op *op; /* an allocation, a `reserve_buffer`, the opening of a ring, or a pointer */
     Space space;
-    int64_t bytes;
+    int64_t bytes, alignment;
     int64_t address; /* DYNAMIC until it is placed */
     bool is_fixed;   /* by the author */
     Extent live;     /* `first` is 0 if nothing accesses it, and it then needs no memory */
@@ -21,21 +21,20 @@ typedef struct Lifetime {
 typedef struct {
     ARRAY(Lifetime) all; /* in the order of the text */
     bool has_own_sync;
+    const Use *strays[SPACE_COUNT]; /* of a pointer from an integer that may reach any byte */
 } Lifetimes;
 
 /* What the functions of a module share. It lives in `ctx->scratch`, and must stay where it is. */
 typedef struct {
     Context *ctx;
     Order order;
-    Ranges ranges;
-    Placements placements;
+    Effects effects;
+    struct Trace **traces; /* by the value id of an allocation */
+    uint32_t value_count;
     bool reports; /* follows each tile by its name, also where it has an address */
 } Planner;
 
 void planner_init(Planner *planner, Context *ctx, const Op *module);
-
-/* Whether anything in the module is left for the compiler to place. */
-bool needs_planning(const Op *module);
 
 Lifetimes collect_lifetimes(Planner *planner, const Op *function);
 

@@ -32,9 +32,14 @@ static int compare_ranked(const void *first, const void *second)
     return (a->item > b->item) - (a->item < b->item);
 }
 
+/* Most rankings are in order already. */
 static void sort_ranking(Ranking *ranking)
 {
-    if (ranking->count > 1)
+    size_t sorted = 1;
+    while (sorted < ranking->count &&
+           compare_ranked(&ranking->items[sorted - 1], &ranking->items[sorted]) < 0)
+        sorted++;
+    if (sorted < ranking->count)
         qsort(ranking->items, ranking->count, sizeof(Ranked), compare_ranked);
 }
 
@@ -171,7 +176,7 @@ static Ranked rank(Strategy strategy, const Block *block, size_t index)
 }
 
 /* Returns the end of the highest block that it placed. */
-static int64_t place_all(Context *ctx, Blocks *blocks, Strategy strategy, int64_t alignment)
+static int64_t place_all(Context *ctx, Blocks *blocks, Strategy strategy)
 {
     ArenaMark mark = arena_mark(&ctx->scratch);
     Ranking queue = {0};
@@ -188,7 +193,7 @@ static int64_t place_all(Context *ctx, Blocks *blocks, Strategy strategy, int64_
         Block *block = &blocks->items[queue.items[i].item];
         taken.count = 0;
         find_taken(&ctx->scratch, blocks->items, blocks->count, block->live, &taken);
-        block->address = first_gap(&taken, block->bytes, alignment);
+        block->address = first_gap(&taken, block->bytes, block->lifetime->alignment);
         end = max_of(end, block->address + block->bytes);
     }
     arena_rewind(&ctx->scratch, mark);
@@ -206,7 +211,7 @@ Packing pack_space(Context *ctx, Lifetimes *lifetimes, Space space)
     packing.end = INT64_MAX;
     for (Strategy strategy = 0; strategy < STRATEGY_COUNT && packing.end > packing.peak;
          strategy++) {
-        int64_t end = place_all(ctx, &blocks, strategy, memory->placement);
+        int64_t end = place_all(ctx, &blocks, strategy);
         for (size_t i = 0; i < blocks.count && end < packing.end; i++)
             if (blocks.items[i].lifetime)
                 blocks.items[i].lifetime->address = blocks.items[i].address;

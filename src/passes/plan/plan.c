@@ -85,7 +85,7 @@ static bool pack_without_reuse(Context *ctx, Lifetimes *lifetimes, Space space)
     for (size_t i = 0; i < lifetimes->all.count && end <= memory->usable; i++) {
         Lifetime *lifetime = &lifetimes->all.items[i];
         if (is_open_in(lifetime, space)) {
-            lifetime->address = round_up(end, memory->placement);
+            lifetime->address = round_up(end, lifetime->alignment);
             end = lifetime->address + lifetime->bytes;
         }
     }
@@ -97,6 +97,13 @@ static bool place_space(Context *ctx, Lifetimes *lifetimes, Space space)
     bool is_needed = false;
     for (size_t i = 0; i < lifetimes->all.count && !is_needed; i++)
         is_needed = is_open_in(&lifetimes->all.items[i], space);
+    const Use *stray = lifetimes->strays[space];
+    if (is_needed && stray) {
+        warning_at(ctx, stray->location,
+                   "%s is made from an integer, and may reach the tiles that the compiler places",
+                   value_label(ctx, stray->value));
+        note_at(ctx, stray->value->location, "take it from a tile with pto.tile_buf_addr");
+    }
     if (!is_needed || (lifetimes->has_own_sync && pack_without_reuse(ctx, lifetimes, space)))
         return true;
     Packing packing = pack_space(ctx, lifetimes, space);
@@ -128,9 +135,9 @@ static void set_address(Addresses *addresses, Op *op, int64_t address)
 /* DYNAMIC unless the handle has one constant address. */
 static int64_t address_of(Planner *planner, const Value *handle)
 {
-    Places places = places_of(&planner->placements, handle);
+    Places places = places_of(&planner->effects.placements, handle);
     Range address;
-    if (places.count != 1 || !root_address(&planner->ranges, places.items->root, &address))
+    if (places.count != 1 || !root_address(&planner->effects.ranges, places.items->root, &address))
         return DYNAMIC;
     address = range_add(address, places.items->offset);
     return range_is_exact(address) ? address.low : DYNAMIC;
@@ -165,6 +172,16 @@ static bool plan_function(Planner *planner, Op *function)
         if (lifetimes.all.items[i].scaled_in)
             ok = place_scales(planner, &addresses, &lifetimes.all.items[i]);
     return ok;
+}
+
+static bool needs_planning(const Op *module)
+{
+    WALK_OPS (op, module)
+        if (op_has(op, TRAIT_ALLOCATES)
+                ? !op_get(op, ROLE_ADDRESS)
+                : op->kind == OP_RESERVE_BUFFER && !op_attribute(op, ATTR_BASE))
+            return true;
+    return false;
 }
 
 bool plan_memory(Context *ctx, Op *module)

@@ -50,7 +50,7 @@ static void need_op(Marker *marker, Op *op)
 
 static void follow(Marker *marker, const Value *value)
 {
-    need_op(marker, value->definer ? value->definer : value->region->owner);
+    need_op(marker, owner_of(value));
     Use *sources[2];
     int count = value_sources(value, sources);
     for (int i = 0; i < count; i++)

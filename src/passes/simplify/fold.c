@@ -228,7 +228,7 @@ static bool has_static_shape(const Type *type)
 }
 
 /* Whether the handle's pitch is that of its type, as a reshaped handle's is. */
-static bool has_own_pitch(const Value *handle)
+static bool is_plainly_whole(const Value *handle)
 {
     return handle->type->kind == TYPE_POINTER || defined_by(handle, OP_ALLOC_TILE) ||
            defined_by(handle, OP_TRESHAPE);
@@ -245,21 +245,18 @@ static Value *fold_reinterpretation(Op *op)
     if (earlier && op_get(earlier, ROLE_A)->type->kind == type->kind &&
         op_get(earlier, ROLE_A)->type->space == type->space)
         use_set(source, op_get(earlier, ROLE_A));
-    bool keeps_pitch = op->kind != OP_TRESHAPE || has_own_pitch(source->value);
+    bool keeps_pitch = op->kind != OP_TRESHAPE || is_plainly_whole(source->value);
     return source->value->type == type && keeps_pitch ? source->value : NULL;
 }
 
 static Value *fold_result(Builder *at, Ranges *ranges, Op *op, uint32_t index)
 {
+    Axis axis;
+    if (is_queried_extent(op->results[index], &axis))
+        return fold_valid_extent(at, op_get(op, ROLE_A), axis);
     switch (op->kind) {
     case OP_SELECT:
         return fold_select(op);
-    case OP_GET_VALIDSHAPE:
-        return fold_valid_extent(at, op_get(op, ROLE_A), (Axis)index);
-    case OP_VALID_ROWS:
-        return fold_valid_extent(at, op_get(op, ROLE_A), AXIS_ROW);
-    case OP_VALID_COLS:
-        return fold_valid_extent(at, op_get(op, ROLE_A), AXIS_COL);
     case OP_VIEW_DIM:
     case OP_VIEW_STRIDE:
         return fold_view_query(op);

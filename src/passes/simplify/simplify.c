@@ -40,18 +40,22 @@ static bool is_speculable(const Op *op)
     return constant_integer(op_get(op, ROLE_B), &divisor) && divisor > 0;
 }
 
-static bool is_invariant(const Op *op)
+static bool has_operand_from(const Op *op, const Region *region)
 {
     for (uint32_t i = 0; i < op->operand_count; i++)
-        if (value_region(op->operands[i].value) == op->parent)
-            return false;
-    return op_has(op_parent(op), TRAIT_LOOP);
+        if (value_region(op->operands[i].value) == region)
+            return true;
+    return false;
 }
 
+/* Moves the op out of the loops around it that define none of its operands. */
 static void hoist(Op *op)
 {
-    while (is_invariant(op))
-        op_move(op, op_parent(op)->parent, op_parent(op));
+    Op *place = op;
+    while (op_has(op_parent(place), TRAIT_LOOP) && !has_operand_from(op, place->parent))
+        place = op_parent(place);
+    if (place != op)
+        op_move(op, place->parent, place);
 }
 
 static void gather_constant(Simplifier *simplifier, Op *op)

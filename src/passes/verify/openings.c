@@ -2,13 +2,6 @@
 
 #include "ir/conversion.h"
 
-enum { DEFAULT_SLOTS = 8 };
-
-bool carries(const Op *opening, Direction direction)
-{
-    return op_integer(opening, ATTR_DIRECTIONS) >> direction & 1;
-}
-
 static int count_rings(const Op *opening)
 {
     return carries(opening, TO_VECTOR) + carries(opening, TO_CUBE);

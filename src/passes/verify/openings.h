@@ -5,9 +5,8 @@
 #include "analysis/rings.h"
 #include "passes/verify/verifier.h"
 
-enum { SIGNALS = 16, SIGNALS_PER_RING = 2 };
+enum { SIGNALS = 16 };
 
-bool carries(const Op *opening, Direction direction);
 const char *direction_name(Direction direction);
 
 /* The attribute, or what it is when left out. */
