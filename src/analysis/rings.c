@@ -29,6 +29,13 @@ bool carries(const Op *opening, Direction direction)
     return op_integer(opening, ATTR_DIRECTIONS) >> direction & 1;
 }
 
+int64_t slots_of(const Op *opening)
+{
+    if (op_attribute(opening, ATTR_SLOT_COUNT))
+        return op_integer(opening, ATTR_SLOT_COUNT);
+    return DEFAULT_SLOTS >> (carries(opening, TO_VECTOR) && carries(opening, TO_CUBE));
+}
+
 static const Value *buffer_of(const Op *opening, Direction direction)
 {
     return op_get(opening, direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
@@ -74,14 +81,12 @@ static Ring new_ring(const Op *opening, Direction direction, size_t earlier)
                  .space = direction == TO_VECTOR ? SPACE_VEC : SPACE_MAT,
                  .base = base_of(opening, direction),
                  .slot_bytes = op_integer(opening, ATTR_SLOT_SIZE),
-                 .slot_count = op_integer(opening, ATTR_SLOT_COUNT),
+                 .slot_count = slots_of(opening),
                  .signal = (int64_t)earlier * SIGNALS_PER_RING,
                  .is_global = op_get(opening, ROLE_GM_TENSOR) != NULL};
     if (op_attribute(opening, ATTR_FLAG_BASE))
         ring.signal = op_integer(opening, ATTR_FLAG_BASE) +
                       (is_two_way && direction == TO_CUBE ? SIGNALS_PER_RING : 0);
-    if (!ring.slot_count)
-        ring.slot_count = DEFAULT_SLOTS >> is_two_way;
     /* Where the ring proper lies in global memory, the consumer keeps only a few of its slots. */
     if (op_integer(opening, ATTR_LOCAL_SLOT_COUNT) > 0 && !ring.is_global)
         ring.slot_count = op_integer(opening, ATTR_LOCAL_SLOT_COUNT);

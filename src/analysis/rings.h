@@ -13,6 +13,9 @@ enum { DEFAULT_SLOTS = 8, SIGNALS_PER_RING = 2 };
 /* Whether the pipe that this op opens has a ring in that direction. */
 bool carries(const Op *opening, Direction direction);
 
+/* The slots of each of its rings. */
+int64_t slots_of(const Op *opening);
+
 /* One direction of a pipe. Item n lies at base + n % slot_count * slot_bytes, in the consumer. */
 typedef struct {
     Direction direction;

@@ -71,11 +71,8 @@ static bool is_plain_view(const Op *op, const Value *view)
 
 static ExtentRule pattern_rule(const Op *op, Axis axis)
 {
-    MaskPattern pattern = (MaskPattern)op_integer(op, ATTR_PATTERN);
     Axis along = op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;
-    int64_t period = pattern == PATTERN_0101 || pattern == PATTERN_1010 ? 2 : 4;
-    if (axis != along || pattern == PATTERN_1111)
-        period = 1;
+    int64_t period = axis == along ? pattern_period(op) : 1;
     Term a = term(op, ROLE_A, axis);
     return RULE(SHARED, op->kind == OP_TSCATTER ? scaled(a, period, 1) : scaled(a, 1, period));
 }

@@ -179,6 +179,12 @@ bool indexes_rows(const Op *op)
     return columns == 1 || columns != width_of(op_get(op, ROLE_A)->type);
 }
 
+int64_t pattern_period(const Op *op)
+{
+    int64_t pattern = op_integer(op, ATTR_PATTERN);
+    return pattern == PATTERN_1111 ? 1 : pattern == PATTERN_0101 || pattern == PATTERN_1010 ? 2 : 4;
+}
+
 RoundMode conversion_rounding(const Op *op)
 {
     RoundMode mode = (RoundMode)op_integer(op, ATTR_ROUND_MODE);

@@ -262,70 +262,87 @@ static bool check_print_format(Verifier *v, const Op *op)
     return true;
 }
 
+static bool check_pointer_step(Verifier *v, const Op *op)
+{
+    return check_result_type(v, op, op_get(op, ROLE_POINTER)->type);
+}
+
+static bool check_pointer_access(Verifier *v, const Op *op)
+{
+    return check_element(v, op, op_get(op, ROLE_POINTER)->type->dtype);
+}
+
+static bool check_view_query(Verifier *v, const Op *op)
+{
+    int rank = op_get(op, ROLE_A)->type->rank;
+    return check_constant_range(v, part_of(op, ROLE_INDEX), 0, rank - 1) &&
+           check_integer_results(v, op);
+}
+
+static bool check_allocation(Verifier *v, const Op *op)
+{
+    return check_extent_operands(v, op, op->results[0]->type, false) && check_given_address(v, op);
+}
+
+static bool check_popped_extents(Verifier *v, const Op *op)
+{
+    return check_extent_operands(v, op, op->results[0]->type, true);
+}
+
+static bool check_resizing(Verifier *v, const Op *op)
+{
+    return check_extent_operands(v, op, op_get(op, ROLE_A)->type, false);
+}
+
+static bool check_assignment(Verifier *v, const Op *op)
+{
+    return check_result_type(v, op, op_get(op, ROLE_A)->type) && check_given_address(v, op);
+}
+
+static bool check_slot(Verifier *v, const Op *op)
+{
+    const Type *slots = op_get(op, ROLE_A)->type;
+    return check_result_type(v, op, type_slot(v->ctx, slots)) &&
+           check_constant_range(v, part_of(op, ROLE_INDEX), 0, slots->count - 1);
+}
+
 bool check_handle_op(Verifier *v, const Op *op)
 {
-    const Type *first = op->operand_count ? op->operands->value->type : NULL;
-    switch (op->kind) {
-    case OP_ADDPTR:
-        return check_result_type(v, op, first);
-    case OP_PTRTOINT:
-    case OP_INTTOPTR:
-    case OP_CASTPTR:
-    case OP_TILE_BUF_ADDR:
-        return check_pointer_cast(v, op);
-    case OP_LOAD_SCALAR:
-    case OP_STORE_SCALAR:
-        return check_element(v, op, op_get(op, ROLE_POINTER)->type->dtype);
-    case OP_MAKE_VIEW:
-    case OP_PARTITION_VIEW:
-        return check_view(v, op);
-    case OP_VIEW_DIM:
-    case OP_VIEW_STRIDE:
-        return check_constant_range(v, part_of(op, ROLE_INDEX), 0,
-                                    op_get(op, ROLE_A)->type->rank - 1) &&
-               check_integer_results(v, op);
-    case OP_ALLOC_TILE:
-    case OP_ALLOC_MULTI_TILE:
-        return check_extent_operands(v, op, op->results[0]->type, false) &&
-               check_given_address(v, op);
-    case OP_TPOP_FROM_AIC:
-    case OP_TPOP_FROM_AIV:
-        return check_extent_operands(v, op, op->results[0]->type, true);
-    case OP_SET_VALIDSHAPE:
-        return check_extent_operands(v, op, first, false);
-    case OP_TASSIGN:
-        return check_result_type(v, op, first) && check_given_address(v, op);
-    case OP_MULTI_TILE_GET:
-        return check_result_type(v, op, type_slot(v->ctx, first)) &&
-               check_constant_range(v, part_of(op, ROLE_INDEX), 0,
-                                    op_get(op, ROLE_A)->type->count - 1);
-    case OP_SUBVIEW:
-        return check_subview(v, op);
-    case OP_TRESHAPE:
-        return check_reshape(v, op);
-    case OP_BITCAST:
-        return check_bitcast(v, op);
-    case OP_GET_VALIDSHAPE:
-    case OP_VALID_ROWS:
-    case OP_VALID_COLS:
-    case OP_BLOCK_INDEX:
-    case OP_BLOCK_COUNT:
-    case OP_SUBBLOCK_INDEX:
-    case OP_SUBBLOCK_COUNT:
-    case OP_RESERVE_BUFFER:
-    case OP_IMPORT_BUFFER:
-        return check_integer_results(v, op);
-    case OP_ARRAY_GET:
-    case OP_ARRAY_SET:
-    case OP_EVENT_ARRAY_GET:
-    case OP_EVENT_ARRAY_SET:
-        return check_array_access(v, op);
-    case OP_STRUCT_GET:
-    case OP_STRUCT_SET:
-        return check_struct_access(v, op);
-    case OP_PRINT:
-        return check_print_format(v, op);
-    default:
-        return true;
-    }
+    static bool (*const checks[])(Verifier *, const Op *) = {
+        [OP_ADDPTR] = check_pointer_step,
+        [OP_PTRTOINT] = check_pointer_cast,
+        [OP_INTTOPTR] = check_pointer_cast,
+        [OP_CASTPTR] = check_pointer_cast,
+        [OP_TILE_BUF_ADDR] = check_pointer_cast,
+        [OP_LOAD_SCALAR] = check_pointer_access,
+        [OP_STORE_SCALAR] = check_pointer_access,
+        [OP_MAKE_VIEW] = check_view,
+        [OP_PARTITION_VIEW] = check_view,
+        [OP_VIEW_DIM] = check_view_query,
+        [OP_VIEW_STRIDE] = check_view_query,
+        [OP_ALLOC_TILE] = check_allocation,
+        [OP_ALLOC_MULTI_TILE] = check_allocation,
+        [OP_TPOP_FROM_AIC] = check_popped_extents,
+        [OP_TPOP_FROM_AIV] = check_popped_extents,
+        [OP_SET_VALIDSHAPE] = check_resizing,
+        [OP_TASSIGN] = check_assignment,
+        [OP_MULTI_TILE_GET] = check_slot,
+        [OP_SUBVIEW] = check_subview,
+        [OP_TRESHAPE] = check_reshape,
+        [OP_BITCAST] = check_bitcast,
+        [OP_RESERVE_BUFFER] = check_integer_results,
+        [OP_IMPORT_BUFFER] = check_integer_results,
+        [OP_ARRAY_GET] = check_array_access,
+        [OP_ARRAY_SET] = check_array_access,
+        [OP_EVENT_ARRAY_GET] = check_array_access,
+        [OP_EVENT_ARRAY_SET] = check_array_access,
+        [OP_STRUCT_GET] = check_struct_access,
+        [OP_STRUCT_SET] = check_struct_access,
+        [OP_PRINT] = check_print_format,
+    };
+    if (op->kind < COUNT_OF(checks) && checks[op->kind])
+        return checks[op->kind](v, op);
+    /* The other numbers that handles and launches give are counts. */
+    return !op_has(op, TRAIT_PURE) || op_info(op)->returns != KIND(SCALAR) ||
+           check_integer_results(v, op);
 }

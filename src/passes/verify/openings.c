@@ -14,9 +14,7 @@ const char *direction_name(Direction direction)
 
 int64_t setting_of(const Op *opening, AttributeKey key)
 {
-    if (key == ATTR_SLOT_COUNT && !op_attribute(opening, key))
-        return DEFAULT_SLOTS / count_rings(opening);
-    return op_integer(opening, key);
+    return key == ATTR_SLOT_COUNT ? slots_of(opening) : op_integer(opening, key);
 }
 
 const Use *buffer_operand(const Op *opening, Direction direction)

@@ -5,8 +5,6 @@
 #include "analysis/rings.h"
 #include "passes/verify/verifier.h"
 
-enum { SIGNALS = 16 };
-
 const char *direction_name(Direction direction);
 
 /* The attribute, or what it is when left out. */

@@ -9,9 +9,9 @@ static const struct {
 } ranges[] = {
     {ATTR_UPPER, 0, 1},
     {ATTR_BYTE, 0, 3},
-    {ATTR_BUFFER_ID, 0, 31},
+    {ATTR_BUFFER_ID, 0, BUFFER_IDS - 1},
     {ATTR_BUFFER_MODE, 0, 1},
-    {ATTR_SIGNAL_ID, 0, 31},
+    {ATTR_SIGNAL_ID, 0, 2 * SIGNALS - 1},
     {ATTR_FFTS_MODE, 0, 2},
     {ATTR_SIZE, 1, INT32_MAX},
     {ATTR_ID, 0, INT32_MAX},
@@ -19,7 +19,7 @@ static const struct {
     {ATTR_SLOT_SIZE, 1, INT32_MAX},
     {ATTR_SLOT_COUNT, 1, INT32_MAX},
     {ATTR_LOCAL_SLOT_COUNT, 1, INT32_MAX},
-    {ATTR_FLAG_BASE, 0, 14},
+    {ATTR_FLAG_BASE, 0, SIGNALS - 1},
     {ATTR_SPLIT, 0, 4},
     {ATTR_ROOT, 0, INT32_MAX},
 };

@@ -2,7 +2,7 @@
  * enough is for `check_sync` to prove. */
 #include "passes/verify/openings.h"
 
-enum { BUFFER_IDS = 32, SYNCALL_WORDS = 16 };
+enum { SYNCALL_WORDS = 16 };
 
 static bool check_flag(Verifier *v, const Op *op, AttributeKey source_key, AttributeKey target_key)
 {

@@ -36,13 +36,6 @@ static bool check_covers_shape(Verifier *v, OpPart tile, OpPart model)
     return check_holds_shape(v, tile, model);
 }
 
-/* Of how many neighbours a pattern takes one. */
-static int64_t pattern_period(const Op *op)
-{
-    int64_t pattern = op_integer(op, ATTR_PATTERN);
-    return pattern == PATTERN_1111 ? 1 : pattern == PATTERN_0101 || pattern == PATTERN_1010 ? 2 : 4;
-}
-
 /* Where both types state them, `spread` has a period of elements for each one of `dense`. */
 static bool check_pattern_extents(Verifier *v, const Op *op, OpPart dense, OpPart spread)
 {

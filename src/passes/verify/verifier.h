@@ -8,6 +8,9 @@
 #include "ir/query.h"
 #include "syntax/printer.h"
 
+/* Those that the instructions can name; a target may keep the last for itself. */
+enum { BUFFER_IDS = 32, SIGNALS = 16 };
+
 typedef struct {
     Context *ctx;
     bool *is_faulty;     /* by value id: its definition was refused, so its users are not checked */
