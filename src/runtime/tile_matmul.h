@@ -4,6 +4,13 @@
 
 #include "runtime/tile_grids.h"
 
+/* For the one loop that is worth optimising in full even for a single run. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__TINYC__)
+#define PTO_HOT __attribute__((optimize("O2", "tree-vectorize")))
+#else
+#define PTO_HOT
+#endif
+
 enum { PTO_PANEL = 32 };
 
 /* Rows of `pitch` floats. They are filled up with zeros to whole panels. */
@@ -68,15 +75,15 @@ static inline pto_matrix pto_unpack(pto_core *core, pto_grid x, bool packed_in_r
 }
 
 /* Adds x * y[c] to each of four sums, which a compiler keeps in one vector register. */
-static inline void pto_add_products(float *sums, float x, const float *y)
+PTO_HOT static inline void pto_add_products(float *sums, float x, const float *y)
 {
     for (int c = 0; c < 4; c++)
         sums[c] += x * y[c];
 }
 
 /* Adds the terms from `first` to `end` to the sums, in order. */
-static inline void pto_multiply_add(pto_matrix sums, pto_matrix a, pto_matrix b, int64_t first,
-                                    int64_t end)
+PTO_HOT static inline void pto_multiply_add(pto_matrix sums, pto_matrix a, pto_matrix b,
+                                            int64_t first, int64_t end)
 {
     for (int64_t left = 0; left < sums.pitch; left += PTO_PANEL) {
         for (int64_t r = 0; r < sums.rows; r++) {

@@ -335,9 +335,8 @@ bool emit_reference(Context *ctx, const Kernel *kernels, size_t count, Harness *
         "/* Written by ptocc from %s, for target %s. C11 on libc alone: link with -lm, and\n"
         " * with -pthread if it includes pthread.h. The kernels are at the end. */\n",
         c_comment_text(&ctx->scratch, ctx->source.name), ctx->target->name);
-    /* For one run, only a matrix product repays the time that optimising in full takes. */
-    if (harness && !(r.needs.spaces & SPACE_BIT(SPACE_ACC)))
-        add_gcc_level(out, "Og");
+    if (harness)
+        add_gcc_level(out, "Og"); /* One run does not repay more. */
     runtime_add_needed(out, &ctx->scratch, "tile.h", text_string(all));
     text_add(out, "/* The kernels. The number in pto_at or pto_on is the line of the op. */\n");
     text_append(out, all->bytes, all->length);
