@@ -58,7 +58,7 @@ static Runs tile_runs(const Use *use, const Place *place)
     if (place->pitch == DYNAMIC || !starts_a_line(tile, place))
         return unbounded;
     Axis along = tile_pitch_axis(tile);
-    Axis across = along == AXIS_COL ? AXIS_ROW : AXIS_COL;
+    Axis across = other_axis(along);
     int64_t bytes = tile_box(tile, across) * dtype_bytes(tile->dtype);
     bool is_part = is_window(use->value);
     const int64_t *dims = is_part ? tile->valid : tile->dims;

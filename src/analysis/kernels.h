@@ -28,6 +28,12 @@ typedef struct {
 
 typedef ARRAY(Kernel) KernelArray;
 
+/* Whether one core may wait for another, so that they cannot run in turn. */
+static inline bool cores_run_together(const Kernel *kernel)
+{
+    return (kernel->cube && kernel->vector) || kernel->blocks_synchronise;
+}
+
 /* In the order of the text. The entries are the functions marked so, or if there is none, all
  * public definitions. */
 KernelArray find_kernels(Context *ctx, Arena *arena, const Op *module);

@@ -2,11 +2,6 @@
 
 #include "ir/query.h"
 
-static Axis other_axis(Axis axis)
-{
-    return axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
-}
-
 static Term term(const Op *op, Role role, Axis axis)
 {
     return (Term){op_use(op, role), axis, 1, 1};
@@ -71,8 +66,7 @@ static bool is_plain_view(const Op *op, const Value *view)
 
 static ExtentRule pattern_rule(const Op *op, Axis axis)
 {
-    Axis along = op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;
-    int64_t period = axis == along ? pattern_period(op) : 1;
+    int64_t period = axis == pattern_axis(op) ? pattern_period(op) : 1;
     Term a = term(op, ROLE_A, axis);
     return RULE(SHARED, op->kind == OP_TSCATTER ? scaled(a, period, 1) : scaled(a, 1, period));
 }
@@ -98,7 +92,6 @@ static ExtentRule gathered_from_memory(const Op *op, Axis axis)
 /* A count for each row, as one row; or one element for each group of an MX format. */
 static ExtentRule further_output_rule(const Op *op, Role output, Axis axis)
 {
-    enum { MX_GROUP = 32 };
     if (output == ROLE_DST_COUNT)
         return axis == AXIS_ROW ? fixed(1) : RULE(SHARED, term(op, ROLE_A, AXIS_ROW));
     Axis grouped = op_integer(op, ATTR_GROUP_AXIS) == GROUP_AXIS0 ? AXIS_ROW : AXIS_COL;
@@ -108,7 +101,6 @@ static ExtentRule further_output_rule(const Op *op, Role output, Axis axis)
 /* The irregular ops. Most keep the rows of `a`. */
 static ExtentRule stated_rule(const Op *op, Role output, Axis axis)
 {
-    enum { RECORD_BYTES = 8, HISTOGRAM_BINS = 256 };
     Term a = term(op, ROLE_A, axis);
     bool is_row = axis == AXIS_ROW;
     if (output != ROLE_DST)
@@ -125,7 +117,7 @@ static ExtentRule stated_rule(const Op *op, Role output, Axis axis)
         return gathered_from_memory(op, axis);
     case OP_TSORT32:
         return RULE(SHARED,
-                    is_row ? a : scaled(a, RECORD_BYTES, dtype_bytes(dtype_of(op, ROLE_A))));
+                    is_row ? a : scaled(a, SORT_RECORD_BYTES, dtype_bytes(dtype_of(op, ROLE_A))));
     case OP_TMRGSORT:
         return RULE(SHARED, a);
     case OP_TMRGSORT_LISTS:

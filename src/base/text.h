@@ -3,6 +3,7 @@
 #define PTOCC_BASE_TEXT_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/arena.h"
@@ -12,6 +13,22 @@
 #else
 #define PRINTF_LIKE(format_at, first_at)
 #endif
+
+/* Unlike those of ctype.h, these hold in every locale. */
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_lower(char c)
+{
+    return c >= 'a' && c <= 'z';
+}
+
+static inline bool is_alphanumeric(char c)
+{
+    return is_digit(c) || is_lower(c) || (c >= 'A' && c <= 'Z');
+}
 
 /* A text with only `arena` set is empty. */
 typedef struct {

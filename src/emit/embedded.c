@@ -93,7 +93,7 @@ static void mark(bool *needed, size_t index)
 
 static bool is_word_character(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+    return is_alphanumeric(c) || c == '_';
 }
 
 /* Past a word, a string, a comment or one other character. */

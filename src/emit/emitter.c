@@ -86,7 +86,7 @@ static bool has_effect(const Op *op)
 
 static void need_origin(Emitter *e, const Value *value, ValueArray *work)
 {
-    const Op *origin = value->definer ? value->definer : value->region->owner;
+    const Op *origin = owner_of(value);
     if (origin->kind != OP_FUNC && !op_runs_on(origin, e->cores)) {
         const char *core = e->cores == CORE_CUBE ? "cube" : "vector";
         error_at(e->ctx, origin->location, "the %s core needs %s, but cannot run this %s", core,

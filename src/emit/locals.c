@@ -2,23 +2,13 @@
  * for each field that is read. */
 #include <inttypes.h>
 
-#include "base/integer.h"
 #include "emit/shared.h"
-
-enum { MAX_ARRAY_ELEMENTS = 1 << 16 };
 
 static void declare_array(Emitter *e, const Value *array)
 {
-    int64_t count = 1;
-    for (int i = 0; i < array->type->rank; i++)
-        if (!checked_multiply(count, array->type->dims[i], &count))
-            count = INT64_MAX;
-    if (count > MAX_ARRAY_ELEMENTS)
-        error_at(e->ctx, array->location, "a local array may have at most %d elements",
-                 MAX_ARRAY_ELEMENTS);
     DType dtype = array->type->dtype;
     write_line(&e->out, "%s %s[%" PRId64 "] = {%s};", c_scalar_type(e, dtype), emit_name(e, array),
-               max_of(count, 1), c_constant(e, dtype, 0));
+               view_elements(array->type), c_constant(e, dtype, 0));
 }
 
 static const char *safe_index(Emitter *e, const Value *index, int64_t extent)

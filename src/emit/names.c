@@ -60,21 +60,6 @@ static bool is_math_function(const char *name, size_t length)
     return bsearch(stem, math_functions, COUNT_OF(math_functions), sizeof(Word), compare_words);
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_lower(char c)
-{
-    return c >= 'a' && c <= 'z';
-}
-
-static bool is_alphanumeric(char c)
-{
-    return is_digit(c) || is_lower(c) || (c >= 'A' && c <= 'Z');
-}
-
 /* Whatever follows these may be taken, so no suffix makes such a name safe. */
 static bool has_reserved_prefix(const char *name)
 {

@@ -114,12 +114,6 @@ int64_t fold_cast(OpKind kind, DType from, DType to, int64_t a)
                       is_unsigned_op(kind) ? (int64_t)zero_extend(a, bits) : sign_extend(a, bits));
 }
 
-static bool equals(const Value *value, int64_t wanted)
-{
-    int64_t constant;
-    return constant_integer(value, &constant) && constant == wanted;
-}
-
 Value *fold_identity(OpKind kind, Value *a, Value *b)
 {
     if (!dtype_is_integer(a->type->dtype))
@@ -128,21 +122,21 @@ Value *fold_identity(OpKind kind, Value *a, Value *b)
     case DO_ADD:
     case DO_OR:
     case DO_XOR:
-        if (equals(a, 0))
+        if (is_constant(a, 0))
             return b;
-        return equals(b, 0) ? a : NULL;
+        return is_constant(b, 0) ? a : NULL;
     case DO_SUB:
     case DO_SHL:
     case DO_SHR:
-        return equals(b, 0) ? a : NULL;
+        return is_constant(b, 0) ? a : NULL;
     case DO_MUL:
-        if (equals(a, 1) || equals(b, 0))
+        if (is_constant(a, 1) || is_constant(b, 0))
             return b;
-        return equals(b, 1) || equals(a, 0) ? a : NULL;
+        return is_constant(b, 1) || is_constant(a, 0) ? a : NULL;
     case DO_DIV:
     case DO_CEIL_DIV:
     case DO_FLOOR_DIV:
-        return equals(b, 1) ? a : NULL;
+        return is_constant(b, 1) ? a : NULL;
     case DO_AND:
     case DO_MAX:
     case DO_MIN:

@@ -144,6 +144,13 @@ typedef struct {
 
 enum { ANY_COUNT = -1 };
 
+/* Sizes that the meaning of some ops fixes. */
+enum {
+    MX_GROUP = 32,         /* elements that share a scale */
+    SORT_RECORD_BYTES = 8, /* a value and its index */
+    HISTOGRAM_BINS = 256,
+};
+
 /* A format is an op's text after its name, as words with spaces between. Parser and printer both
  * follow it. A SLOT is a position in the row's operands, from 0, or the name of a role.
  *

@@ -1,7 +1,5 @@
 #include "ir/query.h"
 
-#include <string.h>
-
 static const Attribute *constant_of_kind(const Value *value, ValueKind kind)
 {
     if (!value->definer || value->definer->kind != OP_CONSTANT)
@@ -18,37 +16,18 @@ bool constant_integer(const Value *value, int64_t *integer)
     return constant != NULL;
 }
 
+bool is_constant(const Value *value, int64_t number)
+{
+    int64_t known;
+    return constant_integer(value, &known) && known == number;
+}
+
 bool constant_float(const Value *value, double *real)
 {
     const Attribute *constant = constant_of_kind(value, VALUE_FLOAT);
     if (constant)
         *real = dtype_decode(constant->dtype, (uint64_t)constant->integer);
     return constant != NULL;
-}
-
-const char *value_label(Context *ctx, const Value *value)
-{
-    if (value->name)
-        return arena_format(&ctx->ir, "%%%s", value->name);
-    return type_is_tile(value->type) ? "a temporary tile" : "this value";
-}
-
-const char *use_label(Context *ctx, const Use *use)
-{
-    const char *start = ctx->source.text + use->location;
-    size_t length = 0;
-    while (use->location + length < ctx->source.length && (unsigned char)start[length] > ' ' &&
-           !strchr(",:){/", start[length]))
-        length++;
-    return length && *start == '%' ? arena_copy(&ctx->ir, start, length)
-                                   : value_label(ctx, use->value);
-}
-
-bool note_calls(Context *ctx, const Op *op)
-{
-    for (const Op *call = op->call; call; call = call->call)
-        note_at(ctx, call->location, "in this call of @%s", op_string(call, ATTR_CALLEE));
-    return false;
 }
 
 bool op_is_level1(const Op *op)
@@ -185,6 +164,11 @@ int64_t pattern_period(const Op *op)
     return pattern == PATTERN_1111 ? 1 : pattern == PATTERN_0101 || pattern == PATTERN_1010 ? 2 : 4;
 }
 
+Axis pattern_axis(const Op *op)
+{
+    return op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;
+}
+
 RoundMode conversion_rounding(const Op *op)
 {
     RoundMode mode = (RoundMode)op_integer(op, ATTR_ROUND_MODE);
@@ -204,118 +188,10 @@ bool conversion_saturates(const Op *op)
     return dtype_in(to, DT_FLOAT8 | DT_FLOAT4) || (dtype_is_integer(from) && dtype_is_unsigned(to));
 }
 
-Op *region_terminator(const Region *region)
-{
-    return region->last && op_has(region->last, TRAIT_TERMINATOR) ? region->last : NULL;
-}
-
-UseSpan op_passed(const Op *op)
-{
-    return op_uses(op, ROLE_VALUES);
-}
-
-UseSpan region_yielded(const Region *region)
-{
-    const Op *terminator = region_terminator(region);
-    return terminator ? op_passed(terminator) : (UseSpan){0};
-}
-
-static int add_source(Use **sources, int count, UseSpan passed, uint32_t index)
-{
-    if (index < passed.count)
-        sources[count++] = &passed.items[index];
-    return count;
-}
-
-int value_sources(const Value *value, Use *sources[2])
-{
-    const Op *op = value->definer ? value->definer : value->region->owner;
-    if (!op->regions || op->kind == OP_FUNC || induction_loop(value))
-        return 0;
-    uint32_t index = value->index - (op->kind == OP_FOR && !value->definer);
-    const Region *last = &op->regions[op_info(op)->regions - 1];
-    if (op->kind == OP_WHILE && value->region != op->regions)
-        return add_source(sources, 0, region_yielded(op->regions), index);
-    UseSpan first = op->kind == OP_IF ? region_yielded(op->regions) : op_passed(op);
-    return add_source(sources, add_source(sources, 0, first, index), region_yielded(last), index);
-}
-
-int use_targets(const Use *use, Value *targets[2])
-{
-    const Op *user = use->user;
-    const Op *op = op_has(user, TRAIT_TERMINATOR) ? op_parent(user) : user;
-    if (use_info(use)->role != ROLE_VALUES || !op->regions || op->kind == OP_FUNC)
-        return 0;
-    size_t index = (size_t)(use - op_use(user, ROLE_VALUES));
-    if (op->kind == OP_WHILE && user->kind != OP_CONDITION) {
-        targets[0] = op->regions[0].arguments[index];
-        return 1;
-    }
-    targets[0] = op->results[index];
-    if (!op_has(op, TRAIT_LOOP))
-        return 1;
-    targets[1] =
-        op->kind == OP_FOR ? op->regions->arguments[index + 1] : op->regions[1].arguments[index];
-    return 2;
-}
-
-Value *defined_value(const Op *op, uint32_t index)
-{
-    if (op->kind == OP_FUNC && !op->regions->first)
-        return NULL; /* Nothing calls a declaration any more. */
-    for (int i = 0; op->regions && i < op_info(op)->regions; i++) {
-        if (index < op->regions[i].argument_count)
-            return op->regions[i].arguments[index];
-        index -= op->regions[i].argument_count;
-    }
-    return index < op->result_count ? op->results[index] : NULL;
-}
-
-uint32_t defined_position(const Op *op, const Value *value)
-{
-    uint32_t position = value->index;
-    for (int i = 0; op->regions && i < op_info(op)->regions && &op->regions[i] != value->region;
-         i++)
-        position += op->regions[i].argument_count;
-    return position;
-}
-
-Op *owner_of(const Value *value)
-{
-    return value->definer ? value->definer : value->region->owner;
-}
-
 Value *given_extent(const Value *tile, Axis axis)
 {
     const Op *op = tile->definer;
     if (!op || (op->kind != OP_ALLOC_TILE && op->kind != OP_SUBVIEW))
         return NULL;
     return op_get(op, axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS);
-}
-
-Op *induction_loop(const Value *value)
-{
-    bool is_first = !value->definer && value->index == 0;
-    return is_first && value->region->owner->kind == OP_FOR ? value->region->owner : NULL;
-}
-
-const char *function_name(const Op *function)
-{
-    return op_string(function, ATTR_SYMBOL_NAME);
-}
-
-Op *next_function(const Op *module, const Op *after)
-{
-    Op *op = after ? op_after(module, after) : op_next_in(module, module);
-    while (op && (op->kind != OP_FUNC || !op->regions->first))
-        op = op_next_in(module, op);
-    return op;
-}
-
-const Attribute *inherited_attribute(const Op *op, AttributeKey key)
-{
-    for (; op; op = op_parent(op))
-        if (op_attribute(op, key))
-            return op_attribute(op, key);
-    return NULL;
 }

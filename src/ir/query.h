@@ -7,15 +7,7 @@
 /* Whether the value is an `arith.constant` of that class, and if so its number. */
 bool constant_integer(const Value *value, int64_t *integer);
 bool constant_float(const Value *value, double *real);
-
-/* `%name`, or a description of a value without one, for messages. */
-const char *value_label(Context *ctx, const Value *value);
-
-/* The same as the text spells it at this use: a value may since have taken over a buffer. */
-const char *use_label(Context *ctx, const Use *use);
-
-/* After an error about an op: a note at each call through which it was inlined. Returns false. */
-bool note_calls(Context *ctx, const Op *op);
+bool is_constant(const Value *value, int64_t number);
 
 /* A tile op in the form that returns its tiles. Its results stand for the row's output tiles, in
  * order. An output that the op also reads stays an operand, and holds the earlier value. */
@@ -44,13 +36,30 @@ Role narrow_role(const Op *op);
  * `coalesce` goes by elements if its indices have the valid columns of its data, and several. */
 bool indexes_rows(const Op *op);
 
-/* Of how many neighbours the op's `maskPattern` takes one. */
+/* Of how many neighbours the op's `maskPattern` takes one, and along which axis. */
 int64_t pattern_period(const Op *op);
+Axis pattern_axis(const Op *op);
 
 /* Of a `tcvt`: its mode with the synonyms resolved, so never ROUND_NONE or ROUND_CAST_RINT; and
  * whether it clamps to the range of its result. */
 RoundMode conversion_rounding(const Op *op);
 bool conversion_saturates(const Op *op);
+
+/* The operand that gave an allocation or a subview its valid extent, or NULL. */
+Value *given_extent(const Value *tile, Axis axis);
+
+/* Messages: query_labels.c */
+
+/* `%name`, or a description of a value without one, for messages. */
+const char *value_label(Context *ctx, const Value *value);
+
+/* The same as the text spells it at this use: a value may since have taken over a buffer. */
+const char *use_label(Context *ctx, const Use *use);
+
+/* After an error about an op: a note at each call through which it was inlined. Returns false. */
+bool note_calls(Context *ctx, const Op *op);
+
+/* Control flow and functions: query_flow.c */
 
 /* NULL for a region that has none. */
 Op *region_terminator(const Region *region);
@@ -79,13 +88,10 @@ uint32_t defined_position(const Op *op, const Value *value);
 /* The op that defines the value, or that owns its region. */
 Op *owner_of(const Value *value);
 
-/* The operand that gave an allocation or a subview its valid extent, or NULL. */
-Value *given_extent(const Value *tile, Axis axis);
-
 /* The loop whose induction variable this is, or NULL. */
 Op *induction_loop(const Value *value);
 
-/* Functions. The walk covers nested modules, and skips declarations. */
+/* The walk covers nested modules, and skips declarations. */
 const char *function_name(const Op *function);
 Op *next_function(const Op *module, const Op *after); /* NULL: the first */
 #define FOR_EACH_FUNCTION(function, module)                    \

@@ -63,7 +63,7 @@ const Type *type_open_tile(Context *ctx, TypeKind kind)
 
 const Type *type_row(Context *ctx, TypeKind kind, DType dtype, int64_t length)
 {
-    int64_t stored = round_up(max_of(length, 1), BLOCK_BYTES / dtype_bytes(dtype));
+    int64_t stored = round_up(max_of(length, 1), block_elements(dtype));
     return type_intern(ctx, &(Type){.kind = kind,
                                     .dtype = dtype,
                                     .space = SPACE_VEC,
@@ -150,6 +150,15 @@ static bool box_is_row_major(Layout layout)
     return layout == LAYOUT_NZ || layout == LAYOUT_ZZ;
 }
 
+int64_t view_elements(const Type *view)
+{
+    int64_t elements = 1;
+    for (int i = 0; i < view->rank; i++)
+        if (view->dims[i] == DYNAMIC || !checked_multiply(elements, view->dims[i], &elements))
+            return DYNAMIC;
+    return elements;
+}
+
 int64_t tile_box(const Type *tile, Axis axis)
 {
     enum { BOX_LINES = 16 };
@@ -158,7 +167,7 @@ int64_t tile_box(const Type *tile, Axis axis)
     bool along_line = box_is_row_major(tile->layout) == (axis == AXIS_COL);
     if (!along_line || tile->fractal == ACC_FRACTAL)
         return BOX_LINES;
-    return tile->fractal == SCALE_FRACTAL ? 2 : BLOCK_BYTES / dtype_bytes(tile->dtype);
+    return tile->fractal == SCALE_FRACTAL ? 2 : block_elements(tile->dtype);
 }
 
 Axis tile_pitch_axis(const Type *tile)
@@ -189,7 +198,7 @@ int64_t tile_offset(const Type *tile, int64_t pitch, int64_t row, int64_t col)
 
 int64_t tile_bytes(const Type *tile)
 {
-    Axis across = tile_pitch_axis(tile) == AXIS_COL ? AXIS_ROW : AXIS_COL;
+    Axis across = other_axis(tile_pitch_axis(tile));
     return tile_pitch(tile) * tile->dims[across] * dtype_bytes(tile->dtype);
 }
 

@@ -43,6 +43,11 @@ typedef enum { PAD_NONE, PAD_ZERO, PAD_MAX, PAD_MIN } Pad;
 typedef enum { COMPACT_NONE, COMPACT_VALID, COMPACT_PLUS_ONE } Compact;
 typedef enum { AXIS_ROW, AXIS_COL, AXIS_COUNT } Axis;
 
+static inline Axis other_axis(Axis axis)
+{
+    return axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+}
+
 enum { MAX_RANK = 5, DEFAULT_FRACTAL = 512, ACC_FRACTAL = 1024, SCALE_FRACTAL = 32 };
 
 /* The extent `?`. */
@@ -105,6 +110,15 @@ const char *layout_name(Layout layout); /* `NZ` */
 
 /* The bits of one element of padding. Max and min are infinite where the type can be. */
 uint64_t pad_pattern(Pad pad, DType dtype);
+
+/* How many fill a block, the unit in which on-chip memory is addressed. */
+static inline int64_t block_elements(DType dtype)
+{
+    return BLOCK_BYTES / dtype_bytes(dtype);
+}
+
+/* The elements of a view or an array; DYNAMIC unless its shape is static. */
+int64_t view_elements(const Type *view);
 
 /* The geometry of a complete tile or multi-buffer type. An ND or DN tile has boxes of 1 by 1. */
 int64_t tile_box(const Type *tile, Axis axis);

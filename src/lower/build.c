@@ -61,7 +61,7 @@ Value *build_tile_offset(Builder *at, const Tile *tile, Value *row, Value *col)
     Value *along = fast == AXIS_COL ? col : row;
     Value *across = fast == AXIS_COL ? row : col;
     int64_t length = tile_box(type, fast);
-    int64_t depth = tile_box(type, fast == AXIS_COL ? AXIS_ROW : AXIS_COL);
+    int64_t depth = tile_box(type, other_axis(fast));
     Value *inside = build_with(at, OP_REMSI, across, depth);
     Value *start = depth == 1 ? across : build_binary(at, OP_SUBI, across, inside);
     Value *offset = build_binary(at, OP_MULI, start, tile->pitch);

@@ -129,7 +129,7 @@ static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *ep
     if (f->splits_fractals && to != DTYPE_F32)
         return error_at(l->ctx, op->location,
                         "the fixpipe of C310 writes fractals of %s with %d columns, not %d",
-                        dtype_name(to), FRACTAL_LINES, (int)(BLOCK_BYTES / dtype_bytes(to)));
+                        dtype_name(to), FRACTAL_LINES, (int)block_elements(to));
     f->relu = epilogue->relu;
     f->quant = epilogue->scales ? c->vector : epilogue->scale ? c->scalar : c->plain;
     if (epilogue->scales) {
@@ -153,7 +153,7 @@ static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *ep
 static bool stores_fractals(Lowering *l, const Piece *piece, int64_t *width)
 {
     const Levels *cols = &piece->levels[AXIS_COL];
-    int64_t per_block = BLOCK_BYTES / dtype_bytes(piece->base->type->dtype);
+    int64_t per_block = block_elements(piece->base->type->dtype);
     return cols->count == 2 && piece->levels[AXIS_ROW].count == 1 &&
            constant_integer(cols->sizes[0], width) && is_constant(cols->strides[0], 1) &&
            is_constant(piece_stride(piece, AXIS_ROW), *width) && *width == per_block &&
@@ -221,7 +221,7 @@ static bool shape_move(Lowering *l, Builder *at, const Op *op, const Move *move,
 {
     const Type *to = move->to->type;
     Axis inner = inner_axis(to);
-    int64_t unit = BLOCK_BYTES / dtype_bytes(to->dtype);
+    int64_t unit = block_elements(to->dtype);
     f->target_stride = move->to->pitch;
     if (to->layout == LAYOUT_NZ) {
         unit = tile_box(to, AXIS_COL);

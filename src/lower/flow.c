@@ -6,12 +6,6 @@ static void enter(Builder *at, Region *region)
     *at = (Builder){at->ctx, region, region_terminator(region), at->location, at->origin};
 }
 
-bool is_constant(const Value *value, int64_t number)
-{
-    int64_t known;
-    return constant_integer(value, &known) && known == number;
-}
-
 bool enter_if_positive(Lowering *l, Builder *at, Value *count)
 {
     Range range = range_of(&l->ranges, count);

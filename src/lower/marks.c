@@ -11,7 +11,7 @@ typedef void Renamer(Context *ctx, Map *counts, Value *value);
 
 static bool starts_with_digit(const char *name)
 {
-    return *name >= '0' && *name <= '9';
+    return is_digit(*name);
 }
 
 static void make_name_unique(Context *ctx, Map *counts, Value *value)

@@ -106,7 +106,7 @@ static bool expect_scales(Lowering *l, Builder *at, const Product *p, Role role,
     Value *held = scales->type->compact == COMPACT_VALID ? scales->valid[along] : scales->pitch;
     Value *k = build_with(at, OP_MULI, p->a->valid[AXIS_COL], p->per_element);
     return expect_equal(at, build_divide_up(at, held, SCALE_PAIR),
-                        build_divide_up(at, k, SCALE_PAIR * SCALE_GROUP)) ||
+                        build_divide_up(at, k, SCALE_PAIR * MX_GROUP)) ||
            error_at(l->ctx, use->location,
                     "on C310, %s must hold just the scales of the valid K, rounded up to 64; give "
                     "it those valid extents and compact=1",

@@ -64,7 +64,7 @@ static BlockSteps block_steps(Builder *at, const Tile *tile)
     Value *one = build_index(at, 1);
     if (is_fractal(tile->type))
         return (BlockSteps){one, tile->pitch};
-    int64_t per_block = BLOCK_BYTES / dtype_bytes(tile->type->dtype);
+    int64_t per_block = block_elements(tile->type->dtype);
     return (BlockSteps){build_divide_up(at, tile->pitch, per_block), one};
 }
 
@@ -87,8 +87,7 @@ static void build_blocks(Lowering *l, Builder at, Value *from, Value *to, BlockR
         range_of(&l->ranges, to->type->space == SPACE_VEC ? runs.to_step : runs.from_step);
     if (steps.low <= most / MOST_BURSTS)
         part = enter_runs(l, &at, runs.count, build_index(&at, MOST_BURSTS));
-    Value *skipped =
-        build_with(&at, OP_MULI, part.start, BLOCK_BYTES / dtype_bytes(to->type->dtype));
+    Value *skipped = build_with(&at, OP_MULI, part.start, block_elements(to->type->dtype));
     from = build_advanced(&at, from, build_binary(&at, OP_MULI, skipped, runs.from_step));
     to = build_advanced(&at, to, build_binary(&at, OP_MULI, skipped, runs.to_step));
     Value *from_gap = build_binary(&at, OP_SUBI, runs.from_step, runs.length);
@@ -105,7 +104,7 @@ bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move)
     if (inner != inner_axis(from) || !has_plain_blocks(from) || !has_plain_blocks(to) ||
         from->space == to->space)
         return refuse_layouts(l, op, move);
-    int64_t per_block = BLOCK_BYTES / dtype_bytes(to->dtype);
+    int64_t per_block = block_elements(to->dtype);
     if (!expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
         !expect_multiple(l, op, move->to_start[inner], per_block, "the start of a line") ||
         !expect_whole_units(l, at, op, move, inner, per_block))
@@ -184,7 +183,7 @@ static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Mov
         return refuse_layouts(l, op, move);
     Axis inner = inner_axis(from);
     bool transposes = inner != inner_axis(to);
-    int64_t per_block = BLOCK_BYTES / dtype_bytes(to->dtype);
+    int64_t per_block = block_elements(to->dtype);
     int64_t square = max_of(per_block, FRACTAL_LINES);
     if (transposes && dtype_in(to->dtype, DT_FLOAT4))
         return unsupported_at(l->ctx, op->location, "on C310, transposing pairs of 4-bit floats");
@@ -380,7 +379,7 @@ bool lower_mat_fill(Lowering *l, Builder *at, const Op *op)
     Axis inner = inner_axis(type);
     Value *bits = build_filler(at, op_get(op, ROLE_SCALAR), type->dtype);
     Value *lines = tile->valid[other_axis(inner)];
-    Value *blocks = build_divide_up(at, tile->valid[inner], BLOCK_BYTES / dtype_bytes(type->dtype));
+    Value *blocks = build_divide_up(at, tile->valid[inner], block_elements(type->dtype));
     BlockSteps steps = block_steps(at, tile);
     if (is_fractal(type))
         build_fill(l, *at, tile->pointer, bits, (BlockRuns){blocks, lines, .to_step = steps.block});

@@ -13,8 +13,8 @@ enum { SECOND_CORE = 16 };
 /* The most bursts of one copy. */
 enum { MOST_BURSTS = 4095 };
 
-/* One MX scale serves a group of K, and scales lie in pairs. */
-enum { SCALE_GROUP = 32, SCALE_PAIR = 2 };
+/* MX scales lie in pairs. */
+enum { SCALE_PAIR = 2 };
 
 /* A fractal has this many lines, each of one block. */
 enum { FRACTAL_LINES = 16, FRACTAL_BYTES = FRACTAL_LINES * BLOCK_BYTES };
@@ -72,7 +72,6 @@ static inline void op_set_unit(Context *ctx, Op *op, AttributeKey key)
     op_set_attribute(ctx, op, (Attribute){.key = key, .kind = VALUE_UNIT});
 }
 
-bool is_constant(const Value *value, int64_t number);
 Value *build_word(Builder *at, int64_t number);
 
 /* A configuration word from fields of these widths, lowest first. */

@@ -110,7 +110,7 @@ static void narrow_unless(Lowering *l, Piece *piece, Axis axis, Value *condition
 static int64_t start_unit(const Type *tile, Axis axis)
 {
     if (!layout_is_boxed(tile->layout))
-        return axis == inner_axis(tile) ? BLOCK_BYTES / dtype_bytes(tile->dtype) : 1;
+        return axis == inner_axis(tile) ? block_elements(tile->dtype) : 1;
     return axis == inner_axis(tile) || !is_fractal(tile) ? tile_box(tile, axis) : 1;
 }
 

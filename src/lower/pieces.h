@@ -56,11 +56,6 @@ bool enter_if_filled(Lowering *l, Piece *piece);
 Value *piece_global(Piece *piece);
 Value *piece_local(Piece *piece);
 
-static inline Axis other_axis(Axis axis)
-{
-    return axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
-}
-
 /* The axis along which neighbours are adjacent in a tile's storage. */
 static inline Axis inner_axis(const Type *tile)
 {

@@ -246,7 +246,7 @@ static bool has_tail(Lowering *l, const Piece *piece)
 {
     const Type *type = piece->tile->type;
     return !range_is_multiple(range_of(&l->ranges, piece->count[inner_axis(type)]),
-                              BLOCK_BYTES / dtype_bytes(type->dtype));
+                              block_elements(type->dtype));
 }
 
 static bool pads_with_zeros(const Piece *piece)

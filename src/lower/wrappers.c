@@ -188,7 +188,7 @@ static void expand_scale_load(Lowering *l, Builder *at, const Op *op)
     if (!read_fields(at, op, &f, &lines, &depth)) {
         f.steps[0] = build_divide_up(at, lines, FRACTAL_LINES);
         f.steps[1] = f.strides[0] = f.strides[1] =
-            build_divide_up(at, depth, SCALE_PAIR * SCALE_GROUP);
+            build_divide_up(at, depth, SCALE_PAIR * MX_GROUP);
     }
     const Type *type = op_get(op, ROLE_DST)->type;
     Value *address = build_address(at, op_get(op, ROLE_DST));

@@ -62,7 +62,7 @@ static Value *copy_of(Builder *at, Value *tile)
     Type storage = whole;
     Axis along = tile_pitch_axis(&whole);
     if (!layout_is_boxed(whole.layout))
-        storage.dims[along] = round_up(whole.dims[along], BLOCK_BYTES / dtype_bytes(whole.dtype));
+        storage.dims[along] = round_up(whole.dims[along], block_elements(whole.dtype));
     Value *source = build_window(at, tile, type_intern(at->ctx, &whole), NULL, NULL);
     Value *copy = build_alloc(at, type_intern(at->ctx, &storage), NULL, NULL);
     BUILD(at, OP_TMOV, NULL, {ROLE_A, source}, {ROLE_DST, copy});

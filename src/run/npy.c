@@ -41,7 +41,7 @@ static bool accept_number(Header *header, size_t *number)
     accept(header, "");
     const char *start = header->at;
     int64_t value = 0;
-    for (; header->at < header->end && *header->at >= '0' && *header->at <= '9'; header->at++)
+    for (; header->at < header->end && is_digit(*header->at); header->at++)
         if (!checked_multiply(value, 10, &value) || !checked_add(value, *header->at - '0', &value))
             return false;
     *number = (size_t)value;

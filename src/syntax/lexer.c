@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
     BLANK = 1,
     LETTER = 2,

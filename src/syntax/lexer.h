@@ -55,11 +55,6 @@ bool is_bare_word(const char *text);
 /* Whether the character may stand in the name of a value. */
 bool is_name_character(char c);
 
-static inline bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* -1 if it is no hexadecimal digit. */
 int hex_digit_value(char c);
 

@@ -28,11 +28,6 @@ static const Op *function_on(const Kernel *kernel, Cores core)
     return core == CORE_CUBE ? kernel->cube : kernel->vector;
 }
 
-static bool needs_threads(const Kernel *kernel)
-{
-    return (kernel->cube && kernel->vector) || kernel->blocks_synchronise;
-}
-
 /* Every fresh scope gives the same names. */
 static const char *name_parameter(Names *names, const Value *parameter)
 {
@@ -150,7 +145,7 @@ static void emit_launch(Emitter *e, const Signature *signature, const char *cons
     write_line(&e->out,
                "static const pto_program pto_code = C310_PROGRAM(%s, %s, %u, pto_parameters);",
                starts[CORE_CUBE], starts[CORE_VECTOR], kernel->parameter_count);
-    if (needs_threads(kernel))
+    if (cores_run_together(kernel))
         write_line(&e->out,
                    "return pto_launch_together(&pto_code, pto_arguments, pto_launched, %s);",
                    kernel->blocks_synchronise ? "true" : "false");
@@ -194,7 +189,7 @@ static void write_model(Emitter *e)
 static void emit_program(Emitter *e, const Signature *signature)
 {
     write_line(&e->out, "#define PTOCC_HOST_MODEL");
-    if (needs_threads(signature->kernel))
+    if (cores_run_together(signature->kernel))
         write_line(&e->out, "#define C310_THREADS");
     for (Cores core = CORE_CUBE; core <= CORE_VECTOR; core++) {
         if (!function_on(signature->kernel, core))
@@ -235,7 +230,7 @@ bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harne
             emit_program(&e, &signature);
             continue;
         }
-        has_threads |= needs_threads(kernel);
+        has_threads |= cores_run_together(kernel);
         emit_kernel(&e, &signature, CORE_BOTH);
         write_blank(&e.out);
         write_line(&e.out, "#if defined(PTOCC_HOST_MODEL) && defined(%s)",

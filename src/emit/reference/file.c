@@ -290,7 +290,7 @@ static void emit_kernel(Reference *r, const Kernel *kernel)
     int64_t frame = large_frame_bytes(kernel);
     emit_program(r, kernel, cube, vector, frame);
     write_line(out, "void *arguments[] = {%sNULL};", text_string(&signature.packed));
-    if ((kernel->cube && kernel->vector) || kernel->blocks_synchronise || frame)
+    if (cores_run_together(kernel) || frame)
         write_line(out, "return pto_launch_together(&program, arguments, launch, %s);",
                    c_bool(kernel->blocks_synchronise));
     else

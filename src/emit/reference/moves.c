@@ -35,8 +35,7 @@ static const char *view_of(Reference *r, const Op *op, Role role)
 
 static bool is_absent_or_zero(const Op *op, Role role)
 {
-    int64_t constant;
-    return !op_use(op, role) || (constant_integer(op_get(op, role), &constant) && constant == 0);
+    return !op_use(op, role) || is_constant(op_get(op, role), 0);
 }
 
 /* A load into mat memory fills with zeros. */

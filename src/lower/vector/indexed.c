@@ -15,8 +15,7 @@ static Pattern pattern_of(const Op *op)
         [PATTERN_1111] = {0, 1},
     };
     const int8_t *pick = picks[op_integer(op, ATTR_PATTERN)];
-    return (Pattern){op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW, pick[0],
-                     pick[1]};
+    return (Pattern){pattern_axis(op), pick[0], pick[1]};
 }
 
 static Count count_picked(Scope *s, Count all, Pattern pattern)
@@ -176,7 +175,7 @@ static Value *load_prefix(Scope *s, const Op *op, int byte_count)
 
 void build_histogram(Scope *s, const Op *op)
 {
-    enum { BINS = 256, HALVES = 2 };
+    enum { HALVES = 2 };
     const Value *source = op_get(op, ROLE_A);
     Window a = window_of(s, source);
     Window dst = window_of(s, op_get(op, ROLE_DST));
@@ -208,7 +207,7 @@ void build_histogram(Scope *s, const Op *op)
     for (int half = 0; half < HALVES; half++) {
         Pair widened = reg_pair(s, OP_VINTLV, counts[half], zero);
         for (int i = 0; i < 2; i++) {
-            move_to_chunk(s, count_exactly(s, BINS), 2 * half + i);
+            move_to_chunk(s, count_exactly(s, HISTOGRAM_BINS), 2 * half + i);
             Lanes bins = lanes_in(reg_as(s, i ? widened.second : widened.first, DTYPE_UI32));
             window_store(s, &dst, convert_plainly(s, bins, dst.dtype));
         }

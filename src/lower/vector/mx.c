@@ -4,7 +4,7 @@
 
 #include "lower/vector/ops.h"
 
-enum { GROUP = 32, FRACTION_BITS = 23, BIAS = 127, NAN_CODE = 255, BOX_LINES = 16, MAX_HALVES = 2 };
+enum { FRACTION_BITS = 23, BIAS = 127, NAN_CODE = 255, BOX_LINES = 16, MAX_HALVES = 2 };
 
 typedef struct {
     const Op *op;
@@ -120,8 +120,8 @@ static void store_shared(Scope *s, const Quantiser *q, const Shared *shared, int
         Window window =
             i == 0 && half >= 0 && op_integer(q->op, ATTR_INTERLEAVE)
                 ? paired_groups_window(s, tile, q->cols)
-                : groups_window(s, tile, half < 0 ? count_groups(s, q->cols, GROUP) : q->cols);
-        window = half < 0 ? window_in_runs(s, window, GROUP / q->halves)
+                : groups_window(s, tile, half < 0 ? count_groups(s, q->cols, MX_GROUP) : q->cols);
+        window = half < 0 ? window_in_runs(s, window, MX_GROUP / q->halves)
                           : window_thinned(s, window, AXIS_COL, half, q->halves);
         window.dtype = i == 0 ? DTYPE_UI8 : window.dtype;
         window_store(s, &window, convert_plainly(s, lanes_in(values[i]), window.dtype));
@@ -131,7 +131,7 @@ static void store_shared(Scope *s, const Quantiser *q, const Shared *shared, int
 
 static void quantise_along_rows(Scope *s, const Quantiser *q)
 {
-    int group_lanes = GROUP / q->halves;
+    int group_lanes = MX_GROUP / q->halves;
     Sweep sweep;
     sweep_begin(s, &sweep, q->rows, half_cols(s, q, 0));
     Value *values[MAX_HALVES] = {load_half(s, q, 0)};
@@ -155,7 +155,7 @@ static void quantise_along_rows(Scope *s, const Quantiser *q)
 
 static void group_rows_begin(Scope *s, Loop *loop, Value *group, Count height)
 {
-    Value *first = int32_multiply(s, group, int32_constant(s, GROUP));
+    Value *first = int32_multiply(s, group, int32_constant(s, MX_GROUP));
     loop_begin(s, loop, height);
     s->row = int32_add(s, first, loop->index);
 }
@@ -258,15 +258,17 @@ void build_mx_quantise(Scope *s, const Op *op)
         quantise_along_rows(s, &q);
     } else {
         Count whole =
-            count_up_to(s, build_with(&s->outside, OP_DIVSI, q.rows.value, GROUP), q.rows.bound);
-        Count rest = count_up_to(s, build_with(&s->outside, OP_REMSI, q.rows.value, GROUP), GROUP);
-        quantise_down_columns(s, &q, build_index(&s->outside, 0), whole, count_exactly(s, GROUP));
+            count_up_to(s, build_with(&s->outside, OP_DIVSI, q.rows.value, MX_GROUP), q.rows.bound);
+        Count rest =
+            count_up_to(s, build_with(&s->outside, OP_REMSI, q.rows.value, MX_GROUP), MX_GROUP);
+        quantise_down_columns(s, &q, build_index(&s->outside, 0), whole,
+                              count_exactly(s, MX_GROUP));
         quantise_down_columns(s, &q, whole.value, count_up_to(s, rest.value, 1), rest);
     }
     const Value *boxed = op_get(op, ROLE_DST_EXPONENT_ZZ);
     if (boxed) {
         build_barrier(s, BAR_VST_VLD);
         box_exponents(s, op, op_get(op, ROLE_DST_EXPONENT), boxed, along_rows ? q.rows : q.cols,
-                      count_groups(s, along_rows ? q.cols : q.rows, GROUP));
+                      count_groups(s, along_rows ? q.cols : q.rows, MX_GROUP));
     }
 }

@@ -3,14 +3,7 @@
 #include "base/integer.h"
 #include "lower/vector/ops.h"
 
-enum {
-    RUN = 32,
-    RECORD_BYTES = 8,
-    MAX_REPEATS = 255,
-    LISTS = 4,
-    COUNT_BITS = 16,
-    EXHAUSTION_BIT = 12
-};
+enum { RUN = 32, MAX_REPEATS = 255, LISTS = 4, COUNT_BITS = 16, EXHAUSTION_BIT = 12 };
 
 /* A scalar loop around what is built until `leave`; none if it would run exactly once. */
 typedef struct {
@@ -94,7 +87,7 @@ void build_sort_runs(Scope *s, const Op *op)
     Window indices = rows_of(s, op_get(op, ROLE_INDEX), DTYPE_UI32);
     Value *index_rows = valid_count(s, op_get(op, ROLE_INDEX), AXIS_ROW).value;
     Count cols = valid_count(s, source, AXIS_COL);
-    if (round_up(cols.bound, RUN) * RECORD_BYTES >
+    if (round_up(cols.bound, RUN) * SORT_RECORD_BYTES >
         target->type->dims[AXIS_COL] * dtype_bytes(target->type->dtype))
         scope_refuse(s, "into rows that have no room for whole runs of 32 records");
     Value *runs = build_with(at, OP_DIVSI, cols.value, RUN);
@@ -130,7 +123,7 @@ void build_sort_runs(Scope *s, const Op *op)
 static Value *record_count(Scope *s, Value *elements, DType dtype)
 {
     return build_with(&s->outside, OP_DIVSI, build_cast(&s->outside, elements, DTYPE_INDEX),
-                      RECORD_BYTES / dtype_bytes(dtype));
+                      SORT_RECORD_BYTES / dtype_bytes(dtype));
 }
 
 /* Lists past `count` repeat the first, and are not read. */

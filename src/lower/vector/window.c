@@ -6,8 +6,7 @@
 /* Whether this many elements are whole blocks. */
 static bool is_whole_blocks(Scope *s, Value *elements, DType dtype)
 {
-    return range_is_multiple(range_of(s->placements->ranges, elements),
-                             BLOCK_BYTES / dtype_bytes(dtype));
+    return range_is_multiple(range_of(s->placements->ranges, elements), block_elements(dtype));
 }
 
 static Stride stride_of(Value *step)

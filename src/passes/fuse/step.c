@@ -3,11 +3,6 @@
 #include "base/integer.h"
 #include "ir/query.h"
 
-static Axis across(Axis axis)
-{
-    return axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
-}
-
 Axis contiguous_axis(const Type *tile)
 {
     bool by_rows =
@@ -161,8 +156,8 @@ static Spot port_spot(Ranges *ranges, const Step *step, const Port *port, Spot w
         whole.handle = NULL;
         return whole;
     }
-    Axis along = port->transposed ? across(contiguous_axis(type)) : contiguous_axis(type);
-    int64_t lines = port->strides[across(along)] ? step->lengths[across(along)].bound : 1;
+    Axis along = port->transposed ? other_axis(contiguous_axis(type)) : contiguous_axis(type);
+    int64_t lines = port->strides[other_axis(along)] ? step->lengths[other_axis(along)].bound : 1;
     int64_t count = port->strides[along] ? step->lengths[along].bound : 1;
     int64_t width = port->kind == PORT_BITS ? round_up(divide_up(count, 8), BLOCK_BYTES)
                                             : count * dtype_bytes(port->dtype);
@@ -185,12 +180,12 @@ static void describe_port(Placements *placements, const Step *step, const Use *u
     Spot whole = pitched_spot(placements, use->value, &pitch);
     if (pitch != DYNAMIC && port->dtype != type->dtype)
         pitch = pitch * dtype_bytes(type->dtype) / dtype_bytes(port->dtype);
-    Axis along = port->transposed ? across(contiguous_axis(type)) : contiguous_axis(type);
+    Axis along = port->transposed ? other_axis(contiguous_axis(type)) : contiguous_axis(type);
     port->strides[along] = 1;
-    port->strides[across(along)] = pitch;
+    port->strides[other_axis(along)] = pitch;
     Axis repeated = repeated_axis(use);
     if (repeated != AXIS_COUNT)
-        port->strides[swapped ? across(repeated) : repeated] = 0;
+        port->strides[swapped ? other_axis(repeated) : repeated] = 0;
     port->spot = port_spot(placements->ranges, step, port, whole);
 }
 

@@ -14,13 +14,9 @@ static const Spot *find_loaded(Traffic *traffic, const Op *load, const Spot *who
     Ranges *ranges = traffic->placements->ranges;
     Axis along = contiguous_axis(tile->type);
     Length width = valid_length(ranges, tile, along);
-    Length lines = valid_length(ranges, tile, along == AXIS_COL ? AXIS_ROW : AXIS_COL);
-    int64_t elements = 1;
-    for (int i = 0; i < view->rank; i++)
-        if (view->dims[i] == DYNAMIC || !checked_multiply(elements, view->dims[i], &elements))
-            return NULL;
+    Length lines = valid_length(ranges, tile, other_axis(along));
     if (load->operand_count != 2 || layout_is_boxed(tile->type->layout) || width.tile ||
-        lines.tile || elements != lines.bound * width.bound)
+        lines.tile || view_elements(view) != lines.bound * width.bound)
         return NULL;
     Spot *loaded = NEW(traffic->arena, Spot);
     *loaded = spot_part(*whole, range_exactly(0), lines.bound,

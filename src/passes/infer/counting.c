@@ -148,7 +148,7 @@ static bool recount_offset(Inference *inference, Op *op)
     Builder at = builder_before(ctx, op);
     if (may_be_window(tile)) {
         Type own = *tile->type;
-        own.dims[AXIS_COL] = round_up(own.dims[AXIS_COL], BLOCK_BYTES / dtype_bytes(own.dtype));
+        own.dims[AXIS_COL] = round_up(own.dims[AXIS_COL], block_elements(own.dtype));
         tile = build_unary(&at, OP_TMOV, tile, type_intern(ctx, &own));
         use_set(op_use(op, ROLE_A), tile);
     }

@@ -88,7 +88,7 @@ static bool is_for_cube(SpaceSet wanted)
 /* The cube's memories hold boxes, whose sides divide this. */
 static bool fits_boxes(const Op *op)
 {
-    const int64_t side = max_of(16, BLOCK_BYTES / dtype_bytes(op->results[0]->type->dtype));
+    const int64_t side = max_of(16, block_elements(op->results[0]->type->dtype));
     int64_t row = 0;
     int64_t col = 0;
     constant_integer(op_get(op, ROLE_ROW), &row);

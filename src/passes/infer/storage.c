@@ -232,7 +232,7 @@ static void choose_layout(Storage *storage, Value *tile)
 static int64_t unit_of(const Type *tile, Axis axis)
 {
     if (!layout_is_boxed(tile->layout))
-        return axis == tile_pitch_axis(tile) ? BLOCK_BYTES / dtype_bytes(tile->dtype) : 1;
+        return axis == tile_pitch_axis(tile) ? block_elements(tile->dtype) : 1;
     if (tile->fractal != DEFAULT_FRACTAL)
         return tile_box(tile, axis);
     return max_of(tile_box(tile, AXIS_ROW), tile_box(tile, AXIS_COL));

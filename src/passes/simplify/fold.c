@@ -12,12 +12,6 @@ static Op *defined_by(const Value *value, OpKind kind)
     return value->definer && value->definer->kind == kind ? value->definer : NULL;
 }
 
-static bool is_zero(const Value *value)
-{
-    int64_t integer;
-    return constant_integer(value, &integer) && integer == 0;
-}
-
 /* Whether `a` is never above `b`. Only signed ranges are compared. */
 static bool is_at_most(Ranges *ranges, const Value *a, const Value *b)
 {
@@ -201,7 +195,7 @@ static Value *fold_view_query(const Op *op)
 
 static bool starts_at_origin(const Op *subview)
 {
-    return is_zero(op_get(subview, ROLE_ROW)) && is_zero(op_get(subview, ROLE_COL));
+    return is_constant(op_get(subview, ROLE_ROW), 0) && is_constant(op_get(subview, ROLE_COL), 0);
 }
 
 /* A window at the origin of its parent adds nothing to a window of itself. */
@@ -261,7 +255,7 @@ static Value *fold_result(Builder *at, Ranges *ranges, Op *op, uint32_t index)
     case OP_VIEW_STRIDE:
         return fold_view_query(op);
     case OP_ADDPTR:
-        return is_zero(op_get(op, ROLE_OFFSET)) ? op_get(op, ROLE_POINTER) : NULL;
+        return is_constant(op_get(op, ROLE_OFFSET), 0) ? op_get(op, ROLE_POINTER) : NULL;
     case OP_SUBVIEW:
         return fold_subview(op);
     case OP_TRESHAPE:

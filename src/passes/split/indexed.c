@@ -159,15 +159,7 @@ static void build_loops(Expansion *e)
 /* Only a DMA adds atomically, and it starts on a block. */
 static Value *allocate_addend(Builder *at, DType dtype)
 {
-    Type block = {.kind = TYPE_TILE_BUF,
-                  .dtype = dtype,
-                  .space = SPACE_VEC,
-                  .layout = LAYOUT_ND,
-                  .rank = AXIS_COUNT,
-                  .fractal = DEFAULT_FRACTAL,
-                  .dims = {1, BLOCK_BYTES / dtype_bytes(dtype)},
-                  .valid = {1, 1}};
-    return build_alloc(at, type_intern(at->ctx, &block), NULL, NULL);
+    return build_alloc(at, type_row(at->ctx, TYPE_TILE_BUF, dtype, 1), NULL, NULL);
 }
 
 bool split_indexed(Builder *at, const Op *op)

@@ -53,7 +53,7 @@ static bool suits_dma(Placements *placements, const Value *tile, bool is_loaded)
         return true;
     int64_t bytes = dtype_bytes(type->dtype);
     Axis along = tile_pitch_axis(type);
-    bool has_lines = type->dims[along == AXIS_COL ? AXIS_ROW : AXIS_COL] > 1;
+    bool has_lines = type->dims[other_axis(along)] > 1;
     Places places = places_of(placements, tile);
     for (const Place *place = places.items; place < places.items + places.count; place++) {
         bool is_window = place->pitch != type->dims[along];
@@ -70,7 +70,7 @@ static void stage_transfer(Builder *at, Op *op, Use *use)
     Value *window = use->value;
     Type type = *window->type;
     Axis along = tile_pitch_axis(&type);
-    type.dims[along] = round_up(type.dims[along], BLOCK_BYTES / dtype_bytes(type.dtype));
+    type.dims[along] = round_up(type.dims[along], block_elements(type.dtype));
     Value *rows = build_valid_extent(at, window, AXIS_ROW);
     Value *cols = build_valid_extent(at, window, AXIS_COL);
     Value *staging = build_alloc(at, type_intern(at->ctx, &type), rows, cols);

@@ -119,15 +119,6 @@ int64_t known_extent(const Verifier *v, OpPart tile, Axis axis)
     return given && constant_integer(given, &extent) ? extent : DYNAMIC;
 }
 
-int64_t view_elements(const Type *view)
-{
-    int64_t elements = 1;
-    for (int i = 0; i < view->rank; i++)
-        if (view->dims[i] == DYNAMIC || !checked_multiply(elements, view->dims[i], &elements))
-            return DYNAMIC;
-    return elements;
-}
-
 bool check_same_extent(Verifier *v, OpPart part, Axis axis, OpPart model, Axis model_axis)
 {
     if (!part.value)

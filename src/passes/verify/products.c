@@ -4,7 +4,7 @@
 #include "base/integer.h"
 #include "passes/verify/verifier.h"
 
-enum { SCALE_GROUP = 32, SCALED_K_UNIT = 64, LONGEST_SIDE = 4095 };
+enum { SCALED_K_UNIT = 64, LONGEST_SIDE = 4095 };
 
 static bool is_gemv(const Op *op)
 {
@@ -33,22 +33,22 @@ static int64_t numbers_along(OpPart scales, OpPart factor, Axis along_k)
 {
     int64_t k = factor.type->dims[along_k];
     bool counts_pairs =
-        dtype_in(factor.type->dtype, DT_FLOAT4) && scales.type->dims[along_k] * SCALE_GROUP != k;
+        dtype_in(factor.type->dtype, DT_FLOAT4) && scales.type->dims[along_k] * MX_GROUP != k;
     return counts_pairs ? 2 * k : k;
 }
 
 static bool check_scales(Verifier *v, OpPart scales, OpPart factor, Axis along_k)
 {
-    Axis across = along_k == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    Axis across = other_axis(along_k);
     int64_t k = numbers_along(scales, factor, along_k);
     if (k % SCALED_K_UNIT)
         return refuse(v, factor,
                       "with MX scales, K is stored in multiples of %d, but %s has %" PRId64 " %s",
                       SCALED_K_UNIT, label(v, factor), k, axis_noun(along_k));
-    if (scales.type->dims[along_k] != k / SCALE_GROUP)
+    if (scales.type->dims[along_k] != k / MX_GROUP)
         return refuse(v, scales,
                       "one scale serves %d of K, so %s needs %" PRId64 " %s, but has %" PRId64,
-                      SCALE_GROUP, label(v, scales), k / SCALE_GROUP, axis_noun(along_k),
+                      MX_GROUP, label(v, scales), k / MX_GROUP, axis_noun(along_k),
                       scales.type->dims[along_k]);
     bool is_one_row = factor.type->dims[across] == 1 || is_gemv(factor.op);
     return check_holds(v, scales, across, known_extent(v, factor, across)) &&
@@ -59,9 +59,9 @@ bool check_scale_binding(Verifier *v, const Op *op)
 {
     OpPart factor = part_of(op, ROLE_A);
     Axis along_k = factor.type->space == SPACE_LEFT ? AXIS_COL : AXIS_ROW;
-    Axis across = along_k == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    Axis across = other_axis(along_k);
     int64_t k = max_of(known_extent(v, factor, along_k), 0);
-    return check_holds(v, part_of(op, ROLE_DST), along_k, divide_up(k, SCALE_GROUP)) &&
+    return check_holds(v, part_of(op, ROLE_DST), along_k, divide_up(k, MX_GROUP)) &&
            check_holds(v, part_of(op, ROLE_DST), across, known_extent(v, factor, across));
 }
 

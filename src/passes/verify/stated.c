@@ -39,8 +39,8 @@ static bool check_covers_shape(Verifier *v, OpPart tile, OpPart model)
 /* Where both types state them, `spread` has a period of elements for each one of `dense`. */
 static bool check_pattern_extents(Verifier *v, const Op *op, OpPart dense, OpPart spread)
 {
-    Axis axis = op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;
-    Axis other = axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    Axis axis = pattern_axis(op);
+    Axis other = other_axis(axis);
     int64_t few = dense.type->valid[axis];
     int64_t many = spread.type->valid[axis];
     if (few == DYNAMIC || many == DYNAMIC)
@@ -84,7 +84,7 @@ static bool check_scatter(Verifier *v, const Op *op, OpPart a, OpPart dst)
     OpPart index = part_of(op, ROLE_INDEX);
     if (index.value)
         return check_dtype(v, index, INDICES) && check_covers_shape(v, index, a);
-    Axis spread = op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;
+    Axis spread = pattern_axis(op);
     return check_holds_shape(v, dst, a) &&
            check_holds(v, dst, spread, times(known_extent(v, a, spread), pattern_period(op))) &&
            check_pattern_extents(v, op, a, dst);
@@ -149,12 +149,12 @@ static bool check_indexed_concatenation(Verifier *v, const Op *op, OpPart dst)
 
 static bool check_block_sort(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
-    enum { RECORD_BYTES = 8 };
     OpPart index = part_of(op, ROLE_INDEX);
     int64_t columns = known_extent(v, a, AXIS_COL);
     return check_dtype(v, index, DT_INT32) && check_holds(v, index, AXIS_COL, columns) &&
            check_holds(v, dst, AXIS_ROW, known_extent(v, a, AXIS_ROW)) &&
-           check_holds(v, dst, AXIS_COL, times(columns, RECORD_BYTES / dtype_bytes(a.type->dtype)));
+           check_holds(v, dst, AXIS_COL,
+                       times(columns, SORT_RECORD_BYTES / dtype_bytes(a.type->dtype)));
 }
 
 static bool check_one_row(Verifier *v, OpPart list)
@@ -207,7 +207,6 @@ static bool check_filter(Verifier *v, const Op *op, OpPart a)
 
 static bool check_histogram(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
-    enum { BINS = 256 };
     const Attribute *byte = op_attribute(op, ATTR_BYTE);
     const Attribute *is_msb = op_attribute(op, ATTR_IS_MSB);
     if (byte && byte->integer >= dtype_bytes(a.type->dtype))
@@ -218,7 +217,7 @@ static bool check_histogram(Verifier *v, const Op *op, OpPart a, OpPart dst)
     return check_dtype(v, part_of(op, ROLE_INDEX), DT_INT8) && check_dtype(v, dst, DT_INT32) &&
            check_layout(v, a, LAYOUT(ND)) && check_layout(v, dst, LAYOUT(ND)) &&
            check_holds(v, dst, AXIS_ROW, known_extent(v, a, AXIS_ROW)) &&
-           check_holds(v, dst, AXIS_COL, BINS) && check_filter(v, op, a);
+           check_holds(v, dst, AXIS_COL, HISTOGRAM_BINS) && check_filter(v, op, a);
 }
 
 static bool check_holds_groups(Verifier *v, OpPart tile, int64_t groups)
@@ -230,7 +229,6 @@ static bool check_holds_groups(Verifier *v, OpPart tile, int64_t groups)
 
 static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
-    enum { GROUP = 32 };
     const Attribute *kind = op_attribute(op, ATTR_QUANT_TYPE);
     Axis grouped = op_integer(op, ATTR_GROUP_AXIS) == GROUP_AXIS0 ? AXIS_ROW : AXIS_COL;
     int64_t rows = max_of(known_extent(v, a, AXIS_ROW), 0);
@@ -244,9 +242,9 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
     if (op_use(op, ROLE_DST_EXPONENT_ZZ) && grouped != AXIS_COL)
         return refuse(v, part_of(op, ROLE_DST_EXPONENT_ZZ),
                       "a fifth output is for groups along axis1; pto.tmov repacks the others");
-    if ((grouped == AXIS_ROW ? rows : columns) % GROUP)
+    if ((grouped == AXIS_ROW ? rows : columns) % MX_GROUP)
         return refuse(v, a, "the valid %s of %s are not whole groups of %d", axis_noun(grouped),
-                      label(v, a), GROUP);
+                      label(v, a), MX_GROUP);
     return check_dtype(v, dst, is_packed ? DT(E2M1X2) : DT_INT8 | DT(E4M3)) &&
            check_dtype(v, part_of(op, ROLE_DST_EXPONENT), DT_INT8 | DT(E8M0)) &&
            check_same_dtype(v, part_of(op, ROLE_DST_MAX), a) &&
@@ -254,11 +252,12 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
            check_holds(v, dst, AXIS_ROW, rows) &&
            check_holds(v, dst, AXIS_COL, columns >> is_packed) &&
            (!op_integer(op, ATTR_INTERLEAVE) ||
-            (check_holds(v, part_of(op, ROLE_DST_EXPONENT), AXIS_ROW, divide_up(rows, 2 * GROUP)) &&
+            (check_holds(v, part_of(op, ROLE_DST_EXPONENT), AXIS_ROW,
+                         divide_up(rows, 2 * MX_GROUP)) &&
              check_holds(v, part_of(op, ROLE_DST_EXPONENT), AXIS_COL, 2 * columns))) &&
-           check_holds_groups(v, part_of(op, ROLE_DST_EXPONENT), rows * columns / GROUP) &&
-           check_holds_groups(v, part_of(op, ROLE_DST_MAX), rows * columns / GROUP) &&
-           check_holds_groups(v, part_of(op, ROLE_DST_SCALE), rows * columns / GROUP);
+           check_holds_groups(v, part_of(op, ROLE_DST_EXPONENT), rows * columns / MX_GROUP) &&
+           check_holds_groups(v, part_of(op, ROLE_DST_MAX), rows * columns / MX_GROUP) &&
+           check_holds_groups(v, part_of(op, ROLE_DST_SCALE), rows * columns / MX_GROUP);
 }
 
 static bool check_repacking(Verifier *v, const Op *op, OpPart a, OpPart dst)

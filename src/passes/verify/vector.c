@@ -162,7 +162,7 @@ static bool check_reduction(Verifier *v, const Op *op, Axis kept)
                           !check_dtype(v, dst, DT_INT16 | DT_INT32)
                     : !check_same_dtype(v, dst, a))
         return false;
-    Axis folded = kept == AXIS_ROW ? AXIS_COL : AXIS_ROW;
+    Axis folded = other_axis(kept);
     if (a.type->valid[folded] == 0 && dst.type->valid[kept] > 0)
         return refuse(v, a, "%s has no valid %s to reduce", label(v, a), axis_noun(folded));
     return check_layout(v, a, LAYOUT(ND)) && check_covers(v, dst, a, kept);

@@ -56,9 +56,6 @@ const char *axis_noun(Axis axis); /* `rows` */
 /* A valid extent: from the type, or from the constant that an allocation was given; or DYNAMIC. */
 int64_t known_extent(const Verifier *v, OpPart tile, Axis axis);
 
-/* The elements of a view with a static shape, or DYNAMIC. */
-int64_t view_elements(const Type *view);
-
 /* Where both types state the extent, it is the same. */
 bool check_same_extent(Verifier *v, OpPart part, Axis axis, OpPart model, Axis model_axis);
 
