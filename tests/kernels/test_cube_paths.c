@@ -223,6 +223,66 @@ static void padding_reaches_the_operand(void **state)
     assert_back_ends_agree();
 }
 
+/* `%view : TYPE` of fractals with blocks of `width` columns. */
+static const char *fractal_view(const char *buffer, DType dtype, int rows, int cols, int width)
+{
+    const int64_t numbers[] = {1, cols / width,          rows / 16,   16,    width,
+                               0, (int64_t)rows * width, 16L * width, width, 1};
+    const char *n[COUNT_OF(numbers)];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        n[i] = script_index(&script, numbers[i]);
+    const char *name = dtype_name(dtype);
+    const char *pointer =
+        script_value(&script, "pto.castptr %s : !pto.ptr<ui8> -> !pto.ptr<%s>", buffer, name);
+    const char *type = arena_format(support_arena(), "!pto.tensor_view<?x?x?x?x?x%s>", name);
+    const char *view =
+        script_value(&script,
+                     "pto.make_tensor_view %s, shape = [%s, %s, %s, %s, %s], "
+                     "strides = [%s, %s, %s, %s, %s] {layout = #pto.layout<nz>} : %s",
+                     pointer, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], type);
+    return arena_format(support_arena(), "%s : %s", view, type);
+}
+
+static void keep_fractals(DType dtype, int width)
+{
+    Tile mat = tile("mat", 32, 48, DTYPE_F16, NZ);
+    script_line(&script, "pto.tload ins(%s) outs(%s)", fractal_view("%in0", DTYPE_F16, 32, 48, 16),
+                mat.typed);
+    Tile result = times_something(mat);
+    script_line(&script, "pto.tstore ins(%s) outs(%s)", result.typed,
+                fractal_view("%result", dtype, 32, 32, width));
+    assert_back_ends_agree();
+}
+
+static void global_memory_may_hold_fractals(void **state)
+{
+    keep_fractals(DTYPE_F16, 16);
+    begin_script(state);
+    keep_fractals(DTYPE_F32, 8);
+}
+
+/* Its elements pass through global memory. The indices below 0 are out of range. */
+static void a_gather_fills_a_mat_tile(void **state)
+{
+    (void)state;
+    Tile mat = tile("mat", 16, 16, DTYPE_F16, NZ);
+    Matrix staging = by_rows(mat);
+    staging.origin = 4096;
+    const char *views[] = {script_view(&script, "%in0", "f16", &staging), NULL, NULL};
+    views[1] = script_view(&script, "%in4", "i32", &staging);
+    views[2] = script_view(&script, "%in1", "f16", &staging);
+    int lengths[COUNT_OF(views)];
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        lengths[i] = (int)strcspn(views[i], " ");
+    script_line(&script,
+                "pto.mgather ins(%.*s, %.*s, %.*s : %s, %s, %s) outs(%s) "
+                "{coalesce = #pto<coalesce elem>, gatherOob = #pto<gather_oob zero>}",
+                lengths[0], views[0], lengths[1], views[1], lengths[2], views[2],
+                strchr(views[0], '!'), strchr(views[1], '!'), strchr(views[2], '!'), mat.typed);
+    store(times_something(mat));
+    assert_back_ends_agree();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -236,6 +296,8 @@ int main(void)
         cmocka_unit_test_setup(a_window_of_a_result_accumulates, begin_script),
         cmocka_unit_test_setup(padding_reaches_the_operand, begin_script),
 
+        cmocka_unit_test_setup(global_memory_may_hold_fractals, begin_script),
+        cmocka_unit_test_setup(a_gather_fills_a_mat_tile, begin_script),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

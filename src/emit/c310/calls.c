@@ -180,7 +180,7 @@ static const Call calls[OP_COUNT] = {
     [OP_COPY_CBUF_TO_UBUF] = {"copy_cbuf_to_ubuf($v1, $v0, $2, $3, $4, $5, $6)"},
     [OP_COPY_CBUF_TO_BT] = {"copy_cbuf_to_bt($a1, $0, $2, $3, $4, $5, $6)"},
     [OP_COPY_CBUF_TO_FBUF] = {"copy_cbuf_to_fbuf($v1, $v0, $2, $3, $4, $5)"},
-    [OP_CREATE_CBUF_MATRIX] = {"create_cbuf_matrix({filled}, (int64_t)($w4 << 32 | $w3 << 16 | $w2), $z1)"},
+    [OP_CREATE_CBUF_MATRIX] = {"create_cbuf_matrix({filled}, (int64_t)($w4 << 32 | $w3 << 16 | $w2), {pattern})"},
     [OP_SET_NDDMA_STRIDES] = {"set_loop0_stride_nddma($w0);set_loop1_stride_nddma($w1);set_loop2_stride_nddma($w2);"
                               "set_loop3_stride_nddma($w3);set_loop4_stride_nddma($w4)"},
     [OP_SET_PAD_CNT_NDDMA] = {"set_pad_cnt_nddma($w0)"},

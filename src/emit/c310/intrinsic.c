@@ -301,8 +301,16 @@ static const char *cache_target_part(Filler *f)
 
 static const char *filled_part(Filler *f)
 {
-    DType word = dtype_integer((int)op_integer(f->op, ATTR_FILL_BITS), true);
-    return c_pointer_as(f->e, op_get(f->op, ROLE_DST), word);
+    return c_pointer_as(f->e, op_get(f->op, ROLE_DST), DTYPE_UI32);
+}
+
+/* An integer fills 32 bits, whatever the pointer's type. */
+static const char *pattern_part(Filler *f)
+{
+    const Value *bits = op_get(f->op, ROLE_ARGUMENT);
+    if (op_integer(f->op, ATTR_FILL_BITS) == 32)
+        return c_converted(f->e, bits, DTYPE_UI32);
+    return c_format(f->e, "%s * 0x10001U", c_converted(f->e, bits, DTYPE_UI16));
 }
 
 static const char *width_part(Filler *f)
@@ -371,6 +379,7 @@ static const struct {
     PART(bc),      PART(half),     PART(bins),   PART(stored),  PART(indices),
     PART(lists),   PART(filled),   PART(width),  PART(biased),  PART(path),
     PART(dual),    PART(fixpipe),  PART(signal), PART(reach),   PART(cache_target),
+    PART(pattern),
 };
 
 /* Plain text, and the hole after it. */
