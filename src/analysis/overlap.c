@@ -76,9 +76,16 @@ static bool are_side_by_side(Side in, Side out, Range distance)
     return column >= line_bytes(in.type) && column + line_bytes(out.type) <= pitch;
 }
 
-/* From the start of the input to that of the output. False if they are in different storage. */
-static bool find_distance(Ranges *ranges, const Place *in, const Place *out, Range *distance)
+static bool ends_before(const Target *target, const Value *root, Range address, Range other)
 {
+    return range_add(address, range_exactly(storage_bytes(target, root->type))).high <= other.low;
+}
+
+/* From the start of the input to that of the output. False if they are in different storage. */
+static bool find_distance(Placements *placements, const Place *in, const Place *out,
+                          Range *distance)
+{
+    Ranges *ranges = placements->ranges;
     Affine difference = out->affine ? *out->affine : (Affine){0};
     if (in->affine && out->affine && affine_add(&difference, in->affine, -1) && !difference.count)
         *distance = range_exactly(difference.constant);
@@ -87,7 +94,9 @@ static bool find_distance(Ranges *ranges, const Place *in, const Place *out, Ran
     Range from, to;
     if (in->root == out->root)
         return true;
-    if (!root_address(ranges, in->root, &from) || !root_address(ranges, out->root, &to))
+    if (!root_address(ranges, in->root, &from) || !root_address(ranges, out->root, &to) ||
+        ends_before(placements->target, in->root, from, to) ||
+        ends_before(placements->target, out->root, to, from))
         return false;
     if (op_get(in->root->definer, ROLE_ADDRESS) != op_get(out->root->definer, ROLE_ADDRESS))
         *distance = range_add(*distance, range_add(to, range_negate(from)));
@@ -105,7 +114,7 @@ static bool has_member_in(Range range, int64_t low, int64_t high)
 static bool clobbers(Placements *placements, const Use *input, Side in, Side out)
 {
     Range distance;
-    if (!find_distance(placements->ranges, in.place, out.place, &distance))
+    if (!find_distance(placements, in.place, out.place, &distance))
         return false;
     if (in.place->pitch == DYNAMIC || out.place->pitch == DYNAMIC)
         return true;

@@ -168,32 +168,32 @@ static void double_buffer_function(Planner *planner, const Op *function)
                 give_slots(planner->ctx, &chosen[space].items[i]);
 }
 
-static bool is_used_in_one_loop(const Value *tile)
+/* The unplaced tiles that no op outside all loops uses. `is_open` is by value id. */
+static int64_t count_loop_tiles(const Op *owner, bool is_in_loop, bool *is_open)
 {
-    const Op *outermost = NULL;
-    for (const Op *op = tile->uses ? tile->uses->user : NULL; op; op = op_parent(op))
-        outermost = op->kind == OP_FOR ? op : outermost;
-    FOR_EACH_USE (use, tile)
-        if (!op_contains(outermost, use->user))
-            return false;
-    return outermost != NULL;
-}
-
-/* A quick look, which spares most large kernels the search for lifetimes. */
-static bool may_have_candidates(const Context *ctx, const Op *module)
-{
-    if (!may_contain(ctx, OP_FOR))
-        return false;
-    WALK_OPS (op, module)
-        if (op->kind == OP_ALLOC_TILE && !op_get(op, ROLE_ADDRESS) &&
-            is_used_in_one_loop(op->results[0]))
-            return true;
-    return false;
+    int64_t count = 0;
+    for (int i = 0; i < op_info(owner)->regions; i++) {
+        FOR_EACH_OP (op, &owner->regions[i]) {
+            if (op->kind == OP_ALLOC_TILE && !op_get(op, ROLE_ADDRESS)) {
+                is_open[op->results[0]->id] = true;
+                count++;
+            }
+            if (op->regions)
+                count += count_loop_tiles(op, is_in_loop || op->kind == OP_FOR, is_open);
+            for (uint32_t j = 0; !is_in_loop && j < op->operand_count; j++) {
+                count -= is_open[op->operands[j].value->id];
+                is_open[op->operands[j].value->id] = false;
+            }
+        }
+    }
+    return count;
 }
 
 bool double_buffer(Context *ctx, Op *module)
 {
-    if (!may_have_candidates(ctx, module))
+    /* A quick look spares most large kernels the search for lifetimes. */
+    if (!may_contain(ctx, OP_FOR) ||
+        !count_loop_tiles(module, false, NEW_ARRAY(&ctx->scratch, bool, ctx->value_count)))
         return true;
     Planner planner;
     planner_init(&planner, ctx, module);

@@ -18,11 +18,19 @@ typedef struct {
     bool is_needed;
 } ValueState;
 
+/* An op that the sweep may have to change. It holds enough for a live one not to be read again. */
+typedef struct {
+    Op *op;
+    uint32_t id;
+    bool has_regions;
+} Suspect;
+
 typedef struct {
     Context *ctx;
     ValueState *values;
     bool *needed_ops;
     ValueArray pending;
+    ARRAY(Suspect) suspects; /* in the order of the text */
 } Marker;
 
 static void need_value(Marker *marker, Value *value)
@@ -119,6 +127,9 @@ static void mark(Marker *marker, Op *module)
             add_writer(marker, op);
         else if (has_effect(op))
             need_op(marker, op);
+        if (op->regions || !marker->needed_ops[op->id])
+            ARRAY_PUSH(&marker->ctx->scratch, &marker->suspects,
+                       (Suspect){op, op->id, op->regions != NULL});
     }
     while (marker->pending.count)
         follow(marker, marker->pending.items[--marker->pending.count]);
@@ -131,20 +142,20 @@ static void add_if_unneeded(Marker *marker, Value *value)
         ARRAY_PUSH(&marker->ctx->scratch, &marker->pending, value);
 }
 
-/* Erases the dead ops, and lists the values that live ops pass in vain. */
-static void sweep(Marker *marker, Region *region)
+/* Erases the dead ops, inner ones first, and lists the values that live ops pass in vain. */
+static void sweep(Marker *marker)
 {
-    FOR_EACH_OP_SAFE (op, region) {
-        if (!marker->needed_ops[op->id]) {
+    for (size_t i = marker->suspects.count; i-- > 0;) {
+        Suspect suspect = marker->suspects.items[i];
+        Op *op = suspect.op;
+        if (!marker->needed_ops[suspect.id]) {
             op_erase(op);
-            continue;
+        } else if (suspect.has_regions) {
+            for (uint32_t j = 0; j < op->result_count; j++)
+                add_if_unneeded(marker, op->results[j]);
+            for (uint32_t j = 0; op->kind == OP_WHILE && j < op->regions->argument_count; j++)
+                add_if_unneeded(marker, op->regions->arguments[j]);
         }
-        for (int i = 0; i < op_info(op)->regions; i++)
-            sweep(marker, &op->regions[i]);
-        for (uint32_t i = 0; op->regions && i < op->result_count; i++)
-            add_if_unneeded(marker, op->results[i]);
-        for (uint32_t i = 0; op->kind == OP_WHILE && i < op->regions->argument_count; i++)
-            add_if_unneeded(marker, op->regions->arguments[i]);
     }
 }
 
@@ -166,6 +177,6 @@ void remove_dead_code(Context *ctx, Op *module)
                      .values = NEW_ARRAY(&ctx->scratch, ValueState, ctx->value_count),
                      .needed_ops = NEW_ARRAY(&ctx->scratch, bool, ctx->op_count)};
     mark(&marker, module);
-    sweep(&marker, module->regions);
+    sweep(&marker);
     remove_passed_values(&marker.pending);
 }
