@@ -1,6 +1,5 @@
 #include "analysis/placement.h"
 
-#include "base/integer.h"
 #include "ir/query.h"
 
 /* Past this many, the places of one root are joined; past it again, the handle is unknown. */

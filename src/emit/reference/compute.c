@@ -1,7 +1,6 @@
 /* Tile ops that compute. A regular one follows from the shape and the operation in its row. */
 #include <inttypes.h>
 
-#include "base/integer.h"
 #include "emit/reference/reference.h"
 
 static DType dtype_of(const Op *op, Role role)

@@ -1,5 +1,4 @@
 /* Ops in which a pattern or the data decide where an element goes. */
-#include "base/integer.h"
 #include "lower/vector/ops.h"
 
 typedef struct {

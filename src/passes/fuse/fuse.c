@@ -346,7 +346,8 @@ bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
 {
     Ranges ranges = {.arena = &ctx->scratch};
     Placements placements = {.target = ctx->target, .ranges = &ranges};
-    Fuser fuser = {.ctx = ctx, .report = report, .traffic = {&ctx->scratch, &placements}};
+    Fuser fuser = {
+        .ctx = ctx, .report = report, .traffic = {&ctx->scratch, .placements = &placements}};
     FOR_EACH_FUNCTION (function, module) {
         if (!has_vector_ops(function))
             continue;

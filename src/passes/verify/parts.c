@@ -1,5 +1,4 @@
 /* The small checks, and the form of message, that all others are made of. */
-#include "base/integer.h"
 #include "passes/verify/verifier.h"
 
 OpPart part_of_result(const Op *op, uint32_t index)
