@@ -18,6 +18,7 @@ Op *op_create(Context *ctx, OpKind kind, Location location)
     op->kind = kind;
     op->id = ctx->op_count++;
     op->location = location;
+    op->operands = NEW_ARRAY(&ctx->ir, Use, 0); /* C has no arithmetic on NULL, not even with 0 */
     ctx->has_made[kind] = true;
     ctx->made_traits |= op_info(op)->traits;
     if (op_info(op)->regions)

@@ -69,9 +69,11 @@ void mark_as_lowered(Context *ctx, Op *module, const KernelArray *kernels)
 {
     op_set_unit(ctx, module, ATTR_LOWERED);
     rename_values(ctx, module, make_name_unique);
-    for (const Kernel *kernel = kernels->items; kernel < kernels->items + kernels->count; kernel++)
+    for (size_t i = 0; i < kernels->count; i++) {
+        const Kernel *kernel = &kernels->items[i];
         if (kernel->cube && kernel->vector && kernel->cube != kernel->vector)
             op_set_string(ctx, kernel->cube, ATTR_VECTOR_PEER, function_name(kernel->vector));
+    }
     WALK_OPS (op, module) {
         int64_t bound;
         if (op->kind == OP_FOR && op->origin && op_enclosing(op, OP_VECSCOPE) &&

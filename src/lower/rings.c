@@ -169,7 +169,8 @@ static bool check_ring(Lowering *l, const Ring *ring)
 
 bool open_rings(Lowering *l)
 {
-    for (const Ring *ring = l->rings.items; ring < l->rings.items + l->rings.count; ring++) {
+    for (size_t i = 0; i < l->rings.count; i++) {
+        const Ring *ring = &l->rings.items[i];
         if (!check_ring(l, ring))
             return false;
         if (ring->producer && op_enclosing(ring->producer, OP_FUNC) == l->function)

@@ -54,7 +54,7 @@ static void print_slots(Cursor *cursor, const Word *word, int round)
     Printer *printer = cursor->printer;
     const Op *op = cursor->op;
     bool follows = false;
-    for (const Use *use = op->operands; use && use < op->operands + op->operand_count; use++) {
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
         if (!is_selected(use, word->slots, round))
             continue;
         text_add(follows ? printer->out : start_word(cursor, word), follows ? ", " : "");

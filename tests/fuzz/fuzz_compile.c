@@ -65,6 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else {
         set(compiler, "emit", modes[mode].emit);
         set(compiler, "sync", modes[mode].sync);
+        set(compiler, "report", size / (count + 1) % 2 ? "true" : "false");
         if (modes[mode].stop_after)
             set(compiler, "stop-after", modes[mode].stop_after);
         status = ptocc_compile(compiler, "input", (const char *)data, size);

@@ -1,11 +1,20 @@
 /* Mutations that mostly keep PTO text well formed, so that inputs get past the parser: a token
- * for another of its kind, an extreme number, or a line copied or dropped. */
+ * for another of its kind, an extreme number, another op or element type, or a line copied or
+ * dropped. */
 #include <string.h>
 
+#include "ir/op_table.h"
 #include "syntax/lexer.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
+
+/* clang-format off */
+static const char *const numbers[] = {
+    "0", "1", "2", "7", "8", "16", "32", "33", "64", "256", "4096", "65536", "16777216", "-1",
+    "2147483647", "4294967296", "9223372036854775807", "-9223372036854775808",
+};
+/* clang-format on */
 
 typedef struct {
     char *bytes;
@@ -65,24 +74,6 @@ static Span pick_line(Input *input)
 
 static void change_token(Input *input)
 {
-    static const char *const numbers[] = {"0",
-                                          "1",
-                                          "2",
-                                          "7",
-                                          "8",
-                                          "16",
-                                          "32",
-                                          "33",
-                                          "64",
-                                          "256",
-                                          "4096",
-                                          "65536",
-                                          "16777216",
-                                          "-1",
-                                          "2147483647",
-                                          "4294967296",
-                                          "9223372036854775807",
-                                          "-9223372036854775808"};
     Token old = pick_token(input, NULL);
     Span span = {old.start, old.length};
     if (old.kind == TOKEN_INTEGER) {
@@ -94,10 +85,48 @@ static void change_token(Input *input)
     }
 }
 
+static void change_op(Input *input)
+{
+    Span line = pick_line(input);
+    Source source = {.text = input->bytes + line.start, .length = line.length};
+    Lexer lexer = lexer_for(&source);
+    while (lexer.token.kind != TOKEN_WORD && lexer.token.kind != TOKEN_END)
+        lexer_advance(&lexer);
+    const char *name = op_table[below(input, OP_COUNT)].name;
+    replace(input, (Span){line.start + lexer.token.start, lexer.token.length}, name, strlen(name));
+}
+
+/* Types stay in agreement if a part of one changes wherever it stands. */
+static void change_everywhere(Input *input, const char *old, const char *new)
+{
+    size_t length = strlen(old);
+    for (size_t at = input->length; at >= length; at--) {
+        bool is_whole =
+            (at == input->length || !is_digit(input->bytes[at])) &&
+            (at == length || !is_digit(*old) || !is_digit(input->bytes[at - length - 1]));
+        if (is_whole && !memcmp(input->bytes + at - length, old, length)) {
+            replace(input, (Span){at - length, length}, new, strlen(new));
+            at -= length - 1;
+        }
+    }
+}
+
+static void change_types(Input *input)
+{
+    static const char *const elements[] = {"f32", "f32", "f16", "i32"};
+    static const char *const extents[] = {"8", "16", "64", "128"};
+    if (below(input, 2))
+        change_everywhere(input, elements[below(input, COUNT_OF(elements))],
+                          dtype_name((DType)below(input, DTYPE_COUNT)));
+    else
+        change_everywhere(input, extents[below(input, COUNT_OF(extents))],
+                          numbers[below(input, COUNT_OF(numbers))]);
+}
+
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
 {
     Input input = {(char *)data, size, capacity, seed};
-    size_t choice = below(&input, 10);
+    size_t choice = below(&input, 14);
     if (!size || choice < 2)
         return LLVMFuzzerMutate(data, size, capacity);
     Span line = pick_line(&input);
@@ -105,6 +134,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
         replace(&input, line, "", 0);
     else if (choice == 3)
         replace(&input, (Span){pick_line(&input).start, 0}, input.bytes + line.start, line.length);
+    else if (choice < 6)
+        change_op(&input);
+    else if (choice < 8)
+        change_types(&input);
     else
         change_token(&input);
     return input.length;

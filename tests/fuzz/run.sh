@@ -9,7 +9,7 @@ folder=$1
 shift
 mkdir -p "$folder/compile" "$folder/npy"
 
-for file in examples/*.pto tests/golden/*/*.pto; do
+for file in examples/*.pto examples/*/*.pto tests/golden/*/*.pto; do
     [ ! -f "$file" ] || cp "$file" "$folder/compile/$(echo "$file" | tr / -)"
 done
 
@@ -38,4 +38,5 @@ run() {
     echo "fuzz_$name: $(tail -n 1 "$folder/$name.log")"
 }
 run npy -max_len=512 "$@"
-run compile -max_len=8192 -len_control=0 -mutate_depth=2 -dict="$folder/words" "$@"
+# With this much code, libFuzzer's entropic schedule would take nine tenths of the time.
+run compile -max_len=8192 -len_control=0 -entropic=0 -mutate_depth=2 -dict="$folder/words" "$@"

@@ -224,7 +224,8 @@ bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harne
     text_reserve(out, (size_t)ctx->op_count * USUAL_BYTES_OF_AN_OP);
     Names symbols = {.ctx = ctx};
     bool has_threads = false;
-    for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+    for (size_t i = 0; i < count; i++) {
+        const Kernel *kernel = &kernels[i];
         Signature signature = signature_of(&e, &symbols, kernel);
         if (harness) {
             emit_program(&e, &signature);
@@ -288,8 +289,8 @@ bool emit_launcher(Context *ctx, const Kernel *kernels, size_t count, Text *out)
         &e.out,
         "/* Launchers of C310 kernels, written by ptocc. Build them as the kernels are built. */");
     write_line(&e.out, "#include <stdint.h>");
-    for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
-        Signature signature = signature_of(&e, &symbols, kernel);
+    for (size_t i = 0; i < count; i++) {
+        Signature signature = signature_of(&e, &symbols, &kernels[i]);
         emit_one_launcher(&e, &symbols, &signature);
     }
     return ctx->error_count == earlier_errors;

@@ -78,7 +78,8 @@ static uint32_t add_visit(Traffic *traffic, Visit visit)
     visit.end = index + 1;
     if (visit.op)
         traffic->visit_of[visit.op->id] = index;
-    for (const Touch *touch = visit.touches; touch < visit.touches + visit.touch_count; touch++) {
+    for (size_t i = 0; i < visit.touch_count; i++) {
+        const Touch *touch = &visit.touches[i];
         const Spot *spot = touch->spot;
         visit.roots |=
             spot->anywhere ? UINT64_MAX : UINT64_C(1) << (spot->root ? spot->root->id % 64 : 0);
@@ -166,6 +167,8 @@ const Visit *visit_of(const Traffic *traffic, const Op *op)
 
 bool touches_conflict(const Visit *a, const Visit *b)
 {
+    if (!a->touch_count || !b->touch_count)
+        return false;
     for (const Touch *x = a->touches; x < a->touches + a->touch_count; x++)
         for (const Touch *y = b->touches; y < b->touches + b->touch_count; y++)
             if ((x->access != ACCESS_READ || y->access != ACCESS_READ) &&
