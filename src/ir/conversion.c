@@ -66,3 +66,15 @@ const FixpipeTypes *fixpipe_types(FixpipeQuant quant)
     };
     return &modes[quant];
 }
+
+OpKind atomic_setter(DType dtype)
+{
+    static const OpKind setters[DTYPE_COUNT] = {
+        [DTYPE_F32] = OP_SET_ATOMIC_F32, [DTYPE_F16] = OP_SET_ATOMIC_F16,
+        [DTYPE_I16] = OP_SET_ATOMIC_S16, [DTYPE_I32] = OP_SET_ATOMIC_S32,
+        [DTYPE_I8] = OP_SET_ATOMIC_S8,   [DTYPE_BF16] = OP_SET_ATOMIC_BF16,
+    };
+    OpKind setter =
+        setters[dtype_is_integer(dtype) ? dtype_integer(dtype_bits(dtype), false) : dtype];
+    return setter ? setter : OP_COUNT;
+}

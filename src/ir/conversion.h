@@ -2,7 +2,7 @@
 #ifndef PTOCC_IR_CONVERSION_H
 #define PTOCC_IR_CONVERSION_H
 
-#include "ir/attribute.h"
+#include "ir/op_table.h"
 
 /* The arguments after the mask, in order, a letter each: r rounding, s saturation, p the even or
  * odd part, q one of four parts. NULL if the machine has no such conversion. */
@@ -16,5 +16,9 @@ typedef struct {
 } FixpipeTypes;
 
 const FixpipeTypes *fixpipe_types(FixpipeQuant quant);
+
+/* The op after which atomic stores combine this type; OP_COUNT if there is none. It is the signed
+ * one for an integer of either sign. */
+OpKind atomic_setter(DType dtype);
 
 #endif

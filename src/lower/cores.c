@@ -20,6 +20,12 @@ bool lower_syncall(Lowering *l, Builder *at, const Op *op)
 {
     Cores named = (Cores)op_integer(op, ATTR_CORE_TYPE);
     bool is_mixed = named == CORE_BOTH && l->kernel->cube && l->kernel->vector;
+    for (size_t i = 0; is_mixed && i < l->rings.count; i++)
+        if (l->rings.items[i].signal + 1 >= VECTOR_ARRIVED &&
+            l->rings.items[i].signal <= VECTOR_RELEASED)
+            return error_at(l->ctx, op->location,
+                            "%s takes the signals %d and %d, which a pipe of this kernel has",
+                            op_name(op), VECTOR_ARRIVED, VECTOR_RELEASED);
     Builder cube = *at;
     Builder vector = *at;
     if (named & CORE_CUBE && enter_core(l, &cube, CORE_CUBE)) {

@@ -286,8 +286,8 @@ bool build_result_move(Lowering *l, Builder *at, const Op *op, const Move *move,
         return build_to_chip(l, *at, op, *move, epilogue, DUAL_OFF);
     Axis axis = by_rows ? AXIS_ROW : AXIS_COL;
     Range extent = range_of(&l->ranges, move->extent[axis]);
-    bool is_plain = to->dtype == move->from->type->dtype && !epilogue->scale && !epilogue->scales &&
-                    !epilogue->relu && to->layout == LAYOUT_ND;
+    bool is_plain =
+        to->dtype == move->from->type->dtype && !epilogue->relu && to->layout == LAYOUT_ND;
     if (is_plain && move->from->type->dims[AXIS_COL] <= MOST_COLUMNS &&
         range_is_multiple(extent, by_rows ? 2 : 2 * FRACTAL_LINES))
         return build_to_chip(l, *at, op, *move, epilogue, by_rows ? DUAL_BY_ROWS : DUAL_BY_COLS);
@@ -297,10 +297,6 @@ bool build_result_move(Lowering *l, Builder *at, const Op *op, const Move *move,
     single.cores = TO_VEC0;
     if (!build_to_chip(l, *at, op, half, &single, DUAL_OFF))
         return false;
-    if (!by_rows && single.scales) {
-        Value *skipped = build_with(at, OP_MULI, half.extent[axis], SCALE_BYTES);
-        single.scales = build_advanced(at, build_retyped(at, single.scales, DTYPE_UI8), skipped);
-    }
     half.from_start[axis] = build_binary(at, OP_ADDI, move->from_start[axis], half.extent[axis]);
     half.extent[axis] = build_binary(at, OP_SUBI, move->extent[axis], half.extent[axis]);
     single.cores = TO_VEC1;

@@ -3,6 +3,7 @@
  * A line is what lies along the tile's inner axis, within one box. Lines that are dense in global
  * memory are bursts. Others are loaded by the ND DMA, and stored as bursts of one element. */
 #include "base/integer.h"
+#include "ir/conversion.h"
 #include "lower/pieces.h"
 
 enum {
@@ -333,6 +334,7 @@ static bool load_scale_pairs(Lowering *l, Piece *piece)
     return true;
 }
 
+/* A load into mat memory always pads, and without a `pad` with zeros. */
 static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
 {
     Builder *at = &piece->at;
@@ -340,7 +342,8 @@ static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
     const Tile *tile = piece->tile;
     Value *given = op_get(op, ROLE_PAD_VALUE);
     DType dtype = tile->type->dtype;
-    if ((!given && tile->type->pad == PAD_NONE) || !has_tail(l, piece))
+    bool is_wanted = given || tile->type->pad != PAD_NONE || t->copy == OP_COPY_GM_TO_CBUF;
+    if (!is_wanted || !has_tail(l, piece))
         return true;
     if (t->bytes > WIDEST_ELEMENT && !pads_with_zeros(piece))
         return unsupported_at(l->ctx, op->location,
@@ -397,29 +400,17 @@ bool lower_load(Lowering *l, Builder *at, const Op *op)
     return choose_padding(l, &piece, &transfer) && build_transfer(l, &piece, &transfer);
 }
 
-static void begin_atomic(Builder *at, DType dtype)
-{
-    static const OpKind setters[DTYPE_COUNT] = {
-        [DTYPE_F32] = OP_SET_ATOMIC_F32, [DTYPE_F16] = OP_SET_ATOMIC_F16,
-        [DTYPE_I16] = OP_SET_ATOMIC_S16, [DTYPE_I32] = OP_SET_ATOMIC_S32,
-        [DTYPE_I8] = OP_SET_ATOMIC_S8,   [DTYPE_BF16] = OP_SET_ATOMIC_BF16,
-    };
-    /* Integers wrap, so their sign does not matter. */
-    if (dtype_is_integer(dtype))
-        dtype = dtype_integer(dtype_bits(dtype), false);
-    build_op(at, setters[dtype], NULL, NULL, 0);
-    build_op(at, OP_SET_ATOMIC_ADD, NULL, NULL, 0);
-}
-
 bool lower_store(Lowering *l, Builder *at, const Op *op)
 {
     const Tile *tile = lowered_tile(l, op_get(op, ROLE_A));
     DType dtype = op_get(op, ROLE_DST)->type->dtype;
     bool is_atomic = op_integer(op, ATTR_ATOMIC) != ATOMIC_NONE;
-    if (is_atomic && !dtype_in(dtype, DT_FLOAT | DT(BF16) | DT_INT8 | DT_INT16 | DT_INT32))
+    if (is_atomic && atomic_setter(dtype) == OP_COUNT)
         return error_at(l->ctx, op->location, "C310 has no atomic store of %s", dtype_name(dtype));
-    if (is_atomic)
-        begin_atomic(at, dtype);
+    if (is_atomic) {
+        build_op(at, atomic_setter(dtype), NULL, NULL, 0);
+        build_op(at, OP_SET_ATOMIC_ADD, NULL, NULL, 0);
+    }
     bool ok;
     if (tile->type->space == SPACE_ACC) {
         ok = build_result_store(l, at, op);

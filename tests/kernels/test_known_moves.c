@@ -72,6 +72,8 @@ static const Answer global_gathers[] = {
     {SCATTER("elem", OUTSIDE("clamp")), {"f32: 1", "i32: 50"}, {"f32 gm: 9*3 => 9 9 1"}},
     {SCATTER("elem", OUTSIDE("wrap")), {"f32: 1", "i32: 49"}, {"f32 gm: 9*3 => 9 1 9"}},
     {SCATTER("elem", COMBINED("add")), {"f32: 1 2 4", "i32: 1 1 0"}, {"f32 gm: 9*3 => 13 12 9"}},
+    {SCATTER("elem", COMBINED("max")), {"i32: 1 20 -4", "i32: 1 1 0"}, {"i32 gm: 9*3 => 9 20 9"}},
+    {SCATTER("row", COMBINED("min")), {"f32: 1 20", "i32: 1"}, {"f32 gm: 2* 9 9 => 9 9; 1 9"}},
 };
 
 static const Answer generators[] = {
@@ -169,8 +171,6 @@ static const Answer results[] = {
 };
 
 static const Answer vector_not_on_c310[] = {
-    {SCATTER("elem", COMBINED("max")), {"i32: 1 20 -4", "i32: 1 1 0"}, {"i32 gm: 9*3 => 9 20 9"}},
-    {SCATTER("row", COMBINED("min")), {"f32: 1 20", "i32: 1"}, {"f32 gm: 2* 9 9 => 9 9; 1 9"}},
     /* Of equal keys, the smaller index comes first. */
     {"tsort32", {"f32: 7*32", "ui32: 31..0"}, {"f32: 7 0x0 7 0x1 _*58 7 0x1F"}},
 };

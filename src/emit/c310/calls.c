@@ -6,7 +6,7 @@
  *   {name}  a part that intrinsic.c works out
  *
  * A letter before N converts. A register: u to unsigned lanes, s to signed ones. A scalar: e to
- * the type of the lanes, h to uint16_t, n to int16_t, z to uint32_t, w to uint64_t, x to its bits.
+ * the type of the lanes, h to uint16_t, n to int16_t, w to uint64_t, x to its bits.
  * A pointer: t to the one type of a transfer, k to that of the source, v to void, a to its address.
  */
 #include <string.h>

@@ -4,12 +4,13 @@
  * only bits move. The casts that this takes are made here. */
 #include "emit/c310/parts.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ir/conversion.h"
 
-enum { MOST_RESULTS = 4, WIDEST_TRANSFER = 32, USUAL_LENGTH = 256 };
+enum { MOST_RESULTS = 4, WIDEST_TRANSFER = 32, MOST_PIECES = 32 };
 
 typedef struct {
     Emitter *e;
@@ -52,8 +53,6 @@ static const char *scalar_bits(Emitter *e, const Value *scalar)
 
 static const char *scalar_text(Filler *f, const Value *scalar, char conversion)
 {
-    static const char letters[] = "hnzw";
-    static const DType dtypes[] = {DTYPE_UI16, DTYPE_I16, DTYPE_UI32, DTYPE_UI64};
     if (!conversion)
         return c_value(f->e, scalar);
     int64_t word;
@@ -61,7 +60,10 @@ static const char *scalar_text(Filler *f, const Value *scalar, char conversion)
         return c_format(f->e, word >> 16 ? "0x%llXULL" : "%lluULL", (unsigned long long)word);
     if (conversion == 'x' || (conversion == 'e' && f->lanes != f->declared))
         return scalar_bits(f->e, scalar);
-    DType dtype = conversion == 'e' ? f->lanes : dtypes[strchr(letters, conversion) - letters];
+    DType dtype = conversion == 'e'   ? f->lanes
+                  : conversion == 'h' ? DTYPE_UI16
+                  : conversion == 'n' ? DTYPE_I16
+                                      : DTYPE_UI64;
     return c_converted(f->e, scalar, dtype);
 }
 
@@ -436,6 +438,7 @@ static const Segment *split_call(Arena *arena, const char *text)
     ARRAY(Segment) segments = {0};
     do {
         Segment segment = read_segment(&text);
+        segment.text = arena_copy(arena, segment.text, segment.length);
         ARRAY_PUSH(arena, &segments, segment);
     } while (ARRAY_LAST(&segments).hole);
     return segments.items;
@@ -463,17 +466,20 @@ static const char *hole_text(Filler *f, const Segment *segment)
 /* Returns the start of the next statement, or NULL. */
 static const Segment *fill_statement(Filler *f, const Segment *segment, const Value *defined)
 {
-    char usual[USUAL_LENGTH];
-    Text line = {&f->e->ctx->scratch, usual, 0, sizeof usual};
+    const char *pieces[MOST_PIECES];
+    const char **piece = pieces;
     for (; segment->hole && segment->hole != ';'; segment++) {
-        text_append(&line, segment->text, segment->length);
-        text_add(&line, hole_text(f, segment));
+        assert(piece + 5 <= pieces + MOST_PIECES);
+        *piece++ = segment->text;
+        *piece++ = hole_text(f, segment);
     }
-    text_append(&line, segment->text, segment->length);
+    piece[0] = segment->text;
+    piece[1] = defined ? NULL : ";";
+    piece[2] = NULL;
     if (defined)
-        emit_define_as(f->e, defined, text_string(&line));
+        emit_define_as(f->e, defined, c_join(&f->e->ctx->scratch, pieces));
     else
-        WRITE(&f->e->out, text_string(&line), ";");
+        write_pieces(&f->e->out, pieces);
     return segment->hole ? segment + 1 : NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Expands `mgather` and `mscatter`, for which C310 has no instruction, into loops: the scalar pipe
  * reads each index, and a DMA moves the row, or the scalar pipe the element. */
+#include "ir/conversion.h"
 #include "passes/split/access.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     Value *col_stride; /* that axis */
     Table indices;     /* if they are in global memory */
     Table staging;     /* in global memory, for elements on their way to mat memory */
-    Value *addend;     /* a tile from which one element is added to global memory */
+    Value *addend;     /* a tile from which one element is combined with global memory */
 } Expansion;
 
 static void store_entry(Builder *at, Value *pointer, Value *value)
@@ -101,8 +102,17 @@ static void transfer(Expansion *e, Value *tile, Value *view)
         return;
     }
     Op *store = BUILD(&e->at, OP_TSTORE, NULL, {ROLE_A, tile}, {ROLE_DST, view});
-    if (op_integer(e->op, ATTR_SCATTER_ATOMIC) == SCATTER_ADD)
+    int64_t combination = op_integer(e->op, ATTR_SCATTER_ATOMIC);
+    if (combination == SCATTER_ADD) {
         op_set_integer(e->at.ctx, store, ATTR_ATOMIC, ATOMIC_ADD);
+    } else if (combination == SCATTER_MAX || combination == SCATTER_MIN) {
+        /* No attribute of a store says this, so the machine is told. */
+        Builder before = builder_before(e->at.ctx, store);
+        build_op(&before, atomic_setter(tile->type->dtype), NULL, NULL, 0);
+        build_op(&before, combination == SCATTER_MAX ? OP_SET_ATOMIC_MAX : OP_SET_ATOMIC_MIN, NULL,
+                 NULL, 0);
+        build_op(&e->at, OP_SET_ATOMIC_NONE, NULL, NULL, 0);
+    }
 }
 
 static Value *zero_of(Builder *at, DType dtype)
@@ -156,7 +166,7 @@ static void build_loops(Expansion *e)
         transfer(e, e->tile, matrix_view(at, e->staging.pointer, e->rows, e->cols, one));
 }
 
-/* Only a DMA adds atomically, and it starts on a block. */
+/* Only a DMA combines atomically, and it starts on a block. */
 static Value *allocate_addend(Builder *at, DType dtype)
 {
     return build_alloc(at, type_row(at->ctx, TYPE_TILE_BUF, dtype, 1), NULL, NULL);
@@ -171,9 +181,11 @@ bool split_indexed(Builder *at, const Op *op)
     const Use *scratch = op_use(op, ROLE_SCRATCH);
     int64_t combination = op_integer(op, ATTR_SCATTER_ATOMIC);
     e.tile = op_get(op, e.gathers ? ROLE_DST : ROLE_A);
-    if (combination == SCATTER_MAX || combination == SCATTER_MIN)
-        return unsupported_at(ctx, op->location, "on C310, %s with an atomic %s", op_name(op),
-                              enum_spelling(ATTR_SCATTER_ATOMIC, combination));
+    DType dtype = e.tile->type->dtype;
+    bool compares = combination == SCATTER_MAX || combination == SCATTER_MIN;
+    if (compares && (dtype_is_unsigned(dtype) || atomic_setter(dtype) == OP_COUNT))
+        return error_at(ctx, op->location, "C310 has no atomic %s of %s",
+                        enum_spelling(ATTR_SCATTER_ATOMIC, combination), dtype_name(dtype));
     bool is_staged = !e.by_rows && e.tile->type->space == SPACE_MAT;
     if (is_staged && (!scratch || !type_is_view(scratch->value->type)))
         return error_at(ctx, op->location, "%s of elements into mat memory needs a scratch view",
@@ -184,8 +196,8 @@ bool split_indexed(Builder *at, const Op *op)
         return false;
     if (e.by_rows)
         e.col_stride = e.table.strides[--e.table.rank];
-    else if (combination == SCATTER_ADD)
-        e.addend = allocate_addend(&e.at, e.tile->type->dtype);
+    else if (compares || combination == SCATTER_ADD)
+        e.addend = allocate_addend(&e.at, dtype);
     e.rows = build_valid_extent(&e.at, e.tile, AXIS_ROW);
     e.cols = build_valid_extent(&e.at, e.tile, AXIS_COL);
     build_loops(&e);
