@@ -186,12 +186,18 @@ static const char *store_mode(Batch *batch, DType dtype)
     return adds ? "{atomicType = #pto<atomic_type atomic_add>}" : "";
 }
 
+static Extent any_extent(Batch *batch, DType dtype)
+{
+    static const int64_t bounds[][2] = {{9, 8}, {9, 70}, {9, 300}, {2, 1100}, {80, 12}};
+    const int64_t *most = bounds[pick(batch, 0, COUNT_OF(bounds) - 1)];
+    int64_t rows = pick(batch, 1, most[0]);
+    return (Extent){dtype, rows, pick(batch, 2, most[1])};
+}
+
 static void write_vector_trial(Batch *batch, const OpInfo *info)
 {
-    static const int64_t widest[] = {8, 70, 300};
-    Extent full = {pick_dtype(batch, info->dtypes[0] & ~(finds_index(info) ? DT_INT64 : 0)),
-                   pick(batch, 1, 9), 0};
-    full.cols = pick(batch, 2, widest[pick(batch, 0, 2)]);
+    Extent full =
+        any_extent(batch, pick_dtype(batch, info->dtypes[0] & ~(finds_index(info) ? DT_INT64 : 0)));
     Extent result = extent_of(batch, info, ROLE_DST, full);
     Typed ins = {0}, dst = {0};
     bool saturates = random_chance(&batch->random, 50);
@@ -213,6 +219,8 @@ static void write_vector_trial(Batch *batch, const OpInfo *info)
             ins = joined(ins, mask(batch, full));
         else if (operand->role != ROLE_SCRATCH)
             ins = joined(ins, loaded_tile(batch, extent_of(batch, info, operand->role, full)));
+        else if (info->shape == SHAPE_SELECT) /* without it, a mask of bytes may pass for data */
+            ins = joined(ins, tile(batch, full));
     }
     apply(batch, info->name, ins,
           is_precise ? "{precisionType = #pto<precision high_precision>}"

@@ -163,6 +163,8 @@ ON_CUBE_CORE(the_cube_core_has_limits_too)
     FAILS("mad: address 32 of L0A is no multiple of 512") mad(c, a + 16, b, 16, 16, 16, 0, true, false, true);
     FAILS("mad: an operand is s32, where this form takes f32") mad(PTO_L0C(int32_t, 0), a, b, 1, 1, 1, 0, true, false, true);
     FAILS("mad_mx: there is no form for f16") mad_mx(c, a, b, 16, 64, 16, 0, true, false, true);
+    FAILS("mad_mx: address 512 of L0A is no multiple of 1024")
+        mad_mx(c, PTO_L0A(float8_e5m2_t, 512), PTO_L0B(float8_e5m2_t, 0), 16, 64, 16, 0, true, false, true);
     FAILS("mad: k is 4096") mad(c, a, b, 16, 4096, 16, 0, true, false, true);
     FAILS("mad: the unit flag is 1") mad(c, a, b, 16, 16, 16, 1, true, false, true);
     FAILS("of L0B are out of range") mad(c, a, b, 16, 256, 256, 0, true, false, true);
