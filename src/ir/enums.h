@@ -138,7 +138,7 @@ typedef enum { FIXPIPE_LAYOUTS(ENUM_ID) } FixpipeLayout;
 typedef enum { FIXPIPE_QUANTS(ENUM_ID) } FixpipeQuant;
 
 /* How an op of a fusion region runs in the loop of the one before it. */
-#define LOOP_SHARINGS(X) X(SHARES_ELEMENTS, "elements") X(SHARES_ROWS, "rows")
+#define LOOP_SHARINGS(X) X(SHARES_ELEMENTS, "elements") X(SHARES_ROWS, "rows") X(SHARES_COLUMNS, "columns")
 typedef enum { LOOP_SHARINGS(ENUM_ID) } LoopSharing;
 
 #define VISIBILITIES(X) X(VISIBLE_PUBLIC, "public") X(VISIBLE_PRIVATE, "private") X(VISIBLE_NESTED, "nested")

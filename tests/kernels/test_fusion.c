@@ -4,13 +4,14 @@
 #include <string.h>
 
 #include "support/arena_kernel.h"
+#include "support/registers.h"
 
 enum {
     SLOTS = 6,
     SLOT_BYTES = 8192,
     MASK_ADDRESS = SLOTS * SLOT_BYTES,
     CHAINS = 10,
-    MAX_VALUES = 64
+    MAX_VALUES = 96
 };
 
 typedef enum { KIND_FULL, KIND_COLUMN, KIND_ROW } Kind;
@@ -75,7 +76,8 @@ static Tile new_tile(Chain *c, Kind kind, DType dtype)
     Tile tile = {shape_of(c, kind, dtype), kind, random_address(c), NULL};
     if (kind != KIND_FULL && random_chance(c->random, 85))
         tile.address = (SLOTS - 1) * SLOT_BYTES +
-                       (kind == KIND_ROW ? 4096 : 128 * (int)random_between(c->random, 0, 3));
+                       (kind == KIND_ROW ? 512 + 2560 * (int)random_between(c->random, 0, 2)
+                                         : 128 * (int)random_between(c->random, 0, 3));
     tile.name = place(c, tile.shape, tile.address);
     return tile;
 }
@@ -119,6 +121,18 @@ static void add_column_work(Chain *c)
     c->tiles[c->count++] = dst;
 }
 
+/* Prepares a row or a column between two ops on all elements, as a norm does with its weights. */
+static void add_broadcast_work(Chain *c, Tile a)
+{
+    DType dtype = a.shape.dtype;
+    Kind kind = random_chance(c->random, 60) ? KIND_ROW : KIND_COLUMN;
+    write_result(c, "tcvt", old_tile(c, kind, DTYPE_OPEN).name, kind, dtype);
+    if (random_chance(c->random, 30))
+        write_result(c, "tabs", c->tiles[c->count - 1].name, kind, dtype);
+    write_result(c, kind == KIND_ROW ? "tcolexpandmul" : "trowexpandmul",
+                 list(a.name, c->tiles[c->count - 1].name), KIND_FULL, dtype);
+}
+
 static void add_rare_op(Chain *c, Tile a)
 {
     DType dtype = a.shape.dtype;
@@ -158,7 +172,7 @@ static void add_random_op(Chain *c)
     static const char *const reductions[] = {"trowsum", "trowmax"};
     Tile a = old_tile(c, KIND_FULL, DTYPE_OPEN);
     DType dtype = a.shape.dtype;
-    switch (random_between(c->random, 0, 13)) {
+    switch (random_between(c->random, 0, 15)) {
     case 0:
         write_result(
             c, dtype_is_float(dtype) && random_chance(c->random, 30) ? "texp" : PICK(c, unary),
@@ -189,6 +203,10 @@ static void add_random_op(Chain *c)
             write_result(c, "tcolmax", a.name, KIND_ROW, dtype);
         else
             add_choice(c, a);
+        break;
+    case 12:
+    case 13:
+        add_broadcast_work(c, a);
         break;
     case 11:
         add_rare_op(c, a);
@@ -259,6 +277,7 @@ static void check_seed(uint64_t seed)
         add_chain(&k, &random);
     const char *grouped = compile_text(kernel_text(&k), "--emit=pto");
     assert_contains(grouped, "pto.registers");
+    assert_fits_registers(kernel_text(&k));
     const uint8_t *fused = run_arena_kernel(&k, "--on=c310 --check");
     const uint8_t *unfused = run_arena_kernel(&k, "--on=c310 --check --no-fuse");
     for (size_t i = 0; i < k.output_size; i++)

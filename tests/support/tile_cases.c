@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/integer.h"
+#include "support/registers.h"
 
 const Fill any_bits = {0};
 const Fill modest = {-9, 9, false};
@@ -123,6 +124,7 @@ void run_suite(Suite *t)
 {
     const uint8_t *wanted = run_arena_kernel(&t->k, "--on=c");
     const uint8_t *got = run_arena_kernel(&t->k, "--on=c310 --check");
+    assert_fits_registers(kernel_text(&t->k));
     int wrong = 0;
     for (const Expectation *e = t->expectations.items;
          e < t->expectations.items + t->expectations.count; e++) {

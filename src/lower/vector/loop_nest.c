@@ -13,6 +13,7 @@ typedef struct {
     Scope *s;
     const Nest *nest;
     bool is_flat, holds_rows;
+    bool hoists_columns; /* the steps on one row come before the loop over all of them */
     Count rows, cols;
     int part_count;
     bool has_unordered_loads; /* since the last barrier */
@@ -115,7 +116,7 @@ static void finish_fold(Skeleton *k, int index, const Fold *fold)
     const Step *step = &k->nest->steps[index];
     scope_attribute(k->s, step->op);
     k->outputs[index].count = 1;
-    k->outputs[index].parts[0] = fold_across(k->s, fold, step->output.dtype, k->holds_rows);
+    k->outputs[index].parts[0] = fold_across(k->s, fold, step->output.dtype, k->nest->holds_rows);
     store_output(k, index);
 }
 
@@ -124,7 +125,7 @@ static void run_step(Skeleton *k, int index, Fold *fold)
     const Step *step = &k->nest->steps[index];
     Strip *output = &k->outputs[index];
     scope_attribute(k->s, step->op);
-    output->count = step->per_row ? 1 : k->part_count;
+    output->count = step->sharing == SHARES_ROWS ? 1 : k->part_count;
     for (int part = 0; part < output->count; part++) {
         Lanes inputs[MAX_INPUTS] = {{0}};
         move_to_part(k, part);
@@ -143,6 +144,8 @@ static void hold_row(Skeleton *k)
 {
     for (int i = 0; i < k->nest->count; i++) {
         const Step *step = &k->nest->steps[i];
+        if (k->hoists_columns && step->sharing == SHARES_COLUMNS)
+            continue;
         Fold fold = step->reduces ? row_fold(k->s, step->op) : (Fold){0};
         run_step(k, i, &fold);
         if (step->reduces)
@@ -150,7 +153,7 @@ static void hold_row(Skeleton *k)
     }
 }
 
-static void load_row_values(Skeleton *k)
+static void compute_row_values(Skeleton *k)
 {
     move_to_chunk(k->s, k->cols, 0);
     for (const Step *step = k->nest->steps; step < k->nest->steps + k->nest->count; step++) {
@@ -158,6 +161,8 @@ static void load_row_values(Skeleton *k)
         for (const Port *port = step->inputs; port < step->inputs + step->input_count; port++)
             if (port->source == FROM_MEMORY && !varies_along(k, port, AXIS_COL))
                 input_at(k, port, 0);
+        if (step->sharing == SHARES_ROWS)
+            run_step(k, (int)(step - k->nest->steps), NULL);
     }
 }
 
@@ -166,7 +171,7 @@ static void stream_row(Skeleton *k)
     Scope *s = k->s;
     const Step *steps = k->nest->steps;
     Fold folds[MAX_NEST_STEPS];
-    load_row_values(k);
+    compute_row_values(k);
     for (int i = 0; i < k->nest->count; i++) {
         folds[i] = steps[i].reduces ? row_fold(s, steps[i].op) : (Fold){0};
         if (steps[i].reduces && k->cols.bound > lane_count(s))
@@ -177,7 +182,8 @@ static void stream_row(Skeleton *k)
     for (int i = 0; i < k->nest->count; i++)
         fold_carry(s, &chunks, &folds[i]);
     for (int i = 0; i < k->nest->count; i++)
-        run_step(k, i, &folds[i]);
+        if (steps[i].sharing != SHARES_ROWS)
+            run_step(k, i, &folds[i]);
     loop_end(s, &chunks);
     move_to_chunk(s, k->cols, 0);
     k->has_unordered_loads = true;
@@ -191,6 +197,10 @@ static void run_rows(Skeleton *k, Value *first, Count count)
     Loop rows;
     for (int i = 0; i < k->nest->load_count; i++)
         k->loads[i].count = 0;
+    k->s->row = k->s->zero;
+    for (int i = 0; k->hoists_columns && i < k->nest->count; i++)
+        if (k->nest->steps[i].sharing == SHARES_COLUMNS)
+            run_step(k, i, NULL);
     rows_begin(k->s, &rows, count);
     k->s->row = int32_add(k->s, first, k->s->row);
     if (k->holds_rows)
@@ -232,15 +242,58 @@ static void run_doubling_rows(Skeleton *k, int doublings)
     loop_end(s, &phases);
 }
 
-static void allot_registers(Scope *s, const Nest *nest)
+/* What is left for hoisted values. */
+static Pressure spare_registers(const Skeleton *k, int held_parts)
 {
     enum { MASKS_INSIDE = 5 }; /* all lanes, the tail, and three for a recipe */
-    Pressure pressure = nest_pressure(nest);
+    const Target *target = k->s->ctx->target;
+    Pressure pressure = nest_pressure(k->nest, held_parts);
     int inside = 0;
-    for (int i = 0; i < nest->count; i++)
-        inside = (int)max_of(inside, recipe_registers(nest->steps[i].op));
-    s->spare_vectors = s->ctx->target->vector_registers - pressure.vectors - inside;
-    s->spare_masks = s->ctx->target->mask_registers - pressure.masks - MASKS_INSIDE;
+    for (int i = 0; i < k->nest->count; i++)
+        inside = (int)max_of(inside, recipe_registers(k->nest->steps[i].op));
+    return (Pressure){target->vector_registers - pressure.vectors - inside,
+                      target->mask_registers - pressure.masks - MASKS_INSIDE};
+}
+
+/* For each part of a row: the registers that steps on one row fill. */
+static int count_column_values(const Nest *nest)
+{
+    int count = 0;
+    for (const Step *step = nest->steps; step < nest->steps + nest->count; step++)
+        if (step->sharing == SHARES_COLUMNS)
+            count += dtype_bits(step->output.dtype) == 64 ? 2 : 1;
+    return count;
+}
+
+/* And those that the other steps load, the same in every row. */
+static int count_repeated_loads(const Skeleton *k)
+{
+    int count = 0;
+    for (const Step *step = k->nest->steps; step < k->nest->steps + k->nest->count; step++)
+        for (const Port *port = step->inputs; port < step->inputs + step->input_count; port++)
+            count += step->sharing == SHARES_ELEMENTS && port->source == FROM_MEMORY &&
+                     !varies_along(k, port, AXIS_ROW) && varies_along(k, port, AXIS_COL);
+    return count;
+}
+
+/* A row that could stream is held too, if what all rows share can then stay in registers. */
+static void choose_form(Skeleton *k)
+{
+    int held = nest_held_parts(k->nest);
+    int computed = count_column_values(k->nest);
+    int shared = computed + count_repeated_loads(k);
+    int64_t parts = divide_up(k->cols.bound, lane_count(k->s));
+    if (!held && shared && k->rows.bound > 1 && parts <= MAX_ROW_REGISTERS &&
+        (k->cols.is_exact || parts == 1)) {
+        Pressure spare = spare_registers(k, (int)parts);
+        held = spare.masks >= 0 && spare.vectors >= shared * parts ? (int)parts : 0;
+    }
+    Pressure spare = spare_registers(k, held);
+    k->holds_rows = held > 0;
+    k->part_count = (int)max_of(held, 1);
+    k->hoists_columns = held && spare.vectors >= computed * held;
+    k->s->spare_vectors = spare.vectors - (k->hoists_columns ? computed * held : 0);
+    k->s->spare_masks = spare.masks;
 }
 
 static void build_nest(Scope *s, const void *subject)
@@ -251,10 +304,8 @@ static void build_nest(Scope *s, const void *subject)
     Skeleton k = {.s = s,
                   .nest = nest,
                   .is_flat = nest->is_flat,
-                  .holds_rows = nest->holds_rows,
                   .rows = count_of(s, nest->lengths[AXIS_ROW]),
                   .cols = count_of(s, nest->lengths[AXIS_COL]),
-                  .part_count = 1,
                   .outputs = outputs,
                   .loads = loads};
     if (k.is_flat) {
@@ -263,9 +314,7 @@ static void build_nest(Scope *s, const void *subject)
     }
     if (k.rows.bound == 0 || k.cols.bound == 0)
         return;
-    if (k.holds_rows)
-        k.part_count = (int)divide_up(k.cols.bound, REDUCTION_LANES);
-    allot_registers(s, nest);
+    choose_form(&k);
 
     /* For the barriers, each register of a flat loop counts as a row. */
     int64_t lanes = lane_count(s);

@@ -15,6 +15,7 @@ enum {
     MAX_RUN = 128, /* bounds the search for conflicts */
     NEARBY_TRANSFERS = 16,
     TRANSFER_BYTES_PER_CYCLE = 64,
+    TRANSFER_START_CYCLES = 100,
 };
 
 /* Why a group ends. */
@@ -26,6 +27,7 @@ typedef enum {
     END_LENGTH,
     END_LATE_TRANSFER,
     END_WAITING_STORE,
+    END_WAITING_LOAD,
     END_MEMORY,
 } End;
 
@@ -37,6 +39,7 @@ static const char *const end_texts[] = {
     [END_LENGTH] = "would make it too long",
     [END_LATE_TRANSFER] = "waits for a later transfer",
     [END_WAITING_STORE] = "would hold back a store",
+    [END_WAITING_LOAD] = "would hold back a load",
     [END_MEMORY] = "could make it too large for the memory",
 };
 
@@ -46,6 +49,7 @@ typedef struct {
     size_t awaits[PIPE_COUNT]; /* how many transfers of each pipe must be done before it starts */
     int64_t cycles;            /* of all members up to it, as a guess */
     int64_t store_cycles;      /* of a store that waits for it */
+    int64_t reload_cycles;     /* of the loads that wait until it has read its inputs */
 } Member;
 
 typedef struct {
@@ -71,6 +75,8 @@ typedef struct {
     ARRAY(Member) run;
     TransferArray transfers[PIPE_COUNT];
     size_t awaited[PIPE_COUNT]; /* transfers that the vector pipe has waited for */
+    int64_t unfused_end;        /* when the run and the next loads would end; 0 if no load waits */
+    int64_t earlier_cycles;     /* of the groups of the run that are closed */
     Group group;
     Nest nest;
 } Fuser;
@@ -113,21 +119,79 @@ static void add_member(Fuser *fuser, const Visit *visit)
     ARRAY_PUSH(&fuser->ctx->scratch, &fuser->run, member);
 }
 
-/* Tells the members which of them the stores after the run are waiting for. */
-static void find_waiting_stores(Fuser *fuser)
+static Member *last_member_against(const Fuser *fuser, const Visit *transfer)
 {
+    for (size_t i = fuser->run.count; i-- > 0;)
+        if (visits_conflict(fuser->run.items[i].visit, transfer))
+            return &fuser->run.items[i];
+    return NULL;
+}
+
+/* The transfers between the run and the next vector op. After the body of a loop its start
+ * follows, but there a tile that has no address yet will have another slot. */
+static size_t list_next_transfers(const Fuser *fuser, const Visit **next)
+{
+    const Visit *visits = fuser->traffic.visits.items;
     const Visit *visit = ARRAY_LAST(&fuser->run).visit;
-    const Visit *end = &fuser->traffic.visits.items[fuser->traffic.visits.items[visit->parent].end];
-    for (int seen = 0; ++visit < end && !visit->op->regions && seen < NEARBY_TRANSFERS; seen++) {
-        if (visit->pipe == PIPE_V)
-            return;
-        for (size_t i = fuser->run.count; visit->pipe == PIPE_MTE3 && i-- > 0;) {
-            if (visits_conflict(fuser->run.items[i].visit, visit)) {
-                fuser->run.items[i].store_cycles += transfer_cycles(visit);
+    const Visit *region = &visits[visit->parent];
+    bool has_wrapped = false;
+    size_t count = 0;
+    for (int seen = 0; seen < NEARBY_TRANSFERS; seen++) {
+        if (++visit == &visits[region->end]) {
+            if (!op_has(visits[region->parent].op, TRAIT_LOOP))
                 break;
-            }
+            visit = region + 1;
+            has_wrapped = true;
         }
+        if (visit->op->regions || visit->pipe == PIPE_V)
+            break;
+        if (!has_wrapped || (visit->pipe == PIPE_MTE2 && !visit->touches[0].spot->root))
+            next[count++] = visit;
     }
+    return count;
+}
+
+static bool waits_for_store(const Visit *const *transfers, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (transfers[i]->pipe == PIPE_MTE3 && visits_conflict(transfers[i], transfers[index]))
+            return true;
+    return false;
+}
+
+static int64_t estimate_unfused(Fuser *fuser)
+{
+    int64_t computed = 0;
+    int64_t loaded = 0;
+    for (const Member *member = fuser->run.items; member <= &ARRAY_LAST(&fuser->run); member++) {
+        computed += SCOPE_CYCLES + (member->visit->step ? cycles_alone(member->visit->step) : 0);
+        if (member->reload_cycles)
+            loaded = max_of(loaded, computed) + member->reload_cycles;
+    }
+    return max_of(computed, loaded);
+}
+
+/* Tells the members which of them the next transfers are waiting for. Loads keep their order, so
+ * each also waits for what those before it wait for. */
+static void find_waiting_transfers(Fuser *fuser)
+{
+    const Visit *next[NEARBY_TRANSFERS];
+    size_t count = list_next_transfers(fuser, next);
+    Member *awaited = NULL;
+    for (size_t i = 0; i < count; i++) {
+        Member *member = last_member_against(fuser, next[i]);
+        if (next[i]->pipe == PIPE_MTE3 && member)
+            member->store_cycles += transfer_cycles(next[i]);
+        if (next[i]->pipe != PIPE_MTE2)
+            continue;
+        if (waits_for_store(next, i))
+            member = &ARRAY_LAST(&fuser->run);
+        if (member && (!awaited || member > awaited))
+            awaited = member;
+        if (awaited)
+            awaited->reload_cycles += TRANSFER_START_CYCLES + transfer_cycles(next[i]);
+    }
+    fuser->unfused_end = awaited ? estimate_unfused(fuser) : 0;
 }
 
 /* Whether overlap with the transfers is worth more than what a new scope at this member costs:
@@ -147,6 +211,22 @@ static End overlap_lost(const Fuser *fuser, size_t index)
     const Member *previous = member - 1;
     int64_t to_do = ARRAY_LAST(&fuser->run).cycles - previous->cycles;
     return min_of(to_do, previous->store_cycles) > price ? END_WAITING_STORE : END_NONE;
+}
+
+/* A load that overwrites an input waits for the whole scope. Whether that would end later than
+ * without fusion, for a member from `first` on that is not the last of the nest. */
+static bool delays_reload(const Fuser *fuser, size_t first)
+{
+    const Group *group = &fuser->group;
+    size_t end = group->first + group->count + (size_t)fuser->nest.count;
+    int64_t fused = fuser->earlier_cycles + SCOPE_CYCLES + group->cycles + fuser->nest.cycles;
+    int64_t loads = 0;
+    bool waits_longer = false;
+    for (size_t i = first; fuser->unfused_end && i < fuser->run.count; i++) {
+        loads += fuser->run.items[i].reload_cycles;
+        waits_longer |= loads > 0 && i + 1 < end;
+    }
+    return waits_longer && fused + loads > fuser->unfused_end;
 }
 
 static void await_transfers(Fuser *fuser, const Member *member)
@@ -170,8 +250,7 @@ static void mark_nest(Context *ctx, const Nest *nest)
             }
         }
         if (i > 0)
-            op_set_integer(ctx, step->op, ATTR_SHARES_LOOP,
-                           step->per_row ? SHARES_ROWS : SHARES_ELEMENTS);
+            op_set_integer(ctx, step->op, ATTR_SHARES_LOOP, step->sharing);
         if (has_any)
             op_set_integers(ctx, step->op, ATTR_REGISTERS, registers, step->op->operand_count);
     }
@@ -209,6 +288,7 @@ static void close_group(Fuser *fuser, End end, const Op *cause)
         at = builder_at_end(fuser->ctx, region->regions);
         build_op(&at, OP_FUSION_YIELD, NULL, NULL, 0);
     }
+    fuser->earlier_cycles += SCOPE_CYCLES + group->cycles - BARRIER_CYCLES;
     *group = (Group){.first = group->first + group->count};
 }
 
@@ -239,7 +319,8 @@ static void choose_nest(Fuser *fuser)
     for (size_t count = try_nest(fuser, MAX_NEST_STEPS); count > 0; count--) {
         if ((size_t)nest->count != count)
             try_nest(fuser, count);
-        if (settle_nest(&fuser->traffic, nest) &&
+        if (!delays_reload(fuser, fuser->group.first + fuser->group.count) &&
+            settle_nest(&fuser->traffic, nest) &&
             fits_at_once(&fuser->traffic, nest->steps[0].op, nest->steps[count - 1].op,
                          bytes_saved(&fuser->traffic, nest)))
             return;
@@ -263,6 +344,8 @@ static void add_next_loop(Fuser *fuser)
     if (group->count && !fits_at_once(&fuser->traffic, fuser->run.items[group->first].visit->op,
                                       next[count - 1].visit->op, group->saved_bytes + saved))
         close_group(fuser, END_MEMORY, next->visit->op);
+    if (group->count && nest->count && delays_reload(fuser, group->first))
+        close_group(fuser, END_WAITING_LOAD, next->visit->op);
     mark_nest(fuser->ctx, nest);
     for (size_t i = 0; i < count; i++)
         await_transfers(fuser, &next[i]);
@@ -279,11 +362,12 @@ static void close_run(Fuser *fuser, End end, const Op *cause)
     if (fuser->run.count == 0)
         return;
     fuser->group = (Group){0};
+    fuser->earlier_cycles = 0;
     if (fuser->run.count == 1) {
         await_transfers(fuser, fuser->run.items);
         fuser->group.count = 1;
     } else {
-        find_waiting_stores(fuser);
+        find_waiting_transfers(fuser);
     }
     while (fuser->group.first + fuser->group.count < fuser->run.count)
         add_next_loop(fuser);

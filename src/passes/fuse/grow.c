@@ -45,8 +45,8 @@ static int64_t nest_cycles(const Nest *nest)
                 loads++;
             }
         }
-        arithmetic +=
-            step_weight(step) * (step->per_row ? rows : trips) + (step->reduces ? 2 * rows : 0);
+        arithmetic += step_weight(step) * (step->sharing == SHARES_ROWS ? rows : trips) +
+                      (step->reduces ? 2 * rows : 0);
     }
     for (int i = 0; i < nest->count; i++)
         if (!(taken >> i & 1))
@@ -68,16 +68,19 @@ static bool find_source(const Nest *nest, Port *input)
     return true;
 }
 
+/* A step on one row or column takes no register from a step on all elements. */
 static bool find_sources(const Nest *nest, Step *step)
 {
-    bool continues_rows = false;
     for (Port *input = step->inputs; input < step->inputs + step->input_count; input++) {
         if (!find_source(nest, input))
             return false;
-        const Step *source = input->source == FROM_MEMORY ? NULL : &nest->steps[input->source];
-        continues_rows |= source && (source->reduces || source->per_row);
+        if (input->source == FROM_MEMORY || step->sharing == SHARES_ELEMENTS)
+            continue;
+        const Step *source = &nest->steps[input->source];
+        if (step->sharing != (source->reduces ? SHARES_ROWS : source->sharing))
+            return false;
     }
-    return continues_rows || !step->per_row;
+    return true;
 }
 
 static bool fits_registers(const Nest *nest)
@@ -85,11 +88,11 @@ static bool fits_registers(const Nest *nest)
     if (nest->holds_rows &&
         nest->lengths[AXIS_COL].bound > (int64_t)MAX_ROW_REGISTERS * REDUCTION_LANES)
         return false;
-    Pressure pressure = nest_pressure(nest);
+    Pressure pressure = nest_pressure(nest, nest_held_parts(nest));
     return pressure.vectors <= most_pressure.vectors && pressure.masks <= most_pressure.masks;
 }
 
-static int64_t cycles_alone(const Step *step)
+int64_t cycles_alone(const Step *step)
 {
     Nest alone;
     alone.count = 0;
@@ -113,9 +116,10 @@ bool grow_nest(Nest *nest, const Step *step)
     if (nest->count == 1)
         return true;
 
-    /* Left out, work on one value a row would send the rows through memory, between two loops. */
+    /* Left out, work on one row or column would send the rows through memory, between two loops. */
     int64_t apart = before + BARRIER_CYCLES;
-    if (sharing == SHARES_ROWS)
+    if (sharing != SHARES_ELEMENTS &&
+        (nest->holds_rows || sharing != nest->steps[nest->count - 2].sharing))
         apart += BARRIER_CYCLES + nest->trips;
     return fits_registers(nest) &&
            (nest->cycles <= apart || nest->cycles <= apart + cycles_alone(step));
@@ -130,10 +134,13 @@ static bool overwrites_own_input(const Nest *nest, const Step *step)
     return false;
 }
 
-/* A barrier in every trip is only worth it where the step would have one on its own. */
+/* Values that repeat are computed again and again, or ahead of their turn, and so are not stored.
+ * A barrier in every trip is only worth it where the step would have one on its own. */
 static bool can_store(const Nest *nest, int index)
 {
     const Step *step = &nest->steps[index];
+    if (step->sharing == SHARES_COLUMNS || (step->sharing == SHARES_ROWS && !nest->holds_rows))
+        return false;
     for (const Step *earlier = nest->steps; earlier < step; earlier++)
         if (earlier->stored && spots_overlap(&earlier->output.spot, &step->output.spot))
             return false;
@@ -144,8 +151,9 @@ static bool can_store(const Nest *nest, int index)
 
 bool settle_nest(const Traffic *traffic, Nest *nest)
 {
-    /* Work on one value a row is cheaper in a loop of its own, unless a whole row waits for it. */
-    if (nest->steps[nest->count - 1].per_row)
+    /* Work on one row or column is cheaper in a loop of its own, unless all elements wait for it.
+     */
+    if (nest->steps[nest->count - 1].sharing != SHARES_ELEMENTS)
         return false;
     for (int i = 0; i < nest->count; i++) {
         /* Nothing reads what the last step leaves, unless from memory; and dropping work that has

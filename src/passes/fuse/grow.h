@@ -6,6 +6,7 @@
 
 /* Estimates, in cycles. */
 enum { SCOPE_CYCLES = 55, BARRIER_CYCLES = 20 };
+int64_t cycles_alone(const Step *step); /* inside its scope */
 
 /* Appends the step if its shape, its inputs, the registers and the cost allow it. Otherwise the
  * nest is left in need of settling. An empty nest takes any step. */

@@ -69,21 +69,22 @@ bool nest_accepts(const Nest *nest, const Step *step, LoopSharing *sharing)
     if (same_shape(nest->lengths, step->lengths) || can_reshape(step, nest->lengths) ||
         can_reshape_all(nest, step->lengths))
         return true;
-    *sharing = SHARES_ROWS;
     Axis axis = long_axis(step);
-    return !step->anchored && length_is(step->lengths[!axis], 1) &&
-           lengths_equal(step->lengths[axis], nest->lengths[AXIS_ROW]);
+    bool spans_rows = lengths_equal(step->lengths[axis], nest->lengths[AXIS_ROW]);
+    *sharing = spans_rows ? SHARES_ROWS : SHARES_COLUMNS;
+    return !step->anchored && length_is(step->lengths[other_axis(axis)], 1) &&
+           (spans_rows || lengths_equal(step->lengths[axis], nest->lengths[AXIS_COL]));
 }
 
-static void spread_over_rows(Step *step)
+/* Lays a step on a single row or column along this axis of the loop. */
+static void spread_along(Step *step, Axis along)
 {
     Axis axis = long_axis(step);
     for (int i = 0; i < port_count(step); i++) {
         int64_t *strides = port_at(step, i)->strides;
-        strides[AXIS_ROW] = strides[axis];
-        strides[AXIS_COL] = 0;
+        strides[along] = strides[axis];
+        strides[other_axis(along)] = 0;
     }
-    step->per_row = true;
     step->dense = false;
 }
 
@@ -96,8 +97,9 @@ Step *nest_append(Nest *nest, const Step *step, LoopSharing sharing)
         nest->load_count = nest->lane_bits = 0;
         nest->is_flat = true;
         nest->holds_rows = false;
-    } else if (sharing == SHARES_ROWS) {
-        spread_over_rows(copy);
+    } else if (sharing != SHARES_ELEMENTS) {
+        copy->sharing = sharing;
+        spread_along(copy, sharing == SHARES_ROWS ? AXIS_ROW : AXIS_COL);
     } else if (can_reshape(copy, nest->lengths)) {
         reshape(copy, nest->lengths);
     } else if (can_reshape_all(nest, copy->lengths)) {
@@ -160,6 +162,11 @@ void nest_link(Nest *nest)
     nest->trips = nest->is_flat ? divide_up(rows * cols, lanes) : rows * divide_up(cols, lanes);
 }
 
+int nest_held_parts(const Nest *nest)
+{
+    return nest->holds_rows ? (int)divide_up(nest->lengths[AXIS_COL].bound, REDUCTION_LANES) : 0;
+}
+
 /* A value, and the steps from which to which it is in registers. */
 typedef struct {
     const Port *port;
@@ -194,19 +201,17 @@ static void find_stays(const Nest *nest, Stay *stays)
 
 /* While a step runs, its inputs give way to its output one register at a time. A streaming nest
  * keeps the values of a row, which don't change along it, through the whole inner loop. */
-Pressure nest_pressure(const Nest *nest)
+Pressure nest_pressure(const Nest *nest, int held_parts)
 {
     Stay stays[MAX_NEST_STEPS + MAX_NEST_LOADS];
     Pressure changes[MAX_NEST_STEPS + 2]; /* before each step, and after the last */
     find_stays(nest, stays);
     for (int at = 0; at < nest->count + 2; at++)
         changes[at] = (Pressure){0};
-    int row_registers =
-        nest->holds_rows ? (int)divide_up(nest->lengths[AXIS_COL].bound, REDUCTION_LANES) : 1;
     for (const Stay *stay = stays; stay < stays + nest->count + nest->load_count; stay++) {
         bool varies = stay->port->strides[AXIS_COL] != 0;
-        bool throughout = !nest->holds_rows && !varies;
-        int count = varies ? row_registers : 1;
+        bool throughout = !held_parts && !varies;
+        int count = varies && held_parts ? held_parts : 1;
         int64_t end = throughout ? nest->count : max_of(stay->last, stay->first + 1);
         add_registers(&changes[throughout ? 0 : stay->first + 1], stay->port, count);
         add_registers(&changes[end + 1], stay->port, -count);

@@ -2,7 +2,8 @@
  *
  * Most nests stream: each trip of the inner loop takes one register of a row through all steps,
  * and a reduction is complete only after that loop. Where a later step needs the result of a
- * reduction, the nest holds whole rows in registers instead, and has no inner loop. */
+ * reduction, the nest holds whole rows in registers instead, and has no inner loop. A step on a
+ * single row or column joins as one whose values repeat along the other axis. */
 #ifndef PTOCC_PASSES_FUSE_NEST_H
 #define PTOCC_PASSES_FUSE_NEST_H
 
@@ -39,11 +40,14 @@ void nest_link(Nest *nest);
 /* Whether two ports of a nest reach the same elements at each position. */
 bool ports_coincide(const Nest *nest, const Port *a, const Port *b);
 
+/* The registers that a row must be held in; 0 if it may stream. */
+int nest_held_parts(const Nest *nest);
+
 /* The most registers that values take at once, without those inside a step. */
 typedef struct {
     int vectors, masks;
 } Pressure;
-Pressure nest_pressure(const Nest *nest);
+Pressure nest_pressure(const Nest *nest, int held_parts);
 
 /* What keeps the store of a step behind the loads of the bytes that it overwrites. */
 typedef enum {

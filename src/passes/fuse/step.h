@@ -49,9 +49,9 @@ typedef struct {
     bool dense;    /* the elements of every tile follow one another in the order of the loop */
     int lane_bits; /* unless its recipe needs wider ones */
 
-    bool per_row;   /* in a nest: it works on one value for each row of the loop */
-    bool stored;    /* in a nest: its output goes to memory */
-    uint64_t loads; /* in a nest: the loads that its output is computed from */
+    LoopSharing sharing; /* in a nest: it has a value for each element, row or column */
+    bool stored;         /* in a nest: its output goes to memory */
+    uint64_t loads;      /* in a nest: the loads that its output is computed from */
 } Step;
 
 /* Whether `lower` makes one vector scope of the op, and nothing else. */
