@@ -115,8 +115,8 @@ static Value *round_for_float8(Scope *s, Value *a, Goal goal)
     int lowest_exponent = goal.to == DTYPE_E4M3 ? -6 : -14;
     double largest = goal.to == DTYPE_E4M3 ? 448 : 57344;
     Value *size = reg_unary(s, OP_VABS, a);
-    Value *exponent =
-        reg_with(s, OP_VADDS, reg_with(s, OP_VSHRS, reg_as(s, size, DTYPE_I32), 23), -127);
+    Value *exponent = reg_with(
+        s, OP_VADDS, reg_with(s, OP_VSHRS, reg_as(s, size, DTYPE_I32), FRACTION_BITS), -BIAS);
     Value *unit =
         reg_with(s, OP_VADDS, reg_with(s, OP_VMAXS, exponent, lowest_exponent), -fraction_bits);
     Value *whole = reg_round(s, scale_by_power(s, a, reg_unary(s, OP_VNEG, unit)), goal.rounding);

@@ -13,6 +13,8 @@ typedef struct {
     Value *scalar;
 } Lanes;
 
+enum { FRACTION_BITS = 23, BIAS = 127 }; /* of f32 */
+
 /* The type of the register that holds elements: unsigned integers for those without arithmetic. */
 DType carrier_of(DType dtype);
 

@@ -4,7 +4,7 @@
 
 #include "lower/vector/ops.h"
 
-enum { FRACTION_BITS = 23, BIAS = 127, NAN_CODE = 255, BOX_LINES = 16, MAX_HALVES = 2 };
+enum { NAN_CODE = 255, BOX_LINES = 16, MAX_HALVES = 2 };
 
 typedef struct {
     const Op *op;

@@ -6,7 +6,7 @@
 
 #include "lower/vector/lanes.h"
 
-enum { FRACTION_BITS = 23, BIAS = 127, FRACTION_MASK = (1 << FRACTION_BITS) - 1, LIFT_BITS = 24 };
+enum { FRACTION_MASK = (1 << FRACTION_BITS) - 1, LIFT_BITS = 24 };
 
 static const double lift = 0x1p24; /* makes every subnormal normal */
 

@@ -99,13 +99,14 @@ static void note_transfer(Fuser *fuser, const Visit *visit)
     ARRAY_PUSH(&fuser->ctx->scratch, transfers, (Transfer){visit, cycles});
 }
 
-static size_t last_conflict(const TransferArray *transfers, const Visit *visit)
+/* How many of the transfers must be done before the visit, if `awaited` are anyway. */
+static size_t last_conflict(const TransferArray *transfers, size_t awaited, const Visit *visit)
 {
-    for (size_t count = transfers->count; count > 0 && count + NEARBY_TRANSFERS > transfers->count;
-         count--)
+    for (size_t count = transfers->count;
+         count > awaited && count + NEARBY_TRANSFERS > transfers->count; count--)
         if (visits_conflict(transfers->items[count - 1].visit, visit))
             return count;
-    return 0;
+    return awaited;
 }
 
 static void add_member(Fuser *fuser, const Visit *visit)
@@ -113,7 +114,7 @@ static void add_member(Fuser *fuser, const Visit *visit)
     Member member = {.visit = visit,
                      .cycles = fuser->run.count ? ARRAY_LAST(&fuser->run).cycles : 0};
     for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
-        member.awaits[pipe] = last_conflict(&fuser->transfers[pipe], visit);
+        member.awaits[pipe] = last_conflict(&fuser->transfers[pipe], fuser->awaited[pipe], visit);
     const Spot *first = visit->touches[0].spot;
     member.cycles += divide_up(first->end - first->start, fuser->ctx->target->vector_bytes);
     ARRAY_PUSH(&fuser->ctx->scratch, &fuser->run, member);
@@ -194,6 +195,22 @@ static void find_waiting_transfers(Fuser *fuser)
     fuser->unfused_end = awaited ? estimate_unfused(fuser) : 0;
 }
 
+/* Of the last member. If all ops before it would be done while it waits, scopes and all, then
+ * fusion saves nothing and only adds their `work`. A hundredth of the transfers is tolerated. */
+static bool ends_later_than_unfused(const Fuser *fuser, const Member *last, Pipe pipe, int64_t work)
+{
+    const TransferArray *transfers = &fuser->transfers[pipe];
+    size_t count = last->awaits[pipe];
+    size_t awaited = fuser->run.items[0].awaits[pipe];
+    if (count <= fuser->awaited[pipe])
+        return false;
+    int64_t all = cycles_of_first(transfers, count) + (int64_t)count * TRANSFER_START_CYCLES;
+    int64_t wait =
+        all - cycles_of_first(transfers, awaited) - (int64_t)awaited * TRANSFER_START_CYCLES;
+    int64_t entries = (int64_t)(fuser->run.count - 1) * SCOPE_CYCLES;
+    return min_of(work, wait - entries) > all / 100;
+}
+
 /* Whether overlap with the transfers is worth more than what a new scope at this member costs:
  * its entry, and a trip through memory for what the loop so far has computed. */
 static End overlap_lost(const Fuser *fuser, size_t index)
@@ -205,7 +222,9 @@ static End overlap_lost(const Fuser *fuser, size_t index)
         const TransferArray *transfers = &fuser->transfers[pipe];
         int64_t wait = cycles_of_first(transfers, member->awaits[pipe]) -
                        cycles_of_first(transfers, fuser->awaited[pipe]);
-        if (min_of(done, wait) > price)
+        if (min_of(done, wait) > price ||
+            (index + 1 == fuser->run.count &&
+             ends_later_than_unfused(fuser, member, pipe, done - price + SCOPE_CYCLES)))
             return END_LATE_TRANSFER;
     }
     const Member *previous = member - 1;
@@ -395,9 +414,24 @@ static void forget_transfers(Fuser *fuser)
         fuser->transfers[pipe].count = fuser->awaited[pipe] = 0;
 }
 
+/* The stores that end the body of a loop are still under way when the next trip starts. */
+static void note_closing_stores(Fuser *fuser, const Visit *loop)
+{
+    const Visit *end = &fuser->traffic.visits.items[loop->end];
+    const Visit *first = end;
+    while (first[-1].pipe == PIPE_MTE3 &&
+           &fuser->traffic.visits.items[first[-1].parent] == loop + 1)
+        first--;
+    for (; first < end; first++)
+        if (!first->touches[0].spot->root)
+            note_transfer(fuser, first);
+}
+
 static void fuse_region(Fuser *fuser, Region *region)
 {
     forget_transfers(fuser);
+    if (region->owner->kind == OP_FOR)
+        note_closing_stores(fuser, visit_of(&fuser->traffic, region->owner));
     FOR_EACH_OP_SAFE (op, region) {
         const Visit *visit = visit_of(&fuser->traffic, op);
         if (visit && visit->fits_scope) {
