@@ -173,6 +173,18 @@ static bool build_row_load(Lowering *l, Builder *at, const Op *op, const Move *m
 }
 
 /* A transposition works on squares, which are two fractals unless an element has 16 bits. */
+static bool expect_squares(Lowering *l, const Op *op, const Type *to, int64_t square)
+{
+    if (dtype_in(to->dtype, DT_FLOAT4))
+        return unsupported_at(l->ctx, op->location, "on C310, transposing pairs of 4-bit floats");
+    if (to->dims[AXIS_ROW] % square || to->dims[AXIS_COL] % square)
+        return error_at(l->ctx, op->location,
+                        "on C310, %s transposes squares of %d by %d elements, so the %s tile must "
+                        "consist of those",
+                        op_name(op), (int)square, (int)square, space_name(to->space));
+    return true;
+}
+
 static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Move *move)
 {
     const Type *from = move->from->type;
@@ -185,13 +197,8 @@ static bool build_operand_load(Lowering *l, Builder *at, const Op *op, const Mov
     bool transposes = inner != inner_axis(to);
     int64_t per_block = block_elements(to->dtype);
     int64_t square = max_of(per_block, FRACTAL_LINES);
-    if (transposes && dtype_in(to->dtype, DT_FLOAT4))
-        return unsupported_at(l->ctx, op->location, "on C310, transposing pairs of 4-bit floats");
-    if (transposes && (to->dims[AXIS_ROW] % square || to->dims[AXIS_COL] % square))
-        return error_at(l->ctx, op->location,
-                        "on C310, %s transposes squares of %d by %d elements, so the %s tile must "
-                        "consist of those",
-                        op_name(op), (int)square, (int)square, space_name(to->space));
+    if (transposes && !expect_squares(l, op, to, square))
+        return false;
     if (!expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
         !expect_multiple(l, op, move->from->pitch, FRACTAL_LINES, "the lines of its mat tile"))
         return false;

@@ -4,6 +4,9 @@
 
 enum { HARDWARE_LOOPS = 2 };
 
+/* For the slots of a wrapper, whose fields have no roles. */
+enum { AFTER_POINTERS = 2, BURST_FIELDS = 4, LOOP_FIELDS = 3 };
+
 typedef void Expansion(Lowering *l, Builder *at, const Op *op);
 
 Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes)
@@ -14,51 +17,69 @@ Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes)
     return build_retyped(at, moved, pointer->type->dtype);
 }
 
-/* The two ends of a copy, inside its loops. */
+/* A wrapper's bursts, inside its loops. The steps are strides or gaps, as the path has them. */
 typedef struct {
     Builder at;
+    OpKind copy;
     Value *source, *target;
+    Value *length, *count, *source_step, *target_step;
     DmaLoop hardware[HARDWARE_LOOPS];
     size_t hardware_count;
-} Looped;
+} Bursts;
 
-/* The first loops that take more than one trip go to the hardware, if the path has any. */
-static Looped enter_loops(Lowering *l, Builder *at, const Op *op, int first_slot, OpKind copy)
+static Value *after_trips(Builder *at, Value *pointer, Value *trip, Value *bytes)
 {
-    Looped looped = {.at = *at, .source = op_get(op, ROLE_A), .target = op_get(op, ROLE_DST)};
-    const Use *counts = op->operands + first_slot;
+    trip = build_cast(at, trip, bytes->type->dtype);
+    return moved_by_bytes(at, pointer, build_binary(at, OP_MULI, trip, bytes));
+}
+
+static void enter_own_loop(Lowering *l, Bursts *b, DmaLoop loop)
+{
+    Value *trips = build_cast(&b->at, loop.count, DTYPE_INDEX);
+    Value *trip = enter_runs(l, &b->at, trips, build_index(&b->at, 1)).start;
+    enter_if_positive(l, &b->at, trips);
+    b->source = after_trips(&b->at, b->source, trip, loop.source_bytes);
+    b->target = after_trips(&b->at, b->target, trip, loop.destination_bytes);
+}
+
+/* From `first` on, the slots are the four fields and then the loops. The first loops that take more
+ * than one trip go to the hardware, if the path has any. */
+static Bursts enter_bursts(Lowering *l, Builder *at, const Op *op, int first, OpKind copy)
+{
+    const Use *fields = op->operands + first;
+    Bursts b = {*at,
+                copy,
+                op_get(op, ROLE_A),
+                op_get(op, ROLE_DST),
+                fields[0].value,
+                fields[1].value,
+                fields[2].value,
+                fields[3].value,
+                .hardware_count = 0};
+    const Use *counts = fields + BURST_FIELDS;
     size_t count = 0;
-    while (counts + count < op->operands + op->operand_count && counts[count].slot == first_slot)
+    while (counts + count < op->operands + op->operand_count &&
+           counts[count].slot == first + BURST_FIELDS)
         count++;
     size_t most = copy == OP_COPY_CBUF_TO_UBUF ? 0 : HARDWARE_LOOPS;
     for (size_t i = 0; i < count; i++) {
         DmaLoop loop = {counts[i].value, counts[count + i].value, counts[2 * count + i].value};
         if (is_constant(loop.count, 1))
             continue;
-        if (looped.hardware_count < most) {
-            looped.hardware[looped.hardware_count++] = loop;
-            continue;
-        }
-        Builder *inside = &looped.at;
-        Value *trips = build_cast(inside, loop.count, DTYPE_INDEX);
-        Value *trip = enter_runs(l, inside, trips, build_index(inside, 1)).start;
-        enter_if_positive(l, inside, trips);
-        trip = build_cast(inside, trip, loop.source_bytes->type->dtype);
-        looped.source = moved_by_bytes(inside, looped.source,
-                                       build_binary(inside, OP_MULI, trip, loop.source_bytes));
-        trip = build_cast(inside, trip, loop.destination_bytes->type->dtype);
-        looped.target = moved_by_bytes(inside, looped.target,
-                                       build_binary(inside, OP_MULI, trip, loop.destination_bytes));
+        if (b.hardware_count < most)
+            b.hardware[b.hardware_count++] = loop;
+        else
+            enter_own_loop(l, &b, loop);
     }
-    if (looped.hardware_count)
-        build_loop_mode(&looped.at, copy, looped.hardware, looped.hardware_count);
-    return looped;
+    if (b.hardware_count)
+        build_loop_mode(&b.at, copy, b.hardware, b.hardware_count);
+    return b;
 }
 
-static void leave_loops(Looped *looped, OpKind copy)
+static void leave_bursts(Bursts *b)
 {
-    if (looped->hardware_count)
-        build_loop_mode(&looped->at, copy, NULL, 0);
+    if (b->hardware_count)
+        build_loop_mode(&b->at, b->copy, NULL, 0);
 }
 
 static Value *or_zero(Builder *at, Value *value)
@@ -68,26 +89,29 @@ static Value *or_zero(Builder *at, Value *value)
 
 static void expand_gm_ub(Lowering *l, Builder *at, const Op *op)
 {
+    Value *cache_policy = op_slot(op, AFTER_POINTERS);
     Value *pad = op_get(op, ROLE_PAD_VALUE);
     if (pad)
         MACHINE(at, OP_SET_MOV_PAD_VAL, NULL, pad);
-    Looped in = enter_loops(l, at, op, 7, OP_COPY_GM_TO_UBUF);
-    INSTRUCTION(&in.at, OP_COPY_GM_TO_UBUF, in.source, in.target, build_word(at, 0), op_slot(op, 4),
-                op_slot(op, 3), or_zero(at, op_get(op, ROLE_PAD_LEFT)),
-                or_zero(at, op_get(op, ROLE_PAD_RIGHT)), build_integer(at, DTYPE_I1, pad != NULL),
-                op_slot(op, 2), op_slot(op, 5), op_slot(op, 6));
-    leave_loops(&in, OP_COPY_GM_TO_UBUF);
+    Bursts b = enter_bursts(l, at, op, AFTER_POINTERS + 1, OP_COPY_GM_TO_UBUF);
+    Value *left = or_zero(at, op_get(op, ROLE_PAD_LEFT));
+    Value *right = or_zero(at, op_get(op, ROLE_PAD_RIGHT));
+    Value *is_constant_pad = build_integer(at, DTYPE_I1, pad != NULL);
+    INSTRUCTION(&b.at, b.copy, b.source, b.target, build_word(at, 0), b.count, b.length, left,
+                right, is_constant_pad, cache_policy, b.source_step, b.target_step);
+    leave_bursts(&b);
 }
 
 static void expand_ub_gm(Lowering *l, Builder *at, const Op *op)
 {
-    Looped in = enter_loops(l, at, op, 6, OP_COPY_UBUF_TO_GM);
-    INSTRUCTION(&in.at, OP_COPY_UBUF_TO_GM, in.source, in.target, build_word(at, 0), op_slot(op, 3),
-                op_slot(op, 2), or_zero(at, op_slot(op, 9)), op_slot(op, 5), op_slot(op, 4));
-    leave_loops(&in, OP_COPY_UBUF_TO_GM);
+    Value *cache_policy = or_zero(at, op_slot(op, AFTER_POINTERS + BURST_FIELDS + LOOP_FIELDS));
+    Bursts b = enter_bursts(l, at, op, AFTER_POINTERS, OP_COPY_UBUF_TO_GM);
+    INSTRUCTION(&b.at, b.copy, b.source, b.target, build_word(at, 0), b.count, b.length,
+                cache_policy, b.target_step, b.source_step);
+    leave_bursts(&b);
 }
 
-/* These have a length, then a count and two strides or gaps; some have a field in front. */
+/* Some of these instructions have one more field in front. */
 static void expand_bursts(Lowering *l, Builder *at, const Op *op)
 {
     static const OpKind copies[OP_COUNT] = {
@@ -95,37 +119,51 @@ static void expand_bursts(Lowering *l, Builder *at, const Op *op)
         [OP_MTE_UB_UB] = OP_COPY_UBUF_TO_UBUF, [OP_MTE_UB_L1] = OP_COPY_UBUF_TO_CBUF,
         [OP_MTE_L1_BT] = OP_COPY_CBUF_TO_BT,   [OP_MTE_L1_FB] = OP_COPY_CBUF_TO_FBUF,
     };
-    OpKind copy = copies[op->kind];
-    Looped in = enter_loops(l, at, op, 6, copy);
-    Value *first = build_word(at, 0);
-    if (copy == OP_COPY_CBUF_TO_BT)
-        first = build_integer(at, DTYPE_I1, in.source->type->dtype == DTYPE_F16);
-    if (copy == OP_COPY_GM_TO_CBUF || copy == OP_COPY_CBUF_TO_FBUF)
-        INSTRUCTION(&in.at, copy, in.source, in.target, op_slot(op, 3), op_slot(op, 2),
-                    op_slot(op, 4), op_slot(op, 5));
+    Bursts b = enter_bursts(l, at, op, AFTER_POINTERS, copies[op->kind]);
+    Value *first = b.copy == OP_COPY_CBUF_TO_BT
+                       ? build_integer(at, DTYPE_I1, b.source->type->dtype == DTYPE_F16)
+                       : build_word(at, 0);
+    if (b.copy == OP_COPY_GM_TO_CBUF || b.copy == OP_COPY_CBUF_TO_FBUF)
+        INSTRUCTION(&b.at, b.copy, b.source, b.target, b.count, b.length, b.source_step,
+                    b.target_step);
     else
-        INSTRUCTION(&in.at, copy, in.source, in.target, first, op_slot(op, 3), op_slot(op, 2),
-                    op_slot(op, 4), op_slot(op, 5));
-    leave_loops(&in, copy);
+        INSTRUCTION(&b.at, b.copy, b.source, b.target, first, b.count, b.length, b.source_step,
+                    b.target_step);
+    leave_bursts(&b);
 }
 
 static void expand_fractal_load(Lowering *l, Builder *at, const Op *op)
 {
+    enum {
+        ROWS = AFTER_POINTERS,
+        COLS,
+        STRIDE,
+        MATRICES,
+        ROW_STEP,
+        BLOCK_STEP,
+        MATRIX_STEP,
+        CACHE_POLICY,
+        SMALL_BLOCKS,
+        MATRIX_STRIDE
+    };
     (void)l;
     bool is_by_rows = op_integer(op, ATTR_FRACTAL_SOURCE) == FROM_ND;
     INSTRUCTION(at, OP_SET_MTE2_NZ_PARA,
-                FIELDS(at, {op_slot(op, 5), 16}, {op_slot(op, 6), 16}, {op_slot(op, 7), 16},
-                       {op_slot(op, 8), 16}));
-    INSTRUCTION(at, is_by_rows ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, op_slot(op, 0),
-                op_slot(op, 1), build_word(at, 0), op_slot(op, 4), op_slot(op, 9), op_slot(op, 2),
-                op_slot(op, 3), or_zero(at, op_slot(op, 11)), op_slot(op, 10));
+                FIELDS(at, {op_slot(op, MATRICES), 16}, {op_slot(op, ROW_STEP), 16},
+                       {op_slot(op, BLOCK_STEP), 16}, {op_slot(op, MATRIX_STEP), 16}));
+    Value *zero = build_word(at, 0);
+    INSTRUCTION(at, is_by_rows ? OP_COPY_ND_TO_NZ : OP_COPY_DN_TO_NZ, op_get(op, ROLE_A),
+                op_get(op, ROLE_DST), zero, op_slot(op, STRIDE), op_slot(op, CACHE_POLICY),
+                op_slot(op, ROWS), op_slot(op, COLS), or_zero(at, op_slot(op, MATRIX_STRIDE)),
+                op_slot(op, SMALL_BLOCKS));
 }
 
 static void expand_fill(Lowering *l, Builder *at, const Op *op)
 {
-    Value *start = moved_by_bytes(at, op_slot(op, 0), op_slot(op, 1));
-    Op *fill = MACHINE(at, OP_CREATE_CBUF_MATRIX, NULL, start, op_slot(op, 2), op_slot(op, 3),
-                       op_slot(op, 4), op_slot(op, 5));
+    enum { OFFSET = 1, PATTERN, REPEATS, BLOCKS, GAP };
+    Value *start = moved_by_bytes(at, op_get(op, ROLE_DST), op_slot(op, OFFSET));
+    Op *fill = MACHINE(at, OP_CREATE_CBUF_MATRIX, NULL, start, op_slot(op, PATTERN),
+                       op_slot(op, REPEATS), op_slot(op, BLOCKS), op_slot(op, GAP));
     op_set_integer(l->ctx, fill, ATTR_FILL_BITS, op_integer(op, ATTR_FILL_BITS));
 }
 
