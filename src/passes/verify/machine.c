@@ -290,9 +290,6 @@ bool verify_machine_op(Context *ctx, const Op *op)
                         "tiles; remove that attribute");
     if (!op_has(op, TRAIT_MACHINE))
         return check_place(ctx, op) && check_register_results(ctx, op);
-    if (ctx->target->arch != ARCH_C310)
-        return error_at(ctx, op->location, "%s is an instruction of C310, but the target is %s",
-                        op_name(op), ctx->target->name);
     return check_place(ctx, op) && (!op_info(op)->yields || check_results(ctx, op)) &&
            check_register_results(ctx, op) && check_lanes(ctx, op) && check_own_rule(ctx, op);
 }
