@@ -222,6 +222,24 @@ static const char *trip_count(Writer *writer)
     return pick(writer, 2) ? choice(writer, 3) : constant(writer, 1 + pick(writer, 4));
 }
 
+/* A nest with nothing between its loops. Only one of its indices is used. */
+static void for_loops(Writer *writer, int count)
+{
+    const char *bounds[2], *indices[2];
+    for (int i = 0; i < count; i++) {
+        bounds[i] = trip_count(writer);
+        indices[i] = new_name(writer);
+    }
+    for (int i = 0; i < count; i++) {
+        int lower = pick(writer, 4) == 0;
+        int step = 1 + (pick(writer, 4) == 0);
+        line(writer, "scf.for %s = %%c%d to %s step %%c%d {", indices[i], lower, bounds[i], step);
+    }
+    loop_body(writer, indices[pick(writer, count)]);
+    for (int i = 0; i < count; i++)
+        line(writer, "}");
+}
+
 static void while_loop(Writer *writer)
 {
     const char *trips = trip_count(writer);
@@ -241,10 +259,7 @@ static void statement(Writer *writer)
     int kind = writer->depth < MOST_DEPTH && writer->statements > 0 ? pick(writer, 24) : 24;
     writer->statements--;
     if (kind < 3) {
-        const char *index = new_name(writer);
-        line(writer, "scf.for %s = %%c0 to %s step %%c1 {", index, trip_count(writer));
-        loop_body(writer, index);
-        line(writer, "}");
+        for_loops(writer, 1 + (kind == 0));
     } else if (kind < 6) {
         line(writer, "scf.if %s {", condition(writer));
         block(writer, 0);

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* On-chip memory leaves this many ids for global memory. */
+enum { GLOBAL_IDS = 4 };
+
 /* Where a footprint begins or ends. */
 typedef struct {
     const Node *work;
@@ -17,6 +20,7 @@ typedef struct {
 typedef struct {
     const Outline *outline;
     const Unordered *unordered;
+    bool is_global;
     ARRAY(Edge) edges;
     size_t *first_index; /* by order */
     uint32_t *ids;       /* by footprint */
@@ -55,7 +59,8 @@ static size_t collect_edges(Bracketer *bracketer)
         bracketer->first_index[order] = index;
         for (size_t i = 0; i < work->footprints.count; i++, index++) {
             const Footprint *footprint = work->footprints.items[i];
-            if (footprint->is_anywhere || footprint->begin >= footprint->end)
+            if (footprint->is_anywhere || footprint->begin >= footprint->end ||
+                (footprint->space == SPACE_GM) != bracketer->is_global)
                 continue;
             ARRAY_PUSH(arena, &bracketer->edges,
                        (Edge){work, index, footprint, footprint->begin, 1});
@@ -74,7 +79,8 @@ static void fill_pool(Bracketer *bracketer)
         const Written *sync = outline->nodes.items[order]->sync;
         written |= sync && (sync->kind == SYNC_GET || sync->kind == SYNC_RELEASE) ? sync->ids : 0;
     }
-    for (int id = 0; id < outline->effects->ctx->target->buffer_ids; id++)
+    int count = outline->effects->ctx->target->buffer_ids - (bracketer->is_global ? 0 : GLOBAL_IDS);
+    for (int id = 0; id < count; id++)
         if (!(written >> id & 1))
             bracketer->pool[bracketer->pool_size++] = id;
 }
@@ -186,11 +192,12 @@ static void write_side(Bracketer *bracketer, const Node *work, Needs needs, Sync
     }
 }
 
-void write_buffer_ids(const Outline *outline, const Unordered *unordered)
+void write_buffer_ids(const Outline *outline, const Unordered *unordered, bool is_global)
 {
     Arena *arena = outline->effects->arena;
     Bracketer bracketer = {.outline = outline,
                            .unordered = unordered,
+                           .is_global = is_global,
                            .first_index = NEW_ARRAY(arena, size_t, outline->nodes.count),
                            .writer = {outline, .computed.arena = arena}};
     size_t count = collect_edges(&bracketer);

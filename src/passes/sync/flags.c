@@ -417,14 +417,17 @@ const Node *outermost(const Level *level, const Node *node)
 }
 
 /* What a token covers at the end of a trip. A stale one is as good as any if only its own loop has
- * work for the pipe: where that loop did not run, there is nothing new to cover. */
+ * work for the pipe: where that loop did not run, there is nothing new to cover. It does not catch
+ * up with the rest of an earlier trip, though. */
 static Stamp stamp_at_end(const Level *level, Pipe from, Token token)
 {
     const Node *loop = gap_at(level, token.since)->previous;
     bool is_alone =
         loop && loop->kind == NODE_LOOP &&
         loop->next->before.of[from] - loop->before.of[from] == body_span(level->body, from);
-    return is_alone ? token.stamp : sure_stamp(token);
+    return is_alone && (!level->looks_further || token.stamp >= level->body->end->before.of[from])
+               ? token.stamp
+               : sure_stamp(token);
 }
 
 static bool serves_next_trip(const Level *level, Pipe from, Token token, Need need)

@@ -30,6 +30,7 @@ typedef struct {
     Fork *fork;
     HeldArray leaving;          /* what is up at the end of the body, during the second walk */
     PipeSet at_end[PIPE_COUNT]; /* by source, the targets that wait for all of it at the end */
+    bool looks_further;         /* some conflict lies more than one trip back */
     Flag *lanes[PIPE_COUNT][PIPE_COUNT][EVENT_COUNT];
 } Level;
 

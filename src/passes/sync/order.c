@@ -112,6 +112,7 @@ typedef struct {
     Stamp latest;
     const Node *source;
     bool reaches_further; /* some conflict lies more than one trip back */
+    bool looks_further;   /* the same, counting those that are known to be over */
     int misses;
 } Search;
 
@@ -137,6 +138,7 @@ static void consider(Lookup *lookup, const Node *work, const Footprint *found)
     Stamp span = body_span(body, work->pipe);
     Stamp stamp = work_stamp(work) - trips * span;
     search->misses += !meets || trips > 1;
+    search->looks_further |= trips > 1;
     search->reaches_further |= meets && trips > 1;
     if (meets && stamp > search->latest) {
         search->latest = stamp;
@@ -334,6 +336,7 @@ static void order_work(Walk *walk, const Node *work, PipeSet open)
             if (from == work->pipe && open != own)
                 continue;
             Search found = find_conflict(walk, work, from);
+            walk->level.looks_further |= found.looks_further;
             if (!found.source)
                 open &= (PipeSet)~PIPE_BIT(from);
             else if (!latest.source || found.source->order > latest.source->order)

@@ -46,13 +46,14 @@ static bool ends_drained(const Outline *outline)
     return !(outline->busy & ~PIPE_BIT(PIPE_S));
 }
 
-/* Buffer ids leave a pipe's order with itself open, and what may touch anything; flags follow. */
+/* The buffer ids of tiles mostly imply the order in global memory, so they come first. They leave a
+ * pipe's order with itself open, and what may touch anything; barriers and flags follow. */
 static void synchronise(Effects *effects, Op *function, Cores core, SyncMode mode)
 {
     const Outline *outline = outline_function(effects, function, core);
     bool is_drained = ends_drained(outline);
-    if (mode == SYNC_BUFFER_IDS) {
-        write_buffer_ids(outline, left_open(outline));
+    for (int is_global = 0; mode == SYNC_BUFFER_IDS && is_global < 2; is_global++) {
+        write_buffer_ids(outline, left_open(outline), is_global);
         outline = outline_function(effects, function, core);
     }
     if (mode == SYNC_BARRIERS) {

@@ -25,8 +25,8 @@ void write_sync(SyncWriter *writer, Builder *at, SyncOp sync);
 
 void write_plan(Plan *plan);
 
-/* Brackets the work that conflicts across pipes with get_buf and rls_buf. With `unordered`, only
- * where that lists a conflict. */
-void write_buffer_ids(const Outline *outline, const Unordered *unordered);
+/* Brackets the work that conflicts across pipes, in global memory or on the chip, with get_buf and
+ * rls_buf. With `unordered`, only where that lists a conflict. */
+void write_buffer_ids(const Outline *outline, const Unordered *unordered, bool is_global);
 
 #endif
