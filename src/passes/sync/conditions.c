@@ -132,6 +132,9 @@ static LoopFacts *read_loop(Reader *reader, const Node *loop)
     map_put(&reader->found.loops_by_op, loop->op, facts);
     if (loop->op->kind == OP_FOR && loop->blocks->least_trips < 1 && loop->blocks->most_trips > 0)
         find_guard(reader, facts, loop->op);
+    const LoopFacts *before = loop->previous ? reader->found.loops[loop->previous->order] : NULL;
+    if (loop->blocks->least_trips < 1 && !facts->guard)
+        facts->skips_from = before && before->skips_from ? before->skips_from : loop;
     return facts;
 }
 

@@ -24,6 +24,9 @@ typedef struct {
     /* A condition of some branch that says whether the loop runs at all; or NULL. */
     const Value *guard;
     bool runs_if;
+
+    /* The first of the loops directly before this one that a path can always skip, with it. */
+    const Node *skips_from;
 } LoopFacts;
 
 /* What taking each arm says. */

@@ -10,10 +10,8 @@
 #include <string.h>
 
 #include "base/integer.h"
+#include "passes/sync/conflict.h"
 #include "passes/sync/duration.h"
-
-/* After this many footprints that were near but did not meet, the next is taken to. */
-enum { MOST_MISSES = 200 };
 
 enum { FEW_TRIPS = 4, BRIEF_SHARE = 8 };
 
@@ -104,96 +102,24 @@ static void pass_wait(const Walk *walk, State *state, const Flag *flag, Stamp st
     }
 }
 
-/* The search for the latest conflict of some work with one pipe, of those it does not know to be
- * over. `source` is NULL if there is none. */
-typedef struct {
-    Lookup lookup;
-    const Walk *walk;
-    Stamp latest;
-    const Node *source;
-    bool reaches_further; /* some conflict lies more than one trip back */
-    bool looks_further;   /* the same, counting those that are known to be over */
-    int misses;
-} Search;
-
-static void consider(Lookup *lookup, const Node *work, const Footprint *found)
+static Conflict find_conflict(const Walk *walk, const Node *work, Pipe from)
 {
-    Search *search = (Search *)lookup;
-    const Walk *walk = search->walk;
-    const Block *body = walk->level.body;
-    const Footprint *own = lookup->footprint;
-    Effects *effects = walk->plan->outline->effects;
-    if (!footprints_need_order(effects->ctx->target, found, own))
-        return;
-    int trips = walk->is_carrying;
-    bool meets = search->misses >= MOST_MISSES;
-    if (!meets && walk->is_carrying) {
-        trips =
-            (int)trips_to_overlap(effects, found, own, body->owner->op, trip_distances(body, 1));
-        meets = trips && !knows_earlier_trip(&walk->state.pipes[own->pipe], body, work->pipe,
-                                             work_stamp(work), trips);
-    } else if (!meets) {
-        meets = footprints_overlap(effects, found, own);
-    }
-    Stamp span = body_span(body, work->pipe);
-    Stamp stamp = work_stamp(work) - trips * span;
-    search->misses += !meets || trips > 1;
-    search->looks_further |= trips > 1;
-    search->reaches_further |= meets && trips > 1;
-    if (meets && stamp > search->latest) {
-        search->latest = stamp;
-        search->source = work;
-        raise_to(&lookup->above, stamp + (walk->is_carrying ? span : 0));
-    }
-}
-
-/* Earlier on the same trip: what stands before the place, apart from the arms that exclude it. */
-static void look_back(const Walk *walk, const Node *place, Lookup *lookup)
-{
-    const Outline *outline = walk->plan->outline;
-    lookup->to = place->order;
-    for (const Block *block = place->block; block != walk->level.body;
-         block = block->owner->block) {
-        if (block == block->owner->blocks)
-            continue;
-        lookup->from = block->first->order;
-        look_up(outline, lookup);
-        lookup->to = block->owner->order;
-    }
-    lookup->from = walk->level.body->first->order;
-    look_up(outline, lookup);
-}
-
-static Search find_conflict(const Walk *walk, const Node *work, Pipe from)
-{
-    const Block *body = walk->level.body;
     const Node *place = walk->inner ? walk->inner : work;
-    Search search = {.walk = walk, .latest = NO_STAMP};
-    Stamp above = walk->state.pipes[work->pipe].done.of[from];
-    above += walk->is_carrying ? body_span(body, from) : 0;
-    if (above >= (walk->is_carrying ? body->end : place)->before.of[from])
-        return search;
-    search.lookup = (Lookup){NULL, from, body->first->order, body->end->order, above, consider};
-    for (size_t i = 0; i < work->footprints.count; i++) {
-        search.lookup.footprint = work->footprints.items[i];
-        if (walk->is_carrying)
-            look_up(walk->plan->outline, &search.lookup);
-        else
-            look_back(walk, place, &search.lookup);
-    }
-    return search;
+    Viewpoint view = {walk->plan->outline, walk->level.body, work, walk->is_carrying ? NULL : place,
+                      &walk->state.pipes[work->pipe]};
+    return latest_conflict(&view, from);
 }
 
-static Need need_of(const Walk *walk, const Search *search, Pipe to)
+static Need need_of(const Walk *walk, const Conflict *conflict, Pipe to)
 {
-    Pipe from = search->source->pipe;
-    Stamp stamp = work_stamp(search->source);
+    Pipe from = conflict->source->pipe;
+    Stamp stamp = work_stamp(conflict->source);
     Stamp nearest = stamp;
-    for (const Block *block = search->source->block; block != walk->level.body;
+    for (const Block *block = conflict->source->block; block != walk->level.body;
          block = block->owner->block)
         if (block->owner->kind == NODE_LOOP)
             nearest = block->owner->next->before.of[from];
-    return (Need){search->latest, search->latest + nearest - stamp,
+    return (Need){conflict->latest, conflict->latest + nearest - stamp,
                   walk->passed[from][stamp].done.of[to]};
 }
 
@@ -217,7 +143,7 @@ static bool should_wait_in_place(const Walk *walk, const Node *work, Pipe from, 
            loop->blocks->most_trips <= FEW_TRIPS;
 }
 
-static void order_within_trip(Walk *walk, const Node *work, const Search *conflict)
+static void order_within_trip(Walk *walk, const Node *work, const Conflict *conflict)
 {
     Pipe from = conflict->source->pipe;
     Pipe to = work->pipe;
@@ -239,7 +165,7 @@ static void order_within_trip(Walk *walk, const Node *work, const Search *confli
 }
 
 /* The branch with one arm that holds the work and all that it needs of the trip before; or NULL. */
-static const Node *holding_branch(const Walk *walk, const Node *work, const Search *conflict)
+static const Node *holding_branch(const Walk *walk, const Node *work, const Conflict *conflict)
 {
     const Node *branch = outermost(&walk->level, work);
     Pipe from = conflict->source->pipe;
@@ -249,8 +175,16 @@ static const Node *holding_branch(const Walk *walk, const Node *work, const Sear
     return holds ? branch : NULL;
 }
 
-/* With no flag to spare, an earlier wait covers this need too, or the trip before ends with it. */
-static void order_across_trips(Walk *walk, const Node *work, const Search *conflict)
+/* Whether the conflict is over anyway when the work behind the flag's wait starts. */
+static bool delays_nothing(const Walk *walk, const Flag *flag, const Conflict *conflict)
+{
+    return walk->is_timed &&
+           walk->passed_before[flag->from][work_stamp(conflict->source)].cycle <= flag->starts;
+}
+
+/* An earlier wait covers this need too, if that delays nothing or there is no flag to spare.
+ * Without one, the trip before ends with it. */
+static void order_across_trips(Walk *walk, const Node *work, const Conflict *conflict)
 {
     Pipe from = conflict->source->pipe;
     Pipe to = work->pipe;
@@ -260,9 +194,7 @@ static void order_across_trips(Walk *walk, const Node *work, const Search *confl
     uint8_t *incoming = &walk->state.incoming.of[to][from];
     uint8_t port = walk->state.ports.of[to][from];
     uint8_t lane = !walk->inner ? 0 : port ? port : *entry;
-    if (!lane && walk->is_timed && *incoming &&
-        walk->passed_before[from][work_stamp(conflict->source)].cycle <=
-            level->lanes[from][to][*incoming - 1]->starts)
+    if (!lane && *incoming && delays_nothing(walk, level->lanes[from][to][*incoming - 1], conflict))
         lane = *incoming;
     if (!lane && !(level->at_end[from] & PIPE_BIT(to))) {
         const Flag *added = carry_flag(level, walk->inner ? walk->inner : work, from, to, need);
@@ -296,7 +228,7 @@ static int64_t bytes_moved(const Node *work)
 
 /* In a long loop, work that is brief beside the next of its pipe waits for that one's needs too:
  * it saves a flag on every trip, and delays little. */
-static void look_ahead(const Walk *walk, const Node *work, Search *conflict)
+static void look_ahead(const Walk *walk, const Node *work, Conflict *conflict)
 {
     const Node *next = work->next;
     const Node *loop = walk->level.body->owner;
@@ -304,12 +236,12 @@ static void look_ahead(const Walk *walk, const Node *work, Search *conflict)
         next->pipe != work->pipe || bytes_moved(work) > bytes_moved(next) / BRIEF_SHARE ||
         loop->blocks->least_trips < FEW_TRIPS)
         return;
-    Search ahead = find_conflict(walk, next, conflict->source->pipe);
+    Conflict ahead = find_conflict(walk, next, conflict->source->pipe);
     if (ahead.latest > conflict->latest)
         *conflict = ahead;
 }
 
-static void order_after(Walk *walk, const Node *work, Search *conflict)
+static void order_after(Walk *walk, const Node *work, Conflict *conflict)
 {
     Pipe from = conflict->source->pipe;
     if (!has_flags(walk->plan, from, work->pipe)) {
@@ -331,11 +263,11 @@ static void order_work(Walk *walk, const Node *work, PipeSet open)
 {
     PipeSet own = PIPE_BIT(work->pipe);
     while (open) {
-        Search latest = {.source = NULL};
+        Conflict latest = {.source = NULL};
         FOR_EACH_PIPE (from, open) {
             if (from == work->pipe && open != own)
                 continue;
-            Search found = find_conflict(walk, work, from);
+            Conflict found = find_conflict(walk, work, from);
             walk->level.looks_further |= found.looks_further;
             if (!found.source)
                 open &= (PipeSet)~PIPE_BIT(from);
@@ -349,6 +281,18 @@ static void order_work(Walk *walk, const Node *work, PipeSet open)
     }
 }
 
+static void spend_cycles(Walk *walk, const Node *work)
+{
+    int32_t *cycle = &walk->state.pipes[work->pipe].cycle;
+    FOR_EACH_PIPE (from, walk->busy) {
+        int lane = walk->state.incoming.of[work->pipe][from];
+        Flag *flag = lane ? walk->level.lanes[from][work->pipe][lane - 1] : NULL;
+        if (flag && !flag->starts)
+            flag->starts = *cycle;
+    }
+    *cycle = (int32_t)min_of(*cycle + work_cycles(work), INT32_MAX / 2);
+}
+
 static void visit_work(Walk *walk, const Node *work)
 {
     const Target *target = walk->plan->outline->effects->ctx->target;
@@ -357,16 +301,8 @@ static void visit_work(Walk *walk, const Node *work)
         open &= walk->is_carrying ? walk->unordered[work->order].carried
                                   : walk->unordered[work->order].forward;
     order_work(walk, work, open);
-    if (walk->is_timed) {
-        int32_t *cycle = &walk->state.pipes[work->pipe].cycle;
-        FOR_EACH_PIPE (from, walk->busy) {
-            int lane = walk->state.incoming.of[work->pipe][from];
-            Flag *flag = lane ? walk->level.lanes[from][work->pipe][lane - 1] : NULL;
-            if (flag && !flag->starts)
-                flag->starts = *cycle;
-        }
-        *cycle = (int32_t)min_of(*cycle + work_cycles(work), INT32_MAX / 2);
-    }
+    if (walk->is_timed)
+        spend_cycles(walk, work);
     walk->passed[work->pipe][work_stamp(work)] = walk->state.pipes[work->pipe];
 }
 
@@ -532,15 +468,21 @@ static void start_second_walk(Walk *walk)
     }
 }
 
+static bool is_innermost_loop(const Outline *outline, const Block *body)
+{
+    for (uint32_t order = body->first->order; order < body->end->order; order++)
+        if (outline->nodes.items[order]->kind == NODE_LOOP)
+            return false;
+    return body->owner != NULL;
+}
+
 /* The first walk leaves all that came before the body to the walks of the loops around it. */
 static void settle(Walk *walk, const Block *body)
 {
     walk->level = (Level){.plan = walk->plan, .body = body};
     walk->is_carrying = false;
     walk->busy = 0;
-    walk->is_timed = body->owner != NULL;
-    for (uint32_t order = body->first->order; walk->is_timed && order < body->end->order; order++)
-        walk->is_timed = walk->plan->outline->nodes.items[order]->kind != NODE_LOOP;
+    walk->is_timed = is_innermost_loop(walk->plan->outline, body);
     walk->state = (State){0};
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         walk->state.pipes[pipe] = (Knowledge){.done = body->first->before};

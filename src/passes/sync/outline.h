@@ -103,7 +103,7 @@ static inline bool node_contains(const Node *outer, const Node *node)
 typedef struct Lookup {
     const Footprint *footprint;
     Pipe pipe;
-    uint32_t from, to; /* the orders to look at; `to` is past them */
+    uint32_t from, to; /* the orders to look at; `to` is past them, and `visit` may raise `from` */
     Stamp above;       /* only higher stamps count; `visit` may raise it */
     void (*visit)(struct Lookup *lookup, const Node *work, const Footprint *found);
 } Lookup;

@@ -228,10 +228,28 @@ static Trips last_trip(const LoopFacts *facts, const Block *body)
                    {blur(facts, before), blur(facts, 1)}};
 }
 
+/* The gap to which the worst path gets by skipping this loop and those before it; or NULL. */
+static const Node *leap(const Paths *paths, const Node *loop)
+{
+    const Node *first = paths->conditions.loops[loop->order]->skips_from;
+    if (!first || first == loop || !paths->traveller->last_danger)
+        return NULL;
+    const Node *danger =
+        paths->traveller->last_danger(paths->traveller, first->order, loop->next->order);
+    while (danger && danger->block != loop->block)
+        danger = danger->block->owner;
+    return !danger ? first : danger == loop ? NULL : danger->next;
+}
+
 static void enter_loop(Paths *paths, const Node *loop, Path path)
 {
     const LoopFacts *facts = paths->conditions.loops[loop->order];
     const Block *body = loop->blocks;
+    const Node *landing = leap(paths, loop);
+    if (landing) {
+        converge(paths, landing, path);
+        return;
+    }
     Path skipping = path;
     if (body->least_trips < 1 &&
         (!facts->guard || assume_truth(&skipping, facts->guard, !facts->runs_if)))

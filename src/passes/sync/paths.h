@@ -44,6 +44,9 @@ typedef struct Traveller {
     /* For each node that a path meets; false ends the path. `id` is that of a sync
      * node on this path, or -1 if there is no telling. */
     bool (*meet)(struct Traveller *traveller, Path *path, const Node *node, int id);
+    /* The last node between two orders at which a path could fare worse than one that goes by; or
+     * NULL. Without this function, that may be any. */
+    const Node *(*last_danger)(struct Traveller *traveller, uint32_t from, uint32_t to);
     void (*arrive)(struct Traveller *traveller); /* at the start of the function; may be NULL */
 } Traveller;
 

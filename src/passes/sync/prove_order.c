@@ -36,6 +36,7 @@ typedef struct {
     Lookup lookup;
     const Proof *proof;
     PipeSet rivals;
+    const Node *last;
 } RivalSearch;
 
 /* A report is about this core's own pipes, so it leaves out what a signal to another one implies.
@@ -53,12 +54,13 @@ static void note_rival(Lookup *lookup, const Node *work, const Footprint *found)
     RivalSearch *search = (RivalSearch *)lookup;
     if (needs_order(search->proof, found)) {
         search->rivals |= PIPE_BIT(work->pipe);
-        lookup->above = INT32_MAX;
+        search->last = !search->last || work->order > search->last->order ? work : search->last;
+        lookup->from = work->order + 1;
     }
 }
 
-/* Those of the pipes with a possible conflict between two orders. */
-static PipeSet find_rivals(const Proof *proof, PipeSet pipes, uint32_t from, uint32_t to)
+/* Looks among the pipes for possible conflicts between two orders. */
+static RivalSearch find_rivals(const Proof *proof, PipeSet pipes, uint32_t from, uint32_t to)
 {
     const Target *target = proof->outline->effects->ctx->target;
     pipes &= proof->outline->busy & (PipeSet) ~(target->self_ordered & PIPE_BIT(proof->work->pipe));
@@ -67,7 +69,12 @@ static PipeSet find_rivals(const Proof *proof, PipeSet pipes, uint32_t from, uin
         search.lookup = (Lookup){proof->footprint, pipe, from, to, 0, note_rival};
         look_up(proof->outline, &search.lookup);
     }
-    return search.rivals;
+    return search;
+}
+
+static const Node *last_danger(Traveller *traveller, uint32_t from, uint32_t to)
+{
+    return find_rivals((Proof *)traveller, UINT8_MAX, from, to).last;
 }
 
 static void take_up(Proof *proof, const Question *question)
@@ -267,7 +274,7 @@ static void find_doubts(Proof *proof, Question *questions, size_t count)
             *rivals = 0;
         take_up(proof, sorted[i]);
         const Node *past = proof->outermost->blocks ? proof->outermost->next : proof->work;
-        PipeSet more = find_rivals(proof, (PipeSet) ~*rivals, 0, past->order);
+        PipeSet more = find_rivals(proof, (PipeSet) ~*rivals, 0, past->order).rivals;
         if (more)
             forget_paths(proof->paths);
         *rivals |= more;
@@ -283,9 +290,9 @@ static void look_closer(Proof *proof, const Question *question, Unordered *found
 {
     take_up(proof, question);
     const Node *loop = proof->outermost;
-    proof->rivals.forward = find_rivals(proof, UINT8_MAX, 0, proof->work->order);
+    proof->rivals.forward = find_rivals(proof, UINT8_MAX, 0, proof->work->order).rivals;
     proof->rivals.carried =
-        loop->blocks ? find_rivals(proof, UINT8_MAX, loop->order, loop->next->order) : 0;
+        loop->blocks ? find_rivals(proof, UINT8_MAX, loop->order, loop->next->order).rivals : 0;
     if (!proof->reports &&
         proof->steps > FREE_STEPS + STEPS_PER_NODE * proof->outline->nodes.count) {
         found->forward |= proof->rivals.forward;
@@ -307,7 +314,10 @@ static const Unordered *prove(const Outline *outline, bool reports)
         for (size_t i = 0; i < (*node)->footprints.count; i++)
             ARRAY_PUSH(effects->arena, &questions,
                        (Question){*node, (*node)->footprints.items[i], false});
-    Proof proof = {{.meet = meet}, outline, prepare_paths(outline), .reports = reports};
+    Proof proof = {{.meet = meet, .last_danger = last_danger},
+                   outline,
+                   prepare_paths(outline),
+                   .reports = reports};
     find_doubts(&proof, questions.items, questions.count);
     Unordered *unordered = NEW_ARRAY(effects->arena, Unordered, outline->nodes.count);
     for (size_t i = 0; i < questions.count && !too_many_errors(effects->ctx); i++)
