@@ -59,7 +59,8 @@ static void survey_use(Survey *survey, const Use *use)
         return;
     Places places = places_of(&survey->placements, use->value);
     bool is_untraced = places.unknown;
-    for (const Place *place = places.items; place < places.items + places.count; place++) {
+    for (size_t i = 0; i < places.count; i++) {
+        const Place *place = &places.items[i];
         is_untraced |= !place->root;
         if (!place->root || place->root->definer)
             continue;

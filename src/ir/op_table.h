@@ -146,7 +146,8 @@ enum { ANY_COUNT = -1 };
 
 /* Sizes that the meaning of some ops fixes. */
 enum {
-    MX_GROUP = 32,         /* elements that share a scale */
+    MX_GROUP = 32, /* elements that share a scale */
+    SORT_RUN = 32,
     SORT_RECORD_BYTES = 8, /* a value and its index */
     HISTOGRAM_BINS = 256,
 };

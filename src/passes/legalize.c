@@ -8,8 +8,6 @@
 #include "ir/query.h"
 #include "passes/passes.h"
 
-enum { SORT_RUN = 32 };
-
 static void name_pipes(Context *ctx, Op *op)
 {
     Builder at = builder_before(ctx, op);

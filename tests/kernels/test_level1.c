@@ -420,6 +420,39 @@ static void a_sum_of_dynamic_height_stays_in_acc_until_it_is_done(void **state)
                   ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(z), BUFFER(got), BUFFER(n)));
 }
 
+/* Neither mat nor acc memory can copy what the loop carries. */
+static void tiles_loaded_a_trip_ahead_take_turns(void **state)
+{
+    enum { K = 16, TRIPS = 3 };
+    int64_t n = 5;
+    Text text;
+    (void)state;
+    begin_kernel(&text, "f16");
+    window(&text, "first", "x", "f16", 0, "%some, %c16");
+    window(&text, "b", "y", "f16", 0, "%c16, %c16");
+    text_add(&text,
+             "%zero = pto.texpands 0\n"
+             "%a, %last = scf.for %k = %c16 to %c64 step %c16 iter_args(%now = %first, "
+             "%before = %zero) -> (!pto.tile<...>, !pto.tile<...>) {\n"
+             "  %from = pto.partition_view %xs, offsets = [%c0, %k], sizes = [%some, %c16] : "
+             "!pto.tensor_view<?x?xf16>\n"
+             "  %to = pto.partition_view %gots, offsets = [%c0, %k], sizes = [%some, %c16] : "
+             "!pto.tensor_view<?x?xf32>\n"
+             "  %ahead = pto.tload %from\n"
+             "  %product = pto.tmatmul %now, %b\n"
+             "  pto.tstore %before, %to\n"
+             "  scf.yield %ahead, %product : !pto.tile<...>, !pto.tile<...>\n"
+             "}\n");
+    window(&text, "last", "got", "f32", 0, "%some, %c16");
+    text_add(&text, "return\n}\n");
+    for (int64_t trip = 0; trip < TRIPS; trip++)
+        for (int64_t i = 0; i < n * K; i++)
+            *wanted_at(0, i / K, (trip + 2) * K % SIDE + i % K) =
+                dot(&x[i / K * SIDE + trip * K], &y[i % K], SIDE, K);
+    expect_wanted(text_string(&text), 0,
+                  ARGUMENTS(BUFFER(half_x), BUFFER(half_y), BUFFER(z), BUFFER(got), BUFFER(n)));
+}
+
 /* No vector op tells the two vector cores apart, so only one may update the tile. */
 static void unrelated_work_of_both_cores_runs_once(void **state)
 {
@@ -457,6 +490,7 @@ int main(void)
         cmocka_unit_test(an_updated_tile_keeps_its_earlier_value),
         cmocka_unit_test(sums_that_acc_cannot_hold_go_to_the_vector_core),
         cmocka_unit_test(a_sum_of_dynamic_height_stays_in_acc_until_it_is_done),
+        cmocka_unit_test(tiles_loaded_a_trip_ahead_take_turns),
         cmocka_unit_test(unrelated_work_of_both_cores_runs_once),
     };
     return cmocka_run_group_tests(tests, fill, NULL);

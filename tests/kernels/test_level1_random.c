@@ -55,15 +55,15 @@ static void both_back_ends_give_the_expected_numbers(void **state)
 
 static void the_text_after_each_pass_gives_them_too(void **state)
 {
-    static const char *const passes[] = {"parse",   "inline",   "infer",    "bufferize",
-                                         "handles", "simplify", "legalize", "double-buffer",
-                                         "plan",    "sync"};
+    static const char *const passes[] = {"parse",         "inline",   "infer",    "bufferize",
+                                         "handles",       "simplify", "legalize", "fuse",
+                                         "double-buffer", "plan",     "sync"};
     (void)state;
     for (uint64_t seed = 100; seed < 100 + seeds(1); seed++) {
         Level1Program *program = random_level1_program(seed, 2);
         for (size_t i = 0; i < COUNT_OF(passes); i++) {
             const char *flags =
-                arena_format(support_arena(), "--emit=pto --no-fuse --stop-after=%s", passes[i]);
+                arena_format(support_arena(), "--emit=pto --stop-after=%s", passes[i]);
             run_and_compare(program, compile_text(program->text, flags), "--poison", seed,
                             passes[i]);
         }

@@ -3,6 +3,7 @@
  * Each merge (a loop's argument, a branch's result) has one buffer, chosen on entry so that what is
  * passed is most likely in it already; the rest is copied at the terminator, as if all at once.
  * Where the tiles of an `scf.for` have only changed places, their handles do, and no data moves.
+ * Two buffers take turns in that way for a tile that is loaded ahead, or cannot be copied.
  * A handle keeps passing through the op only for that, or to carry a dynamic extent. */
 #include "passes/bufferize/bufferize.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     Op *op;
     Builder before;
     bool *changed_places; /* by result */
+    ValueArray spares;    /* that the terminator has yet to pass on */
 } Merge;
 
 static Tile *tile_for(const Merge *merge, const Value *value)
@@ -151,6 +153,42 @@ static bool resolve_cycle(Merge *merge, Builder *at, Move *first)
     return true;
 }
 
+static bool should_take_turns(const Merge *merge, const Move *move)
+{
+    if (merge->op->kind != OP_FOR || move->use->user == merge->op || !move->from ||
+        !move->source->is_whole || move->from->readers > 1 || move->to->readers ||
+        move->to->claims > 1)
+        return false;
+    const Op *allocation = move->from->handle->definer;
+    const Op *maker = move->source->root->value->definer;
+    return allocation && allocation->kind == OP_ALLOC_TILE &&
+           allocation->parent == merge->op->regions &&
+           (move->to->storage->space != SPACE_VEC || maker->kind == OP_TLOAD);
+}
+
+/* The loop carries a spare buffer too. A trip makes its tile there, and leaves the one that it was
+ * given as the next spare. */
+static void take_turns(Merge *merge, Builder *at, Move *move)
+{
+    Value *const none[AXIS_COUNT] = {NULL, NULL};
+    Context *ctx = merge->ctx;
+    const Type *storage = move->to->storage;
+    Value *made = move->from->handle;
+    Value *spare = region_add_argument(ctx, merge->op->regions, storage);
+    spare->name = made->name;
+    op_add_result(ctx, merge->op, storage);
+    Value *extents[AXIS_COUNT];
+    Builder inside = builder_before(ctx, made->definer);
+    dynamic_extents(&inside, made, made->type, extents);
+    value_replace_uses(made, view_as(&inside, spare, made->type, extents));
+    op_erase(made->definer);
+    op_add_operand(ctx, merge->op, ROLE_VALUES,
+                   allocate(&merge->before, storage, none, made->name)->handle);
+    ARRAY_PUSH(&ctx->scratch, &merge->spares, view_as(at, move->to->handle, storage, none));
+    merge->changed_places[move->target->value->index] = move->is_done = true;
+    move->from->readers--;
+}
+
 static MoveArray list_moves(Merge *merge, Op *passing)
 {
     MoveArray moves = {0};
@@ -190,12 +228,17 @@ static bool pass_tiles(Merge *merge, Op *passing)
         if (moves.count > 1 && is_untracked(move))
             ok = ok && set_aside(&at, move);
     }
+    for (size_t i = 0; i < moves.count; i++)
+        if (should_take_turns(merge, &moves.items[i]))
+            take_turns(merge, &at, &moves.items[i]);
     for (size_t i = 0; ok && i < moves.count; i++)
         ok = make_moves_from(&at, &moves.items[i]);
     for (size_t i = 0; ok && i < moves.count; i++)
         ok = moves.items[i].is_done || resolve_cycle(merge, &at, &moves.items[i]);
     for (size_t i = 0; i < moves.count; i++)
         moves.items[i].to->incoming = NULL;
+    for (size_t i = 0; i < merge->spares.count; i++)
+        op_add_operand(merge->ctx, passing, ROLE_VALUES, merge->spares.items[i]);
     return ok || note_calls(merge->ctx, passing);
 }
 
@@ -291,8 +334,11 @@ static void receive_result(Merge *merge, Builder *after, Tile *result)
 bool bufferize_control_flow(Bufferizer *bufferizer, Op *op)
 {
     Context *ctx = bufferizer->ctx;
-    Merge merge = {bufferizer, ctx, op, builder_before(ctx, op),
-                   NEW_ARRAY(&ctx->scratch, bool, op->result_count)};
+    Merge merge = {.bufferizer = bufferizer,
+                   .ctx = ctx,
+                   .op = op,
+                   .before = builder_before(ctx, op),
+                   .changed_places = NEW_ARRAY(&ctx->scratch, bool, op->result_count)};
     size_t changes = bufferizer->changes.count;
     uint32_t entering = op->kind == OP_WHILE ? op->regions->argument_count : 0;
     choose_buffers(&merge, op->regions->arguments, entering);

@@ -42,19 +42,33 @@ static void evict_successors(Accumulators *all, const Use *use)
         evict(all, successors[i]);
 }
 
+/* A branch cannot be in the places of two tiles that are older than it. */
+static bool is_second_choice(const Use *use)
+{
+    const Op *branch = op_parent(use->user);
+    if (use->user->kind != OP_YIELD || branch->kind != OP_IF)
+        return false;
+    const Value *first = region_yielded(branch->regions).items[use - use->user->operands].value;
+    return first != use->value && !is_zero_fill(first) && value_region(first) != branch->regions &&
+           value_region(use->value) != use->user->parent;
+}
+
 static void judge(Accumulators *all, Value *tile)
 {
     Use *sources[2];
     if (tile->type->kind != TYPE_TILE || is_zero_fill(tile))
         return;
-    if (!merge_sources(tile, sources) && op_info(owner_of(tile))->shape != SHAPE_MATMUL) {
+    if (!merge_sources(tile, sources) && op_info(owner_of(tile))->shape != SHAPE_MATMUL)
         evict(all, tile);
-        return;
-    }
     FOR_EACH_USE (use, tile) {
         Value *successors[2];
-        if (successors_of(use, successors) && is_needed_beside(&all->order, use))
-            evict_successors(all, use);
+        int count = successors_of(use, successors);
+        if (!count || !(is_second_choice(use) || is_needed_beside(&all->order, use)))
+            continue;
+        for (int i = 0; i < count; i++)
+            facts_of(all->inference, successors[i])->is_copy =
+                owner_of(successors[i])->kind != OP_EXECUTE_REGION;
+        evict_successors(all, use);
     }
 }
 

@@ -125,6 +125,9 @@ static void join_tile_op(Solver *solver, const Op *op)
     if (op_is_level1(op))
         require(solver, op, op_get(op, ROLE_DST), dst, op->location);
     if (shape == SHAPE_MATMUL) {
+        /* Only floats of 8 bits or fewer may differ. */
+        if (dtype_in(class_of(solver, a)->dtype, DT_FLOAT | DT(BF16)))
+            require_role(solver, op, ROLE_A, ROLE_B);
         derive_product(solver, op);
         require(solver, op, op_get(op, ROLE_C), dst, op->location);
         return;

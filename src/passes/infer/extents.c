@@ -187,10 +187,19 @@ static void add_agreement(Extents *extents, const Op *op, const Agreement *agree
         add_edge(&extents->graph, add_known(extents, op, op->location, true, 1), node);
 }
 
+/* An operand that only needs some shape, and for which that of a will do. May be NULL. */
+static Use *shaped_like_a(const Op *op)
+{
+    if (is_ambiguous_selection(op))
+        return op_use(op, ROLE_MASK);
+    return op_use(op, op->kind == OP_TSORT32 ? ROLE_INDEX : ROLE_SCRATCH);
+}
+
 static void add_tile_op(Extents *extents, const Op *op)
 {
     Agreement agreements[MAX_AGREEMENTS];
     int count = input_agreements(op, agreements);
+    Use *other = shaped_like_a(op);
     if (is_ambiguous_selection(op))
         count = 0;
     for (int i = 0; i < count; i++)
@@ -198,8 +207,6 @@ static void add_tile_op(Extents *extents, const Op *op)
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         for (uint32_t i = 0; output_role(op, i) != ROLE_NONE; i++)
             add_output(extents, op, output_role(op, i), axis);
-        /* These only need some shape, and that of a will do. */
-        Use *other = op_use(op, is_ambiguous_selection(op) ? ROLE_MASK : ROLE_SCRATCH);
         if (other && type_is_tile(other->value->type) && op_use(op, ROLE_A)) {
             Node *both = add_condition(extents, op, false);
             add_term(extents, (Term){op_use(op, ROLE_A), axis, 1, 1}, both);

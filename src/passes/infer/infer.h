@@ -13,6 +13,7 @@ typedef struct {
     Location stated_at;         /* of the last type that said something about it */
     int64_t bounds[AXIS_COUNT]; /* of a tile's valid extents, once those are solved */
     bool has_chosen_storage;
+    bool is_copy;    /* of a merge: on some path it cannot take the place of its source */
     bool avoids_acc; /* some path brings it from where acc memory cannot be reached */
 } Facts;
 

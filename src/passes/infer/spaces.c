@@ -18,7 +18,7 @@ enum {
     OPERAND_SPACES = SPACE_BIT(SPACE_LEFT) | SPACE_BIT(SPACE_RIGHT) | SPACE_BIT(SPACE_BIAS) |
                      SPACE_BIT(SPACE_SCALING),
     THROUGH_MAT = OPERAND_SPACES | SPACE_BIT(SPACE_MAT),
-    /* A wish that names no space. Nothing leaves mat memory but for a product. */
+    /* A wish that names no space. Nothing leaves mat memory but for a product, not even a copy. */
     NOT_IN_MAT = SPACE_BIT(SPACE_GM),
 };
 
@@ -108,7 +108,9 @@ static bool needs_plain_rows(const Op *op)
         return false;
     if (op->kind == OP_SUBVIEW || op->kind == OP_TEXTRACT)
         return !fits_boxes(op);
-    return op->kind == OP_TRESHAPE || op->kind == OP_TINSERT;
+    if (op->kind == OP_MGATHER)
+        return type_is_tile(op_get(op, ROLE_INDEX)->type);
+    return op->kind == OP_TRESHAPE || op->kind == OP_TINSERT || op->kind == OP_TFILLPAD;
 }
 
 /* A move or a transposition whose result goes to the cube starts from mat memory. */
@@ -135,8 +137,13 @@ static void collect_wishes(Spaces *spaces, const Op *op)
     FOR_EACH_DEFINED (value, op) {
         if (type_is_tile(value->type) && value->type->space)
             *wanted_of(spaces, value) |= SPACE_BIT(value->type->space);
-        if (only_space(result_spaces(value)))
-            spaces->made[set_find(&spaces->webs, value->id)] |= result_spaces(value);
+        if (op->regions && facts_of(spaces->inference, value)->is_copy && can_cross(op))
+            *wanted_of(spaces, value) |= NOT_IN_MAT;
+        if (!only_space(result_spaces(value)) || op_info(op)->shape == SHAPE_TRANSPOSE)
+            continue;
+        spaces->made[set_find(&spaces->webs, value->id)] |= result_spaces(value);
+        if (result_spaces(value) == SPACE_BIT(SPACE_VEC))
+            *wanted_of(spaces, value) |= NOT_IN_MAT;
     }
     for (uint32_t i = 0; i < op->operand_count; i++)
         if (type_is_tile(op->operands[i].value->type))
@@ -166,10 +173,13 @@ static Space space_for_merge(Spaces *spaces, const Value *tile, Space first)
     SpaceSet wanted = *wanted_of(spaces, tile);
     SpaceSet made = spaces->made[set_find(&spaces->webs, tile->id)];
     bool sums = wanted & SPACE_BIT(SPACE_ACC);
-    if (op->kind == OP_EXECUTE_REGION || !(made || sums))
+    bool avoids_acc = facts_of(spaces->inference, tile)->avoids_acc;
+    if (op->kind == OP_EXECUTE_REGION)
+        return sums && !avoids_acc ? SPACE_ACC : first;
+    if (!made && !sums)
         return first;
     bool is_computed = made & SPACE_BIT(SPACE_VEC);
-    if (!facts_of(spaces->inference, tile)->avoids_acc || (sums && !can_cross(op)))
+    if (!avoids_acc || (sums && !can_cross(op)))
         return sums || !is_computed ? SPACE_ACC : SPACE_VEC;
     return !is_computed && is_for_cube(wanted) ? SPACE_MAT : SPACE_VEC;
 }

@@ -263,6 +263,15 @@ static void require_scaled_depth(Storage *storage, const Op *op)
     depth->unit = max_of(depth->unit, is_packed(op_get(op, ROLE_A)) ? MX_DEPTH / 2 : MX_DEPTH);
 }
 
+static void require_whole_runs(Storage *storage, const Op *op)
+{
+    if (op->kind != OP_TSORT32)
+        return;
+    const Value *records = op_output(op, ROLE_DST);
+    AxisClass *row = axis_class(storage, records, AXIS_COL);
+    row->unit = max_of(row->unit, SORT_RUN * SORT_RECORD_BYTES / dtype_bytes(records->type->dtype));
+}
+
 static void choose_storage(Storage *storage, Value *tile)
 {
     Type type = *tile->type;
@@ -359,6 +368,7 @@ static void choose_storages(Storage *storage)
             if (op->operands[j].value->type->kind == TYPE_TILE_BUF)
                 require_room(storage, op->operands[j].value);
         require_scaled_depth(storage, op);
+        require_whole_runs(storage, op);
     }
     for (size_t i = 0; i < storage->tiles.count; i++)
         choose_storage(storage, storage->tiles.items[i]);
