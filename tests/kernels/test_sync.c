@@ -143,14 +143,16 @@ static bool is_refused_or_safe(const char *mutant, uint64_t seed)
 static void no_removed_sync_escapes_the_proof(void **state)
 {
     (void)state;
-    for (uint64_t seed = 10; seed < 13; seed++) {
-        const char *text = synchronised(pipe_program(seed, "k", seed % 2, 16), modes[seed / 12]);
-        size_t refused = 0;
-        size_t count = count_sync(text) - 1; /* the last is the barrier at the end */
-        for (size_t i = 0; i < count; i++)
+    size_t refused = 0;
+    size_t count = 0;
+    for (uint64_t seed = 10; count < 150; seed++) {
+        const char *text =
+            synchronised(pipe_program(seed, "k", seed % 3 == 0, 16), modes[seed % 2]);
+        /* The last is the barrier at the end, which orders nothing within the kernel. */
+        for (size_t i = 0; i + 1 < count_sync(text); i++, count++)
             refused += is_refused_or_safe(without_sync(text, "", (int)i), seed);
-        assert_true(count > 5 && refused >= count - 2);
     }
+    assert_true(refused > count * 9 / 10);
 }
 
 /* A lone set or wait is refused for its pairing. Whole flags test the proof of order. */
@@ -160,13 +162,17 @@ static void no_removed_flag_escapes_the_proof(void **state)
     static const char *const pairs[] = {"MTE2>, <PIPE_V", "V>, <PIPE_MTE2",    "V>, <PIPE_MTE3",
                                         "MTE3>, <PIPE_V", "MTE2>, <PIPE_MTE3", "MTE3>, <PIPE_MTE2"};
     size_t refused = 0;
-    for (uint64_t seed = 20; seed < 26; seed++) {
+    size_t count = 0;
+    for (uint64_t seed = 20; count < 60; seed++) {
         const char *text = synchronised(pipe_program(seed, "k", false, 16), "--sync=flags");
-        for (size_t i = 0; i < COUNT_OF(pairs); i++)
-            if (strstr(text, pairs[i]))
-                refused += is_refused_or_safe(without_sync(text, pairs[i], -1), seed);
+        for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+            if (!strstr(text, pairs[i]))
+                continue;
+            refused += is_refused_or_safe(without_sync(text, pairs[i], -1), seed);
+            count++;
+        }
     }
-    assert_true(refused > 15);
+    assert_true(refused > count * 3 / 4);
 }
 
 /* Ping-pong in which the first trips skip their wait, and the last their set. */
