@@ -85,7 +85,8 @@ static const char *shortened_integer(Emitter *e, const char *x, int bits, bool i
     Text text = {.arena = &e->ctx->scratch};
     const char *kept = x;
     const char *type = is_unsigned ? "uint64_t" : "int64_t";
-    for (int dropped = 0; FLOAT_BITS + dropped < min_of(bits, 64); dropped += BAND_BITS) {
+    for (int dropped = 0; FLOAT_BITS + dropped < bits && FLOAT_BITS + dropped < 64;
+         dropped += BAND_BITS) {
         int64_t limit = INT64_C(1) << (FLOAT_BITS + dropped);
         int64_t mask = (INT64_C(1) << (dropped + BAND_BITS)) - 1;
         if (!is_unsigned)

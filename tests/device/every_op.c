@@ -25,9 +25,9 @@ typedef struct {
 
 enum { VECTOR_BYTES = 256 };
 
-static const DTypeSet integers = DT(I8) | DT(UI8) | DT(I16) | DT(UI16) | DT(I32) | DT(UI32);
-static const DTypeSet elements =
-    integers | DT(I64) | DT(UI64) | DT_FLOAT | DT(BF16) | DT_FLOAT8 | DT(E8M0) | DT_FLOAT4;
+#define INTEGERS (DT(I8) | DT(UI8) | DT(I16) | DT(UI16) | DT(I32) | DT(UI32))
+#define ELEMENTS \
+    (INTEGERS | DT(I64) | DT(UI64) | DT_FLOAT | DT(BF16) | DT_FLOAT8 | DT(E8M0) | DT_FLOAT4)
 
 static PtoccCompiler *compiler;
 static size_t kernel_count;
@@ -66,7 +66,7 @@ static Slot slot_of_result(const OpInfo *info, char letter)
 static DTypeSet choices(const Form *form, Slot slot)
 {
     const OpInfo *info = form->info;
-    DTypeSet set = slot == MAIN && has_role(info, ROLE_POINTER) ? elements : DT(I32);
+    DTypeSet set = slot == MAIN && has_role(info, ROLE_POINTER) ? ELEMENTS : DT(I32);
     for (const OperandInfo *operand = info->operands; operand->role; operand++) {
         if (slot_of(operand) != slot || operand->flags & OPERAND_INTEGER ||
             operand->kinds & (KIND(MASK) | KIND(ALIGN)))
@@ -75,10 +75,10 @@ static DTypeSet choices(const Form *form, Slot slot)
         if (slot == SECOND && operand->kinds == KIND(POINTER) && !converts)
             set |= DT(I8) | DT(UI8) | (DTypeSet)1 << form->dtypes[MAIN];
         else
-            set |= operand->role == ROLE_INDEX ? integers : elements;
+            set |= operand->role == ROLE_INDEX ? INTEGERS : ELEMENTS;
     }
     if (info->yields && strchr(info->yields, 'w') && slot_of_result(info, 'w') == slot)
-        set |= elements;
+        set |= ELEMENTS;
     return set;
 }
 
@@ -215,21 +215,35 @@ static bool try_form(const Form *form)
     return is_accepted;
 }
 
-static void try_attribute(Form form, const AttributeInfo *attribute)
+static const char *attribute_text(const AttributeInfo *attribute, const char *spelling)
 {
-    enum { LONGEST = 128 };
-    char text[LONGEST];
-    form.attribute = text;
-    if (attribute->kind == VALUE_UNIT || attribute->kind == VALUE_BOOL) {
-        snprintf(text, sizeof text, "%s%s", attribute->name,
-                 attribute->kind == VALUE_BOOL ? " = true" : "");
-        try_form(&form);
+    if (!spelling)
+        return FORMAT("%s%s", attribute->name, attribute->kind == VALUE_BOOL ? " = true" : "");
+    return FORMAT("%s = %s%s%s", attribute->name, attribute->opening, spelling,
+                  *attribute->opening == '#' ? ">" : "\"");
+}
+
+/* Where the text of an op has no optional part, all its attributes are required. */
+static void try_value(Form form, AttributeKey varied, const char *spelling)
+{
+    const char *format = form.info->format;
+    form.attribute = attribute_text(attribute_info(varied), spelling);
+    for (const AttributeKey *key = form.info->attributes; *key != ATTR_OTHER; key++) {
+        const AttributeInfo *other = attribute_info(*key);
+        if (*key != varied && other->cases && format && !strchr(format, '{'))
+            form.attribute =
+                FORMAT("%s, %s", form.attribute, attribute_text(other, other->cases->spelling));
     }
-    for (const EnumCase *item = attribute->cases; item && item->spelling; item++) {
-        snprintf(text, sizeof text, "%s = %s%s%s", attribute->name, attribute->opening,
-                 item->spelling, *attribute->opening == '#' ? ">" : "\"");
-        try_form(&form);
-    }
+    try_form(&form);
+}
+
+static void try_attribute(Form form, AttributeKey key)
+{
+    const AttributeInfo *attribute = attribute_info(key);
+    if (attribute->kind == VALUE_UNIT || attribute->kind == VALUE_BOOL)
+        try_value(form, key, NULL);
+    for (const EnumCase *item = attribute->cases; item && item->spelling; item++)
+        try_value(form, key, item->spelling);
 }
 
 static void try_types(Form form, Slot slot)
@@ -237,9 +251,9 @@ static void try_types(Form form, Slot slot)
     if (slot == SLOT_COUNT) {
         /* The attributes of a product never decide its types, and it has the most. */
         bool goes_on = try_form(&form) || form.info->pipe != PIPE_M;
-        for (const AttributeKey *key = form.info->attributes; key && *key != ATTR_OTHER; key++)
-            if (goes_on)
-                try_attribute(form, attribute_info(*key));
+        for (const AttributeKey *key = form.info->attributes; goes_on && key && *key != ATTR_OTHER;
+             key++)
+            try_attribute(form, *key);
         return;
     }
     DTypeSet set = choices(&form, slot);
