@@ -51,10 +51,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *emit, *stop_after, *sync;
         const char *read_back; /* the last pass that must take the output */
     } modes[] = {
-        {"c310", NULL, "flags", NULL},       {"c", NULL, "flags", NULL},
-        {"pto", NULL, "bufid", "verify"},    {"pto", "parse", "flags", "parse"},
-        {"mlir", NULL, "barrier", "verify"}, {"machine", NULL, "flags", "verify"},
+        {"c310", NULL, "flags", NULL},
+        {"c", NULL, "flags", NULL},
         {"launcher", NULL, "none", NULL},
+        {"pto", "parse", "flags", "parse"},
+        {"pto", "handles", "flags", "verify"},
+        /* Folding may turn a fault at run time into a constant that `verify` would refuse. */
+        {"pto", NULL, "bufid", "infer"},
+        {"mlir", NULL, "barrier", "infer"},
+        {"machine", NULL, "flags", "infer"},
     };
     size_t count = sizeof modes / sizeof *modes;
     size_t mode = size % (count + 1);
@@ -65,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else {
         set(compiler, "emit", modes[mode].emit);
         set(compiler, "sync", modes[mode].sync);
-        set(compiler, "report", size / (count + 1) % 2 ? "true" : "false");
+        set(compiler, "report", size / (count + 1) % 2 ? "on" : "off");
         if (modes[mode].stop_after)
             set(compiler, "stop-after", modes[mode].stop_after);
         status = ptocc_compile(compiler, "input", (const char *)data, size);
