@@ -22,7 +22,24 @@ static Tile some_result(DType dtype)
     return times_something(loaded("mat", 32, 32, dtype, NZ));
 }
 
-static void biases_and_single_rows(void **state)
+/* Its products are too narrow to be ordered by the machine. */
+static void accumulate_in_a_window(void)
+{
+    Tile whole = tile("acc", 80, 80, DTYPE_F32, ACC);
+    Tile window = {
+        .type = "!pto.tile_buf<acc, 64x64xf32" ACC ">", .dtype = DTYPE_F32, .rows = 64, .cols = 64};
+    const char *c16 = script_index(&script, 16);
+    window.name = script_value(&script, "pto.subview %s[%s, %s] sizes [64, 64] : %s -> %s",
+                               whole.name, c16, c16, whole.type, window.type);
+    window.typed = arena_format(support_arena(), "%s : %s", window.name, window.type);
+    Tile inputs[] = {window, moved(loaded("mat", 64, 16, DTYPE_F16, NZ), "left", DTYPE_F16, NZ),
+                     window};
+    inputs[2] = right(16, 64, DTYPE_F16);
+    product("tmatmul", inputs + 1, 2, window);
+    store(product("tmatmul.acc", inputs, 3, window));
+}
+
+static void biases_single_rows_and_windows(void **state)
 {
     (void)state;
     Tile b = right(64, 48, DTYPE_F16);
@@ -37,6 +54,7 @@ static void biases_and_single_rows(void **state)
     store(product("tgemv.acc", (Tile[]){first, row, b}, 3, first));
     store(second);
     store(other);
+    accumulate_in_a_window();
     assert_back_ends_agree();
 }
 
@@ -58,9 +76,8 @@ static void scaled_products(void **state)
     assert_back_ends_agree();
 }
 
-static void conversions_on_the_way_out(void **state)
+static void convert_on_the_way_out(void)
 {
-    (void)state;
     Tile scales = moved(loaded("mat", 1, 32, DTYPE_UI64, ""), "scaling", DTYPE_UI64, "");
     const char *by_column = arena_format(support_arena(), " fp %s", scales.typed);
     const char *half = script_value(&script, "arith.constant 0x3F000000 : i64");
@@ -72,10 +89,9 @@ static void conversions_on_the_way_out(void **state)
     store_as(reals, DTYPE_I8, by_scalar);
     store_as(integers, DTYPE_F16, by_scalar);
     store_as(integers, DTYPE_F16, by_column);
-    assert_back_ends_agree();
 }
 
-static void results_go_back_to_mat(void **state)
+static void results_are_converted_and_go_back_to_mat(void **state)
 {
     (void)state;
     Tile result = some_result(DTYPE_F16);
@@ -86,7 +102,19 @@ static void results_go_back_to_mat(void **state)
     script_line(&script, "pto.tinsert ins(%s, %s, %s : %s, index, index) outs(%s)", result.name,
                 c16, c16, result.type, larger.typed);
     store(times_something(larger));
+    convert_on_the_way_out();
     assert_back_ends_agree();
+}
+
+/* A move goes by the valid region of its target, so it takes padding along. */
+static void move_with_padding(void)
+{
+    Tile part = tile_within("mat", 10, 16, (int[]){32, 48}, DTYPE_F16, NZ ", pad=1");
+    load_from(part, by_rows(part));
+    script_line(&script, "pto.tfillpad ins(%s) outs(%s)", part.typed, part.typed);
+    part.rows = 32;
+    part.cols = 48;
+    store(times_something(part));
 }
 
 static void mat_tiles_are_filled_and_padded(void **state)
@@ -106,6 +134,7 @@ static void mat_tiles_are_filled_and_padded(void **state)
                 part, type);
     script_line(&script, "pto.tfillpad ins(%s : %s) outs(%s : %s)", part, type, part, type);
     store(times_something(whole));
+    move_with_padding();
     assert_back_ends_agree();
 }
 
@@ -191,38 +220,6 @@ static void results_go_to_the_vector_cores(void **state)
     assert_back_ends_agree();
 }
 
-/* Its products are too narrow to be ordered by the machine. */
-static void a_window_of_a_result_accumulates(void **state)
-{
-    (void)state;
-    Tile whole = tile("acc", 80, 80, DTYPE_F32, ACC);
-    Tile window = {
-        .type = "!pto.tile_buf<acc, 64x64xf32" ACC ">", .dtype = DTYPE_F32, .rows = 64, .cols = 64};
-    const char *c16 = script_index(&script, 16);
-    window.name = script_value(&script, "pto.subview %s[%s, %s] sizes [64, 64] : %s -> %s",
-                               whole.name, c16, c16, whole.type, window.type);
-    window.typed = arena_format(support_arena(), "%s : %s", window.name, window.type);
-    Tile inputs[] = {window, moved(loaded("mat", 64, 16, DTYPE_F16, NZ), "left", DTYPE_F16, NZ),
-                     window};
-    inputs[2] = right(16, 64, DTYPE_F16);
-    product("tmatmul", inputs + 1, 2, window);
-    store(product("tmatmul.acc", inputs, 3, window));
-    assert_back_ends_agree();
-}
-
-/* A move goes by the valid region of its target, so it takes padding along. */
-static void padding_reaches_the_operand(void **state)
-{
-    (void)state;
-    Tile part = tile_within("mat", 10, 16, (int[]){32, 48}, DTYPE_F16, NZ ", pad=1");
-    load_from(part, by_rows(part));
-    script_line(&script, "pto.tfillpad ins(%s) outs(%s)", part.typed, part.typed);
-    part.rows = 32;
-    part.cols = 48;
-    store(times_something(part));
-    assert_back_ends_agree();
-}
-
 /* `%view : TYPE` of fractals with blocks of `width` columns. */
 static const char *fractal_view(const char *buffer, DType dtype, int rows, int cols, int width)
 {
@@ -286,15 +283,12 @@ static void a_gather_fills_a_mat_tile(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(biases_and_single_rows, begin_script),
+        cmocka_unit_test_setup(biases_single_rows_and_windows, begin_script),
         cmocka_unit_test_setup(scaled_products, begin_script),
-        cmocka_unit_test_setup(conversions_on_the_way_out, begin_script),
-        cmocka_unit_test_setup(results_go_back_to_mat, begin_script),
+        cmocka_unit_test_setup(results_are_converted_and_go_back_to_mat, begin_script),
         cmocka_unit_test_setup(mat_tiles_are_filled_and_padded, begin_script),
         cmocka_unit_test_setup(tiles_go_to_the_cube_core, begin_script),
         cmocka_unit_test_setup(results_go_to_the_vector_cores, begin_script),
-        cmocka_unit_test_setup(a_window_of_a_result_accumulates, begin_script),
-        cmocka_unit_test_setup(padding_reaches_the_operand, begin_script),
 
         cmocka_unit_test_setup(global_memory_may_hold_fractals, begin_script),
         cmocka_unit_test_setup(a_gather_fills_a_mat_tile, begin_script),
