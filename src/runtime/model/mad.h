@@ -32,7 +32,8 @@ static inline c310_factor c310_read_factor(c310_core *self, pto_space space, c31
                                            bool is_scaled)
 {
     bool is_scaled_fp8 = is_scaled && c310_is_in(pointer.type, C310_FP8);
-    c310_place place = c310_place_of(self, space, pointer.at, C310_FRACTAL_BYTES << is_scaled_fp8);
+    c310_place place =
+        c310_place_of(self, space, pointer.at, (is_scaled_fp8 ? 2U : 1U) * C310_FRACTAL_BYTES);
     c310_factor factor = {NULL, NULL, pointer.type, rows,
                           is_vector ? 1 : c310_round_up(rows, C310_FRACTAL_ROWS)};
     c310_runs runs = {factor.stored_rows * c310_row_bytes(pointer.type, k), 1, 0};
