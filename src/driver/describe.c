@@ -60,6 +60,8 @@ static PtoccKernel describe_kernel(Context *ctx, const Kernel *kernel, const Set
                                   (kernel->vector ? PTOCC_VECTOR : 0)),
         .parameters = NEW_ARRAY(&ctx->ir, PtoccParameter, kernel->parameter_count),
         .parameter_count = kernel->parameter_count,
+        .cube = kernel->cube,
+        .vector = kernel->vector,
     };
     for (uint32_t i = 0; i < kernel->parameter_count; i++)
         description.parameters[i] = describe_parameter(ctx, kernel, i, uses[i]);
@@ -80,14 +82,14 @@ static const char *symbol_of(Names *symbols, const Kernel *kernel, const Setting
     return NULL;
 }
 
-PtoccKernelArray describe_kernels(Context *ctx, const KernelArray *kernels,
-                                  const Settings *settings)
+PtoccKernelArray describe_kernels(Context *ctx, const Op *module, const Settings *settings)
 {
+    KernelArray kernels = find_kernels(ctx, &ctx->scratch, module);
     PtoccKernelArray descriptions = {0};
     Names symbols = {.ctx = ctx};
-    for (size_t i = 0; i < kernels->count; i++) {
-        PtoccKernel description = describe_kernel(ctx, &kernels->items[i], settings);
-        description.symbol = symbol_of(&symbols, &kernels->items[i], settings);
+    for (size_t i = 0; i < kernels.count; i++) {
+        PtoccKernel description = describe_kernel(ctx, &kernels.items[i], settings);
+        description.symbol = symbol_of(&symbols, &kernels.items[i], settings);
         ARRAY_PUSH(&ctx->ir, &descriptions, description);
     }
     return descriptions;
@@ -145,13 +147,13 @@ static void report_function(Context *ctx, const Op *function, Text *report)
     text_add(report, total ? "\n" : " none\n");
 }
 
-void report_kernel(Context *ctx, const Kernel *kernel, const PtoccKernel *description, Text *report)
+void report_kernel(Context *ctx, const PtoccKernel *kernel, Text *report)
 {
     static const char *const kinds[] = {
         [PTOCC_CUBE] = "cube", [PTOCC_VECTOR] = "vector", [PTOCC_MIXED] = "mixed"};
-    text_format(report, "kernel %s: %s, for %s\n", kernel->name, kinds[description->kind],
+    text_format(report, "kernel %s: %s, for %s\n", kernel->name, kinds[kernel->kind],
                 ctx->target->name);
-    report_parameters(description, report);
+    report_parameters(kernel, report);
     if (kernel->cube)
         report_function(ctx, kernel->cube, report);
     if (kernel->vector && kernel->vector != kernel->cube)

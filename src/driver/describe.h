@@ -1,4 +1,4 @@
-/* What callers and people are told about the kernels. Needs the module as `sync` leaves it. */
+/* What callers and people are told about the kernels. */
 #ifndef PTOCC_DRIVER_DESCRIBE_H
 #define PTOCC_DRIVER_DESCRIBE_H
 
@@ -18,14 +18,15 @@ struct PtoccKernel {
     PtoccKernelKind kind;
     PtoccParameter *parameters;
     size_t parameter_count;
+    const Op *cube, *vector;
 };
 
 typedef ARRAY(PtoccKernel) PtoccKernelArray;
 
-PtoccKernelArray describe_kernels(Context *ctx, const KernelArray *kernels,
-                                  const Settings *settings);
+/* Needs `handles`. */
+PtoccKernelArray describe_kernels(Context *ctx, const Op *module, const Settings *settings);
 
-void report_kernel(Context *ctx, const Kernel *kernel, const PtoccKernel *description,
-                   Text *report);
+/* Needs its functions as `sync` leaves them. */
+void report_kernel(Context *ctx, const PtoccKernel *kernel, Text *report);
 
 #endif

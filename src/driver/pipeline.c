@@ -66,8 +66,18 @@ static bool simplify_unless_lowered(Context *ctx, Op *module)
     return true;
 }
 
+static bool stops_early(const Compilation *job)
+{
+    return job->settings->texts[SETTING_STOP_AFTER] && !job->only_checks;
+}
+
+/* Parameters are described first: the views that splitting adds say nothing of a buffer's size. */
 static bool make_legal(Compilation *job)
 {
+    const Settings *settings = job->settings;
+    if (!stops_early(job) &&
+        (setting_is_on(settings, SETTING_REPORT) || setting_is_on(settings, SETTING_DESCRIBE)))
+        job->descriptions = describe_kernels(job->ctx, job->module, settings);
     return legalize(job->ctx, job->module) &&
            (!prepares_c310(job) || split_for_c310(job->ctx, job->module));
 }
@@ -215,15 +225,12 @@ static bool run_stages(Compilation *job, size_t count)
 static void describe(Compilation *job)
 {
     Context *ctx = job->ctx;
-    const Settings *settings = job->settings;
-    bool reports = setting_is_on(settings, SETTING_REPORT);
+    bool reports = setting_is_on(job->settings, SETTING_REPORT);
     job->kernels = find_kernels(ctx, &ctx->ir, job->module);
     if (!job->kernels.count)
         warn_of_no_kernel(ctx, job->module);
-    if (reports || setting_is_on(settings, SETTING_DESCRIBE))
-        job->descriptions = describe_kernels(ctx, &job->kernels, settings);
-    for (size_t i = 0; reports && i < job->kernels.count; i++)
-        report_kernel(ctx, &job->kernels.items[i], &job->descriptions.items[i], &job->report);
+    for (size_t i = 0; reports && i < job->descriptions.count; i++)
+        report_kernel(ctx, &job->descriptions.items[i], &job->report);
     if (reports)
         text_add(&job->report, text_string(&job->fusion_report));
     if (harness_kind(job) == HARNESS_EVENTS)
@@ -264,7 +271,7 @@ bool run_pipeline(Compilation *job)
         runtime_add_header(&job->output, "model/c310_model.h");
         return true;
     }
-    bool stops = settings->texts[SETTING_STOP_AFTER] && !job->only_checks;
+    bool stops = stops_early(job);
     if (!run_stages(job,
                     stops ? (size_t)settings->choices[SETTING_STOP_AFTER] + 1 : COUNT_OF(stages)))
         return false;

@@ -116,23 +116,34 @@ static void measure_tile(SiteTile *tile, Ranges *ranges, const Value *handle, in
     }
 }
 
+/* Where one op of the text was split into several, each works on a nameless window of its tile. */
+static const Value *named_tile(const SiteCatalogue *catalogue, const Use *use)
+{
+    const Value *tile = use->value;
+    while (!written_name(catalogue, use) && !tile->name && tile->definer &&
+           tile->definer->kind == OP_SUBVIEW && tile->definer->location == use->user->location)
+        tile = op_get(tile->definer, ROLE_A);
+    return tile;
+}
+
 static void add_places(SiteCatalogue *catalogue, Placements *placements, const Use *use)
 {
     static const Place anywhere = {.offset = {0, INT32_MAX, 1, 0}, .pitch = DYNAMIC};
     const Target *target = placements->target;
-    const Type *type = use->value->type;
+    const Value *handle = named_tile(catalogue, use);
+    const Type *type = handle->type;
     Access access = use_access(target, use);
     if (type->kind != TYPE_TILE_BUF || access == ACCESS_NONE)
         return;
     SiteTile tile = {
-        .name = add_string(catalogue, use->value->name),
+        .name = add_string(catalogue, handle->name),
         .written_name = add_string(catalogue, written_name(catalogue, use)),
         .element_type = add_string(catalogue, dtype_name(type->dtype)),
         .space = (uint8_t)type->space,
         .is_read = access != ACCESS_WRITE,
         .is_written = access != ACCESS_READ,
     };
-    Places places = places_of(placements, use->value);
+    Places places = places_of(placements, handle);
     if (places.unknown)
         places = (Places){.items = &anywhere, .count = 1};
     for (const Place *place = places.items; place < places.items + places.count; place++) {
@@ -142,7 +153,7 @@ static void add_places(SiteCatalogue *catalogue, Placements *placements, const U
         Range address = range_add(root, place->offset);
         tile.lowest = max_of(address.low, 0);
         tile.highest = min_of(address.high, target->memories[type->space].size);
-        measure_tile(&tile, placements->ranges, use->value,
+        measure_tile(&tile, placements->ranges, handle,
                      place->pitch == DYNAMIC ? tile_pitch(type) : place->pitch);
         ARRAY_PUSH(&catalogue->ctx->ir, &catalogue->tiles, tile);
     }

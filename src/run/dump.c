@@ -126,10 +126,15 @@ static void print_image(Dumper *dumper, Image *image)
     image->task = NULL;
 }
 
+static bool is_part_of_same_op(const SiteOp *op, const SiteOp *next)
+{
+    return next && next->line == op->line && next->column == op->column;
+}
+
 void flush_dumps(Dumper *dumper, const SiteOp *next)
 {
     for (Image *image = dumper->images; image < dumper->images + dumper->names.count; image++)
-        if (image->task && image->task->op != next)
+        if (image->task && !is_part_of_same_op(image->task->op, next))
             print_image(dumper, image);
 }
 

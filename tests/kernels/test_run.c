@@ -1,5 +1,6 @@
 /* `ptocc run`: arguments, results, dumps, failures, and what it leaves behind. */
 #include <dirent.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +76,19 @@ static void a_difference_is_located_and_counted(void **state)
     write_scratch("turned.npy", file.bytes, file.length);
     assert_contains(run_on(NULL, 0, "x.npy zeros 2 --expect=y=turned.npy").messages,
                     "the file is 16 by 4, and %y is 4 by 16");
+}
+
+static void only_a_like_value_matches_nan_or_infinity(void **state)
+{
+    (void)state;
+    float x[SAMPLE_ELEMENTS] = {NAN, INFINITY, INFINITY, NAN, 1};
+    float expected[SAMPLE_ELEMENTS] = {-NAN, INFINITY, -INFINITY, 1, INFINITY};
+    write_scratch("special.bin", x, sizeof x);
+    write_scratch("expected.bin", expected, sizeof expected);
+    assert_string_equal(
+        run_on(scale_kernel, 0, "special.bin zeros 1 --expect=y=expected.bin --rtol=9").messages,
+        "ptocc: error: %y differs from 'expected.bin' in 3 of 64 elements; the first, element 2 at "
+        "[0, 2], is inf, expected -inf\n");
 }
 
 static void written_buffers_are_summed_up_and_inputs_stay(void **state)
@@ -173,6 +187,25 @@ static void a_dump_shows_each_value_of_its_name(void **state)
     }
 }
 
+/* For C310 the gather becomes a loop of transfers, whose rows must come together again. */
+static void a_dump_joins_the_parts_of_one_op(void **state)
+{
+    (void)state;
+    const char *source = sample_with_body(
+        "%order = pto.alloc_tile : !pto.tile_buf<vec, 1x8xi32, valid=1x4>\n"
+        "%three = arith.constant 3 : i32\n"
+        "pto.tci ins(%three : i32) outs(%order : !pto.tile_buf<vec, 1x8xi32, valid=1x4>)\n"
+        "    {descending = true}\n"
+        "scf.for %i = %c0 to %c2 step %c1 {\n"
+        "  pto.mgather ins(%from, %order : !P, !pto.tile_buf<vec, 1x8xi32, valid=1x4>)\n"
+        "      outs(%b : !T) {coalesce = #pto<coalesce row>}\n"
+        "}\n");
+    const char *expected = run_on(source, 0, "x.npy zeros 1 --dump=%b").output;
+    assert_int_equal(count_occurrences(expected, "vector core 0\n  [48, 49,"), 2);
+    assert_string_equal(run_on(source, 1, "x.npy zeros 1 --dump=%b").output, expected);
+    assert_contains(run_on(source, 1, "zeros zeros 1 --report").messages, "4x16xf32, read");
+}
+
 static void poison_shows_what_nothing_wrote(void **state)
 {
     (void)state;
@@ -199,7 +232,32 @@ static void use_compiler_script(const char *script)
     setenv("CC", "./compiler --first", 1);
 }
 
-/* It changes the environment, so it comes last. */
+static void use_compiler_that_builds(const char *statement)
+{
+    use_compiler_script(
+        arena_format(support_arena(),
+                     "#!/bin/sh\nwhile [ \"$1\" != -o ]; do shift; done\n"
+                     "echo 'int raise(int); int main(void) { %s }' | cc -xc - -o \"$2\"\n",
+                     statement));
+}
+
+/* This and the next change the environment, so they come last. */
+static void a_program_that_dies_is_reported(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"return 3;", "the kernel's program ended early, with status 3"},
+        {"raise(9);", "the kernel's program was ended by a signal"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        use_compiler_that_builds(cases[i][0]);
+        Outcome outcome = run_on(scale_kernel, 0, "zeros zeros 1");
+        assert_contains(outcome.messages, cases[i][1]);
+        assert_int_equal(outcome.status, 1);
+    }
+    unsetenv("CC");
+}
+
 static void nothing_is_left_behind(void **state)
 {
     (void)state;
@@ -230,13 +288,16 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_are_saved_and_compared),
         cmocka_unit_test(a_difference_is_located_and_counted),
+        cmocka_unit_test(only_a_like_value_matches_nan_or_infinity),
         cmocka_unit_test(written_buffers_are_summed_up_and_inputs_stay),
         cmocka_unit_test(wrong_arguments_say_what_is_wanted),
         cmocka_unit_test(scalars_and_blocks_size_the_buffers),
         cmocka_unit_test(an_access_outside_a_buffer_names_line_and_parameter),
         cmocka_unit_test(a_file_of_any_name_runs_and_is_named),
         cmocka_unit_test(a_dump_shows_each_value_of_its_name),
+        cmocka_unit_test(a_dump_joins_the_parts_of_one_op),
         cmocka_unit_test(poison_shows_what_nothing_wrote),
+        cmocka_unit_test(a_program_that_dies_is_reported),
         cmocka_unit_test(nothing_is_left_behind),
     };
     return cmocka_run_group_tests(tests, write_inputs, NULL);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "ptocc.h"
@@ -118,6 +119,18 @@ static void files_that_cannot_be_used_are_named(void **state)
     }
 }
 
+static void a_full_standard_output_is_an_error(void **state)
+{
+    (void)state;
+    unlink(scratch_path("stdout"));
+    assert_int_equal(symlink("/dev/full", scratch_path("stdout")), 0);
+    int status = 0;
+    assert_true(waitpid(start_command("--version"), &status, 0) > 0);
+    unlink(scratch_path("stdout"));
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 1);
+    assert_contains(read_scratch("stderr", NULL), "cannot write the output: No space left");
+}
+
 static void a_closed_pipe_is_no_news(void **state)
 {
     (void)state;
@@ -198,6 +211,7 @@ int main(void)
         cmocka_unit_test(the_manual_has_each_option_of_the_help),
         cmocka_unit_test(an_output_file_is_replaced_whole_or_not_at_all),
         cmocka_unit_test(files_that_cannot_be_used_are_named),
+        cmocka_unit_test(a_full_standard_output_is_an_error),
         cmocka_unit_test(a_closed_pipe_is_no_news),
         cmocka_unit_test(the_caret_stands_under_its_character),
         cmocka_unit_test(json_holds_any_name),
