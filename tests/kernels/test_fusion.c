@@ -269,6 +269,54 @@ static void add_chain(ArenaKernel *k, Random *random)
             add_store(k, c.tiles[i].address, shape_bytes(c.tiles[i].shape));
 }
 
+/* Every value stays live until the sums at the end, beside what the op needs inside. */
+static void add_crowded_chain(ArenaKernel *k, TileShape shape, const char *op,
+                              const char *attributes)
+{
+    enum { VALUES = 20 };
+    TileShape bits = {DTYPE_UI8, shape.rows, .cols = 64};
+    const char *input = add_tile(k, shape, 0);
+    const char *values[VALUES];
+    const char *masks[VALUES];
+    for (int i = 0; i < VALUES; i++) {
+        values[i] = add_tile(k, shape, -1);
+        add_op(k, "tmax", list(input, i ? values[i - 1] : input), values[i], NULL);
+        add_op(k, op, list(values[i], input), values[i], attributes);
+        masks[i] = i % 6 == 0 ? add_tile(k, bits, -1) : NULL;
+        if (masks[i])
+            add_op(k, "tcmp", list(values[i], input), masks[i], "cmpMode = #pto<cmp lt>");
+    }
+    for (int i = 0; i < VALUES; i++)
+        add_op(k, masks[i] ? "tsel" : "tadd",
+               masks[i] ? list(masks[i], list(input, values[i])) : list(input, values[i]), input,
+               NULL);
+    add_store(k, 0, shape_bytes(shape));
+}
+
+static void long_recipes_leave_room_for_each_other(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *op;
+        DType dtype;
+        const char *attributes;
+    } recipes[] = {
+        {"tpow", DTYPE_F32, "precisionType = #pto<pow_precision high_precision>"},
+        {"trem", DTYPE_F16, "precisionType = #pto<rem_precision high_precision>"},
+        {"tdiv", DTYPE_F32, "precisionType = #pto<div_precision high_precision>"},
+        {"trem", DTYPE_I64, NULL},
+        {"tpow", DTYPE_I64, NULL},
+        {"tpow", DTYPE_I8, NULL},
+        {"trem", DTYPE_BF16, NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(recipes); i++) {
+        ArenaKernel k = arena_kernel();
+        TileShape shape = {recipes[i].dtype, 2, 160, .valid_cols = 150};
+        add_crowded_chain(&k, shape, recipes[i].op, recipes[i].attributes);
+        assert_fits_registers(kernel_text(&k));
+    }
+}
+
 static void check_seed(uint64_t seed)
 {
     Random random = {seed};
@@ -293,7 +341,7 @@ static void fused_chains_give_the_bits_of_unfused_ones(void **state)
 {
     (void)state;
     const char *wanted = getenv("PTOCC_SEEDS");
-    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 2); seed++) {
+    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 4); seed++) {
         check_seed(seed);
         support_release();
     }
@@ -302,6 +350,8 @@ static void fused_chains_give_the_bits_of_unfused_ones(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fused_chains_give_the_bits_of_unfused_ones)};
+        cmocka_unit_test(fused_chains_give_the_bits_of_unfused_ones),
+        cmocka_unit_test(long_recipes_leave_room_for_each_other),
+    };
     return cmocka_run_group_tests_name("fusion", tests, NULL, NULL);
 }
