@@ -121,17 +121,18 @@ static bool is_inside(const Scope *s, const Value *value)
 
 static Value *int32_binary(Scope *s, OpKind kind, Value *a, Value *b)
 {
-    if (kind == OP_ADDI && (a == s->zero || b == s->zero))
-        return a == s->zero ? b : a;
+    Value *known = memo_find(s, kind, a, b);
+    if (known)
+        return known;
     if (!is_inside(s, a) && !is_inside(s, b))
         return build_binary(&s->outside, kind, a, b);
-    Value *known = memo_find(s, kind, a, b);
-    return known ? known
-                 : memo_keep(s, (Memo){kind, a, b, build_binary(&s->at, kind, a, b), s->depth});
+    return memo_keep(s, (Memo){kind, a, b, build_binary(&s->at, kind, a, b), s->depth});
 }
 
 Value *int32_add(Scope *s, Value *a, Value *b)
 {
+    if (a == s->zero || b == s->zero)
+        return a == s->zero ? b : a;
     return int32_binary(s, OP_ADDI, a, b);
 }
 

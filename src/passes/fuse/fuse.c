@@ -33,7 +33,7 @@ typedef enum {
 
 /* What the op that ends it does. */
 static const char *const end_texts[] = {
-    [END_REGION] = "ends its region",
+    [END_REGION] = "has no more ops",
     [END_BOUNDARY] = "cannot be crossed",
     [END_CONFLICT] = "needs its memory",
     [END_LENGTH] = "would make it too long",
@@ -46,6 +46,7 @@ static const char *const end_texts[] = {
 /* A vector op that may join its neighbours. */
 typedef struct {
     const Visit *visit;
+    const Step *step;          /* once the run is complete; NULL if it is none */
     size_t awaits[PIPE_COUNT]; /* how many transfers of each pipe must be done before it starts */
     int64_t cycles;            /* of all members up to it, as a guess */
     int64_t store_cycles;      /* of a store that waits for it */
@@ -73,6 +74,7 @@ typedef struct {
 
     /* Of the stretch of straight code that is being fused. */
     ARRAY(Member) run;
+    ARRAY(Step) steps;
     TransferArray transfers[PIPE_COUNT];
     size_t awaited[PIPE_COUNT]; /* transfers that the vector pipe has waited for */
     int64_t unfused_end;        /* when the run and the next loads would end; 0 if no load waits */
@@ -83,7 +85,7 @@ typedef struct {
 
 static int64_t transfer_cycles(const Visit *visit)
 {
-    const Spot *spot = visit->touches[0].spot;
+    const Spot *spot = &visit->touches[0].spot;
     return (spot->end - spot->start) / TRANSFER_BYTES_PER_CYCLE;
 }
 
@@ -115,7 +117,7 @@ static void add_member(Fuser *fuser, const Visit *visit)
                      .cycles = fuser->run.count ? ARRAY_LAST(&fuser->run).cycles : 0};
     for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
         member.awaits[pipe] = last_conflict(&fuser->transfers[pipe], fuser->awaited[pipe], visit);
-    const Spot *first = visit->touches[0].spot;
+    const Spot *first = &visit->touches[0].spot;
     member.cycles += divide_up(first->end - first->start, fuser->ctx->target->vector_bytes);
     ARRAY_PUSH(&fuser->ctx->scratch, &fuser->run, member);
 }
@@ -144,9 +146,9 @@ static size_t list_next_transfers(const Fuser *fuser, const Visit **next)
             visit = region + 1;
             has_wrapped = true;
         }
-        if (visit->op->regions || visit->pipe == PIPE_V)
+        if (visit->is_boundary || visit->pipe == PIPE_V)
             break;
-        if (!has_wrapped || (visit->pipe == PIPE_MTE2 && !visit->touches[0].spot->root))
+        if (!has_wrapped || (visit->pipe == PIPE_MTE2 && !visit->touches[0].spot.root))
             next[count++] = visit;
     }
     return count;
@@ -165,7 +167,7 @@ static int64_t estimate_unfused(Fuser *fuser)
     int64_t computed = 0;
     int64_t loaded = 0;
     for (const Member *member = fuser->run.items; member <= &ARRAY_LAST(&fuser->run); member++) {
-        computed += SCOPE_CYCLES + (member->visit->step ? cycles_alone(member->visit->step) : 0);
+        computed += SCOPE_CYCLES + (member->step ? cycles_alone(member->step) : 0);
         if (member->reload_cycles)
             loaded = max_of(loaded, computed) + member->reload_cycles;
     }
@@ -322,8 +324,8 @@ static size_t try_nest(Fuser *fuser, size_t most)
     fuser->nest.count = 0;
     for (; count < most && first + count < fuser->run.count; count++) {
         const Member *member = &fuser->run.items[first + count];
-        if ((count > 0 && overlap_lost(fuser, first + count) != END_NONE) || !member->visit->step ||
-            !grow_nest(&fuser->nest, member->visit->step))
+        if ((count > 0 && overlap_lost(fuser, first + count) != END_NONE) || !member->step ||
+            !grow_nest(&fuser->nest, member->step))
             break;
         await_transfers(fuser, member);
     }
@@ -376,6 +378,17 @@ static void add_next_loop(Fuser *fuser)
     group->saved_bytes += saved;
 }
 
+/* Steps are too large to keep for the whole function. */
+static void describe_members(Fuser *fuser)
+{
+    ARRAY_RESERVE(&fuser->ctx->scratch, &fuser->steps, fuser->run.count);
+    for (size_t i = 0; i < fuser->run.count; i++) {
+        Member *member = &fuser->run.items[i];
+        if (describe_step(fuser->traffic.placements, member->visit->op, &fuser->steps.items[i]))
+            member->step = &fuser->steps.items[i];
+    }
+}
+
 static void close_run(Fuser *fuser, End end, const Op *cause)
 {
     if (fuser->run.count == 0)
@@ -386,6 +399,7 @@ static void close_run(Fuser *fuser, End end, const Op *cause)
         await_transfers(fuser, fuser->run.items);
         fuser->group.count = 1;
     } else {
+        describe_members(fuser);
         find_waiting_transfers(fuser);
     }
     while (fuser->group.first + fuser->group.count < fuser->run.count)
@@ -395,17 +409,11 @@ static void close_run(Fuser *fuser, End end, const Op *cause)
 }
 
 /* Why the ops of the run can't move past this one, if they can't. */
-static End obstacle(const Fuser *fuser, const Op *op)
+static End obstacle(const Fuser *fuser, const Visit *visit)
 {
-    if (op_has(op, TRAIT_TERMINATOR))
-        return END_REGION;
-    if (op->regions || op_has(op, TRAIT_SYNC | TRAIT_CROSS_CORE | TRAIT_MACHINE))
+    if (visit->is_boundary)
         return END_BOUNDARY;
-    const Visit *visit = visit_of(&fuser->traffic, op);
-    for (size_t i = 0; visit && i < fuser->run.count; i++)
-        if (visits_conflict(fuser->run.items[i].visit, visit))
-            return END_CONFLICT;
-    return END_NONE;
+    return last_member_against(fuser, visit) ? END_CONFLICT : END_NONE;
 }
 
 static void forget_transfers(Fuser *fuser)
@@ -415,41 +423,47 @@ static void forget_transfers(Fuser *fuser)
 }
 
 /* The stores that end the body of a loop are still under way when the next trip starts. */
-static void note_closing_stores(Fuser *fuser, const Visit *loop)
+static void note_closing_stores(Fuser *fuser, uint32_t body)
 {
-    const Visit *end = &fuser->traffic.visits.items[loop->end];
-    const Visit *first = end;
-    while (first[-1].pipe == PIPE_MTE3 &&
-           &fuser->traffic.visits.items[first[-1].parent] == loop + 1)
+    const Visit *visits = fuser->traffic.visits.items;
+    uint32_t first = visits[body].end;
+    while (visits[first - 1].pipe == PIPE_MTE3 && visits[first - 1].parent == body)
         first--;
-    for (; first < end; first++)
-        if (!first->touches[0].spot->root)
-            note_transfer(fuser, first);
+    for (; first < visits[body].end; first++)
+        if (!visits[first].touches[0].spot.root)
+            note_transfer(fuser, &visits[first]);
 }
 
-static void fuse_region(Fuser *fuser, Region *region)
+static void fuse_visit(Fuser *fuser, const Visit *visit)
 {
-    forget_transfers(fuser);
-    if (region->owner->kind == OP_FOR)
-        note_closing_stores(fuser, visit_of(&fuser->traffic, region->owner));
-    FOR_EACH_OP_SAFE (op, region) {
-        const Visit *visit = visit_of(&fuser->traffic, op);
-        if (visit && visit->fits_scope) {
-            if (fuser->run.count == MAX_RUN)
-                close_run(fuser, END_LENGTH, op);
-            add_member(fuser, visit);
-            continue;
-        }
-        End end = fuser->run.count ? obstacle(fuser, op) : END_NONE;
-        if (end != END_NONE)
-            close_run(fuser, end, op);
-        for (int i = 0; i < op_info(op)->regions; i++)
-            fuse_region(fuser, &op->regions[i]);
-        if (visit && visit->touch_count && visit->pipe != PIPE_S && visit->pipe != PIPE_V)
-            note_transfer(fuser, visit);
+    if (visit->fits_scope) {
+        if (fuser->run.count == MAX_RUN)
+            close_run(fuser, END_LENGTH, visit->op);
+        add_member(fuser, visit);
+        return;
     }
-    close_run(fuser, END_REGION, region->owner);
-    forget_transfers(fuser);
+    End end = obstacle(fuser, visit);
+    if (end != END_NONE)
+        close_run(fuser, end, visit->op);
+    if (visit->touch_count && visit->pipe != PIPE_S && visit->pipe != PIPE_V)
+        note_transfer(fuser, visit);
+}
+
+/* Walks the visits and not the ops, which are many more and lie far apart. */
+static void fuse_regions(Fuser *fuser, uint32_t owner)
+{
+    const Visit *visits = fuser->traffic.visits.items;
+    for (uint32_t region = owner + 1; region < visits[owner].end; region = visits[region].end) {
+        forget_transfers(fuser);
+        if (visits[owner].op->kind == OP_FOR)
+            note_closing_stores(fuser, region);
+        for (uint32_t at = region + 1; at < visits[region].end; at = visits[at].end) {
+            fuse_visit(fuser, &visits[at]);
+            fuse_regions(fuser, at);
+        }
+        close_run(fuser, END_REGION, visits[owner].op);
+        forget_transfers(fuser);
+    }
 }
 
 static bool has_vector_ops(const Op *function)
@@ -471,12 +485,13 @@ bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
             continue;
         if (!fuser.traffic.visit_of) {
             fuser.traffic.visit_of = NEW_ARRAY(&ctx->scratch, uint32_t, ctx->op_count);
+            ARRAY_RESERVE(&ctx->scratch, &fuser.traffic.visits, ctx->op_count);
             fuser.traffic.touched = NEW_ARRAY(&ctx->scratch, Interval, ctx->value_count);
         }
         if (report)
             text_format(report, "vector scopes of %s:\n", function_name(function));
         trace_traffic(&fuser.traffic, function);
-        fuse_region(&fuser, function->regions);
+        fuse_regions(&fuser, 0);
     }
     return true;
 }

@@ -28,14 +28,13 @@ static void describe_step_visit(Traffic *traffic, const Step *step, Visit *visit
 {
     Touch *touches = NEW_ARRAY(traffic->arena, Touch, (size_t)step->input_count + 1);
     for (int i = 0; i < step->input_count; i++)
-        touches[i] = (Touch){&step->inputs[i].spot, ACCESS_READ};
-    touches[step->input_count] = (Touch){&step->output.spot, ACCESS_WRITE};
-    visit->step = step;
+        touches[i] = (Touch){step->inputs[i].spot, ACCESS_READ};
+    touches[step->input_count] = (Touch){step->output.spot, ACCESS_WRITE};
     visit->touches = touches;
     visit->touch_count = (uint32_t)step->input_count + 1;
     if (!step->boxed && step->output.kind == PORT_ELEMENTS && !step->lengths[AXIS_ROW].tile &&
         !step->lengths[AXIS_COL].tile)
-        visit->overwritten = &step->output.spot;
+        visit->overwritten = &touches[step->input_count].spot;
 }
 
 static void describe_operands(Traffic *traffic, const Op *op, Visit *visit)
@@ -50,22 +49,22 @@ static void describe_operands(Traffic *traffic, const Op *op, Visit *visit)
         if (access == ACCESS_NONE)
             continue;
         if (!touches)
-            visit->touches = touches = NEW_ARRAY(traffic->arena, Touch, op->operand_count);
-        Spot *spot = NEW(traffic->arena, Spot);
-        *spot = type_is_tile(type) ? tile_spot(traffic->placements, use->value)
-                                   : (Spot){.anywhere = true};
+            visit->touches = touches =
+                NEW_ARRAY(traffic->arena, Touch, op->operand_count - (size_t)(use - op->operands));
+        Spot spot = type_is_tile(type) ? tile_spot(traffic->placements, use->value)
+                                       : (Spot){.anywhere = true};
         touches[visit->touch_count++] = (Touch){spot, access};
         if (op->kind == OP_TLOAD)
-            visit->overwritten = find_loaded(traffic, op, spot);
+            visit->overwritten = find_loaded(traffic, op, &spot);
     }
 }
 
 static void describe_visit(Traffic *traffic, Op *op, Visit *visit)
 {
     visit->fits_scope = op_fits_scope(op);
-    Step *step = visit->fits_scope ? NEW(traffic->arena, Step) : NULL;
-    if (step && describe_step(traffic->placements, op, step))
-        describe_step_visit(traffic, step, visit);
+    Step step;
+    if (visit->fits_scope && describe_step(traffic->placements, op, &step))
+        describe_step_visit(traffic, &step, visit);
     else
         describe_operands(traffic, op, visit);
     if (visit->touch_count)
@@ -80,7 +79,7 @@ static uint32_t add_visit(Traffic *traffic, Visit visit)
         traffic->visit_of[visit.op->id] = index;
     for (size_t i = 0; i < visit.touch_count; i++) {
         const Touch *touch = &visit.touches[i];
-        const Spot *spot = touch->spot;
+        const Spot *spot = &touch->spot;
         visit.roots |=
             spot->anywhere ? UINT64_MAX : UINT64_C(1) << (spot->root ? spot->root->id % 64 : 0);
         if (!spot->anywhere && !spot->root) {
@@ -88,6 +87,8 @@ static uint32_t add_visit(Traffic *traffic, Visit visit)
             continue;
         }
         Interval *touched = spot->anywhere ? &traffic->anywhere : &traffic->touched[spot->root->id];
+        if (!touched->first && !spot->anywhere)
+            ARRAY_PUSH(traffic->arena, &traffic->roots, spot->root);
         *touched = (Interval){touched->first ? touched->first : index, index};
     }
     ARRAY_PUSH(traffic->arena, &traffic->visits, visit);
@@ -96,10 +97,13 @@ static uint32_t add_visit(Traffic *traffic, Visit visit)
 
 static void trace_op(Traffic *traffic, Op *op, uint32_t parent)
 {
-    Visit visit = {.op = op, .parent = parent};
+    Visit visit = {.op = op,
+                   .parent = parent,
+                   .is_boundary =
+                       op->regions || op_has(op, TRAIT_SYNC | TRAIT_CROSS_CORE | TRAIT_MACHINE)};
     if (!op_has(op, TRAIT_PURE))
         describe_visit(traffic, op, &visit);
-    if (!visit.touch_count && !op->regions)
+    if (!visit.touch_count && !visit.is_boundary)
         return;
     uint32_t index = add_visit(traffic, visit);
     for (int i = 0; i < op_info(op)->regions; i++) {
@@ -128,16 +132,12 @@ static uint32_t end_of_life(const Traffic *traffic, Interval touched)
     return end;
 }
 
-static void count_live_bytes(Traffic *traffic, const Op *function)
+static void count_live_bytes(Traffic *traffic)
 {
     Visit *visits = traffic->visits.items;
-    WALK_OPS (op, function) {
-        if (!op_has(op, TRAIT_ALLOCATES) || !op->result_count)
-            continue;
-        Interval touched = traffic->touched[op->results[0]->id];
-        if (!touched.first)
-            continue;
-        int64_t bytes = unplaced_bytes(traffic, op->results[0]);
+    for (size_t i = 0; i < traffic->roots.count; i++) {
+        Interval touched = traffic->touched[traffic->roots.items[i]->id];
+        int64_t bytes = unplaced_bytes(traffic, traffic->roots.items[i]);
         uint32_t end = end_of_life(traffic, touched);
         visits[touched.first].born_bytes += bytes;
         visits[touched.first].live_bytes += bytes;
@@ -152,11 +152,11 @@ static void count_live_bytes(Traffic *traffic, const Op *function)
 
 void trace_traffic(Traffic *traffic, Op *function)
 {
-    traffic->visits.count = 0;
+    traffic->visits.count = traffic->roots.count = 0;
     traffic->anywhere = (Interval){0};
     traffic->fixed_bytes = 0;
     trace_op(traffic, function, 0);
-    count_live_bytes(traffic, function);
+    count_live_bytes(traffic);
 }
 
 const Visit *visit_of(const Traffic *traffic, const Op *op)
@@ -172,7 +172,7 @@ bool touches_conflict(const Visit *a, const Visit *b)
     for (const Touch *x = a->touches; x < a->touches + a->touch_count; x++)
         for (const Touch *y = b->touches; y < b->touches + b->touch_count; y++)
             if ((x->access != ACCESS_READ || y->access != ACCESS_READ) &&
-                spots_overlap(x->spot, y->spot))
+                spots_overlap(&x->spot, &y->spot))
                 return true;
     return false;
 }
@@ -192,7 +192,7 @@ static bool reads(const Search *search, const Visit *visit, const Spot *bytes)
 {
     for (uint32_t i = 0; i < visit->touch_count; i++) {
         if (visit->touches[i].access == ACCESS_WRITE ||
-            !spots_overlap(visit->touches[i].spot, bytes))
+            !spots_overlap(&visit->touches[i].spot, bytes))
             continue;
         bool is_forwarded = false;
         for (const Step *step = search->nest->steps;

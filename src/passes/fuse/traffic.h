@@ -6,15 +6,14 @@
 #include "passes/fuse/nest.h"
 
 typedef struct {
-    const Spot *spot;
+    Spot spot;
     Access access;
 } Touch;
 
-/* An op that touches vec memory, an op with regions, or one of those regions. */
+/* An op that touches vec memory, one that nothing may cross, or a region of such an op. */
 typedef struct {
-    Op *op;           /* NULL for a region */
-    const Step *step; /* if the op is one */
-    bool fits_scope;
+    Op *op; /* NULL for a region */
+    bool fits_scope, is_boundary;
     Pipe pipe;            /* if it touches anything */
     uint32_t parent, end; /* those inside it are the ones after it, up to `end` */
     const Touch *touches;
@@ -36,9 +35,10 @@ typedef struct {
     uint32_t *visit_of; /* by op id; 0 for none */
     Interval *touched;  /* by the id of a root */
 
-    ARRAY(Visit) visits; /* the first is the function */
-    Interval anywhere;   /* the visits that may touch any byte */
-    int64_t fixed_bytes; /* up to the end of the last tile with an address */
+    ARRAY(Visit) visits;        /* the first is the function */
+    ARRAY(const Value *) roots; /* those that are touched */
+    Interval anywhere;          /* the visits that may touch any byte */
+    int64_t fixed_bytes;        /* up to the end of the last tile with an address */
 } Traffic;
 
 void trace_traffic(Traffic *traffic, Op *function);
