@@ -7,9 +7,8 @@
 static void refuse_escaping_array(Emitter *e, const Value *value)
 {
     TypeKind kind = value->type->kind;
-    if (kind == TYPE_ARRAY || kind == TYPE_EVENT_ARRAY || kind == TYPE_STRUCT)
-        unsupported_at(e->ctx, e->op->location, "passing a local array or struct through %s",
-                       op_name(e->op));
+    if (kind == TYPE_ARRAY || kind == TYPE_EVENT_ARRAY)
+        unsupported_at(e->ctx, e->op->location, "passing a local array through %s", op_name(e->op));
 }
 
 static void declare_results(Emitter *e, const Op *op)

@@ -71,12 +71,8 @@ static void declare_fields(Emitter *e, const Value *record)
         write_line(&e->out, "%s %s = %s;", c_scalar_type(e, dtype), name, c_constant(e, dtype, 0));
         map_put(&by_path, path, (void *)name);
     }
-    FOR_EACH_USE (use, record) {
-        if (op_attribute(use->user, ATTR_PATH))
-            map_put(&e->fields, use->user, map_get(&by_path, field_path(e, use->user)));
-        else
-            unsupported_at(e->ctx, use->location, "a struct in %s", op_name(use->user));
-    }
+    FOR_EACH_USE (use, record)
+        map_put(&e->fields, use->user, map_get(&by_path, field_path(e, use->user)));
 }
 
 bool emit_local_op(Emitter *e, const Op *op)

@@ -30,7 +30,7 @@ check-layers:
 check-diagnostics: ## each error and warning has a golden test
 	@awk -f tests/lint/diagnostics.awk tests/golden/*/*.err $(LIBRARY_SOURCES)
 
-test: check-layers
+test: check-layers check-diagnostics
 
 sanitize: ## all tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' STATIC= test

@@ -143,6 +143,10 @@ static bool check_operand(Verifier *v, const Use *use)
     const Type *type = use->value->type;
     if (type->kind == TYPE_SCALAR)
         return check_scalar(v, use);
+    if (type->kind == TYPE_STRUCT && !takes_attribute(use->user, ATTR_PATH))
+        return refuse(v, part_of_use(use),
+                      "%s cannot pass a struct, which stays in the region that declares it",
+                      op_name(use->user));
     if (info->spaces && type->space != SPACE_OPEN && !(info->spaces & SPACE_BIT(type->space)))
         return check_space(v, part_of_use(use), info->spaces);
     bool is_written = info->flags & OPERAND_OUT && info->role != ROLE_SCRATCH;

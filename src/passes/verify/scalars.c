@@ -56,14 +56,6 @@ static bool check_cast(Verifier *v, const Op *op, DTypeSet results, Widths width
                      needs[widths], dtype_name(from), dtype_name(to)));
 }
 
-/* What lives on the scalar stack stays in the region that declares it. */
-static bool check_can_pass(Verifier *v, OpPart part)
-{
-    return part.type->kind != TYPE_STRUCT ||
-           refuse(v, part, "%s cannot pass a struct, which stays in the region that declares it",
-                  op_name(part.op));
-}
-
 bool check_scalar_op(Verifier *v, const Op *op)
 {
     for (size_t i = 0; i < COUNT_OF(casts); i++)
@@ -71,7 +63,7 @@ bool check_scalar_op(Verifier *v, const Op *op)
             return check_cast(v, op, casts[i].results, casts[i].widths);
     OpPart a = part_of(op, ROLE_A);
     bool compares = op_info(op)->operation == DO_COMPARE;
-    return check_can_pass(v, a) && check_same_type(v, part_of(op, ROLE_B), a.type) &&
+    return check_same_type(v, part_of(op, ROLE_B), a.type) &&
            check_same_type(v, part_of_result(op, 0),
                            compares ? type_scalar(v->ctx, DTYPE_I1) : a.type);
 }
@@ -85,8 +77,6 @@ static bool check_passed(Verifier *v, const Op *op)
         int count = use_targets(&passed.items[i], targets);
         if (op->kind == OP_RETURN)
             targets[count++] = op_parent(op)->results[i];
-        if (count && !check_can_pass(v, part))
-            return false;
         while (count--)
             if (!v->is_faulty[targets[count]->id] &&
                 !check_same_type(v, part, targets[count]->type))
