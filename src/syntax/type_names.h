@@ -15,6 +15,6 @@ Order layout_order_within_box(Layout layout);
 const char *type_kind_name(TypeKind kind);
 
 /* `a tile or a view` */
-const char *kinds_text(Arena *arena, KindSet kinds);
+const char *kinds_text(Arena *arena, KindSet set);
 
 #endif

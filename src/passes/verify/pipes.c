@@ -341,7 +341,7 @@ static bool check_pair(Pipes *pipes, const End *producer, const End *consumer, D
                  op_integer(sent->first_use, ATTR_SPLIT));
         return note_at(pipes->ctx, sent->first_use->location, "the other end is here");
     }
-    for (DType dtype = 0; sent->pushed && dtype < DTYPE_COUNT; dtype++) {
+    for (DType dtype = 0; sent->first_use && sent->pushed && dtype < DTYPE_COUNT; dtype++) {
         if (!received->pops[dtype] || dtype_in(dtype, sent->pushed))
             continue;
         error_at(pipes->ctx, received->pops[dtype]->location,

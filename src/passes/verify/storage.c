@@ -48,6 +48,14 @@ static bool check_boxes(Verifier *v, const Value *tile)
     return true;
 }
 
+static bool is_bound(const Value *declared)
+{
+    FOR_EACH_USE (use, declared)
+        if (use->user->kind == OP_TASSIGN || use->user->kind == OP_TPOP)
+            return true;
+    return false;
+}
+
 bool check_storage(Verifier *v, const Value *value)
 {
     const Type *type = value->type;
@@ -55,11 +63,11 @@ bool check_storage(Verifier *v, const Value *value)
         return true;
     if (!check_tile_elements(v, value))
         return false;
-    /* A window has the pitch of its parent, whatever its own shape; a declared tile has none yet.
-     */
+    /* A window has the pitch of its parent, whatever its own shape. */
     const Op *maker = value->definer;
-    if (maker && (maker->kind == OP_SUBVIEW || maker->kind == OP_SELECT ||
-                  maker->kind == OP_DECLARE_TILE || maker->regions))
+    if (maker && (maker->kind == OP_SUBVIEW || maker->kind == OP_SELECT || maker->regions))
+        return true;
+    if (maker && maker->kind == OP_DECLARE_TILE && !is_bound(value))
         return true;
     return layout_is_boxed(type->layout) ? check_boxes(v, value) : check_lines(v, value);
 }
