@@ -102,11 +102,6 @@ static bool find_value(Parser *p, Pending *operand)
     return operand->value != NULL;
 }
 
-bool at_operand(const Parser *p)
-{
-    return at(p, TOKEN_VALUE) || at_literal(p);
-}
-
 static bool expected_operand(Parser *p)
 {
     const char *name = arena_format(p->arena, "%%%s", token_label(p, p->lexer.token));
@@ -118,7 +113,7 @@ static bool expected_operand(Parser *p)
 
 bool read_operand(Parser *p, Statement *s, int slot)
 {
-    if (!at_operand(p))
+    if (!at(p, TOKEN_VALUE) && !at_literal(p))
         return expected_operand(p);
     if (p->operands.count - s->first_operand == MAX_OPERANDS)
         return error_at(p->ctx, here(p), "an op has at most %d operands", MAX_OPERANDS);

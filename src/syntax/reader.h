@@ -181,7 +181,6 @@ const Type *read_constant(Parser *p, Op *op);
 /* Values: read_operand.c */
 bool define_values(Parser *p, Token name, Value *first, uint32_t count); /* NULL: after an error */
 void close_scope(Parser *p, size_t visible_count);
-bool at_operand(const Parser *p);
 bool read_operand(Parser *p, Statement *s, int slot);
 bool read_operand_type(Parser *p, Statement *s, size_t index);
 bool read_pending_types(Parser *p, Statement *s);

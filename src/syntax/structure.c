@@ -1,4 +1,5 @@
 /* Checks the structure that parser.h promises, and adds the terminators that text may omit. */
+#include "base/limits.h"
 #include "ir/query.h"
 #include "syntax/printer.h"
 #include "syntax/reader.h"
@@ -142,10 +143,23 @@ static bool check_no_struct(Parser *p, Value *const *values, uint32_t count, con
     return true;
 }
 
+/* Inference makes a type of them, which must be within the limits of any other. */
+static bool check_window_sizes(Parser *p, const Op *subview)
+{
+    const Attribute *sizes = op_attribute(subview, ATTR_SIZES);
+    for (size_t i = 0; i < sizes->count; i++)
+        if (sizes->integers[i] < 1 || sizes->integers[i] > MAX_TILE_EXTENT)
+            return error_at(p->ctx, sizes->location, "a window has 1 to %d rows and columns",
+                            MAX_TILE_EXTENT);
+    return true;
+}
+
 bool check_structure(Parser *p, Statement *s)
 {
     Op *op = s->op;
     if (!check_result_kinds(p, op) || !check_result_count(p, op))
+        return false;
+    if (op->kind == OP_SUBVIEW && !check_window_sizes(p, op))
         return false;
     uint32_t results = op->kind == OP_FUNC ? 0 : op->result_count;
     if (s->named && s->named != results)
