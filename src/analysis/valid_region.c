@@ -22,7 +22,7 @@ static Value *build_dimension(Builder *at, Value *view, int32_t index)
     if (view->type->dims[index] != DYNAMIC)
         return build_index(at, view->type->dims[index]);
     UseSpan sizes = view->definer ? op_uses(view->definer, ROLE_SIZE) : (UseSpan){0};
-    if (sizes.count == (size_t)view->type->rank)
+    if (sizes.items && sizes.count == (size_t)view->type->rank)
         return build_cast(at, sizes.items[index].value, DTYPE_INDEX);
     Value *which = build_index(at, index);
     return BUILD(at, OP_VIEW_DIM, which->type, {ROLE_A, view}, {ROLE_INDEX, which})->results[0];

@@ -48,7 +48,7 @@ static void expect_wanted(const char *text, double tolerance, const KernelArgume
         run_text(text, arena_format(support_arena(), "%s --check --poison", back_ends[end]),
                  arguments, count);
         for (int i = 0; i < MOST; i++)
-            if (!(fabs((double)got[i] - wanted[i]) <= tolerance * (1 + fabs(wanted[i]))))
+            if (!(fabs((double)got[i] - wanted[i]) <= tolerance * (1 + fabsf(wanted[i]))))
                 fail_msg("%s: element %d is %g, not %g", back_ends[end], i, got[i], wanted[i]);
     }
     memset(wanted, 0, sizeof wanted);
@@ -69,9 +69,9 @@ static void softmax_of(const float *in, float *out, int count)
 {
     double sum = 0;
     for (int i = 0; i < count; i++)
-        sum += exp(in[i]);
+        sum += exp((double)in[i]);
     for (int i = 0; i < count; i++)
-        out[i] = (float)(exp(in[i]) / sum);
+        out[i] = (float)(exp((double)in[i]) / sum);
 }
 
 static void softmax_covers_16_blocks(void **state)

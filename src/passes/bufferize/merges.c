@@ -201,7 +201,7 @@ static MoveArray list_moves(Merge *merge, Op *passing)
         if (source)
             use_set(use, source->handle);
         Buffer *from = source ? source->root->buffer : NULL;
-        if (target && !(from == target->buffer && source->is_whole))
+        if (target && !(source && from == target->buffer && source->is_whole))
             ARRAY_PUSH(&merge->ctx->scratch, &moves,
                        (Move){use, source, from, target->buffer, target, false});
     }

@@ -68,12 +68,16 @@ static bool check_shared(Context *ctx, const Node *node)
     return true;
 }
 
+static bool is_wide_tile(const Edge *edge)
+{
+    return edge->from->size.bound > 1 && edge->use->value->type->kind == TYPE_TILE;
+}
+
 static bool check_wider(Context *ctx, const Node *node)
 {
-    for (const Edge *edge = node->inputs; edge; edge = edge->next_input)
-        if (edge->from->size.bound <= 1 || edge->use->value->type->kind != TYPE_TILE)
-            return true;
     const Edge *second = node->last_input;
+    if (!is_wide_tile(node->inputs) || !is_wide_tile(second))
+        return true;
     error_at(ctx, second->use->location, "%s needs one value for each row, but %s and %s",
              op_name(node->op), has_text(ctx, node->inputs), has_text(ctx, second));
     note_origin(ctx, second->from->size);

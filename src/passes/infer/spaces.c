@@ -113,13 +113,21 @@ static bool needs_plain_rows(const Op *op)
     return op->kind == OP_TRESHAPE || op->kind == OP_TINSERT || op->kind == OP_TFILLPAD;
 }
 
+/* In mat memory a transposition has a layout of its own, which a merge could not share. */
+static bool merges_transposition(const Use *use)
+{
+    Value *targets[2];
+    return owner_of(use->value)->kind == OP_TTRANS && use_targets(use, targets) &&
+           owner_of(targets[0])->kind != OP_EXECUTE_REGION && can_cross(use->user);
+}
+
 /* A move or a transposition whose result goes to the cube starts from mat memory. */
 static SpaceSet wanted_by(Spaces *spaces, const Use *use)
 {
     const Op *op = use->user;
     Shape shape = op_info(op)->shape;
     bool is_source = use_info(use)->role == ROLE_A;
-    if (needs_plain_rows(op) || (is_source && shape == SHAPE_STORE))
+    if (needs_plain_rows(op) || merges_transposition(use) || (is_source && shape == SHAPE_STORE))
         return NOT_IN_MAT;
     if (is_source && (shape == SHAPE_MOVE || shape == SHAPE_EXTRACT || shape == SHAPE_TRANSPOSE)) {
         const Value *dst = op_output(op, ROLE_DST);

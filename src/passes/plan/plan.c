@@ -49,21 +49,22 @@ static void note_live_tiles(Context *ctx, const Lifetimes *lifetimes, Space spac
 static bool report_overflow(Context *ctx, const Lifetimes *lifetimes, Space space, Packing packing)
 {
     int64_t usable = ctx->target->memories[space].usable;
-    const Lifetime *blamed = NULL;
+    size_t culprit = SIZE_MAX;
     for (size_t i = 0; i < lifetimes->all.count; i++) {
         const Lifetime *lifetime = &lifetimes->all.items[i];
-        if (is_open_in(lifetime, space) && lifetime->bytes > usable)
+        if (!is_open_in(lifetime, space))
+            continue;
+        if (lifetime->bytes > usable)
             return error_at(ctx, lifetime->op->location,
                             "%s needs %" PRId64 " bytes, but %s memory holds %" PRId64,
                             lifetime_label(ctx, lifetime), lifetime->bytes, space_name(space),
                             usable);
         bool is_culprit = packing.peak > usable ? is_live_at(lifetime, space, packing.peak_at)
                                                 : lifetime->address + lifetime->bytes > usable;
-        if (is_open_in(lifetime, space) && (!blamed || is_culprit))
-            blamed = lifetime;
+        if (culprit == SIZE_MAX || is_culprit)
+            culprit = i;
     }
-    if (!blamed)
-        return false;
+    const Lifetime *blamed = &lifetimes->all.items[culprit];
     error_at(ctx, blamed->op->location,
              "%s does not fit: the kernel needs %" PRId64
              " bytes of %s memory, which holds %" PRId64,

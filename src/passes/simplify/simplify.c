@@ -13,9 +13,7 @@
 typedef struct {
     Context *ctx;
     Ranges ranges;
-    Interner keys;
-    Map latest; /* from a key to the last op that had it */
-    ARRAY(uint64_t) key;
+    Expressions expressions;
     Op *function, *last_constant;
 } Simplifier;
 
@@ -67,31 +65,6 @@ static void gather_constant(Simplifier *simplifier, Op *op)
     simplifier->last_constant = op;
 }
 
-static void add_to_key(Simplifier *simplifier, uint64_t word)
-{
-    ARRAY_PUSH(&simplifier->ctx->scratch, &simplifier->key, word);
-}
-
-/* Equal exactly for ops of one function that compute the same. */
-static const void *key_of(Simplifier *simplifier, const Op *op)
-{
-    simplifier->key.count = 0;
-    add_to_key(simplifier, (uint64_t)op->kind << 32 | op->operand_count);
-    add_to_key(simplifier, (uintptr_t)op->results[0]->type);
-    for (uint32_t i = 0; i < op->operand_count; i++)
-        add_to_key(simplifier, (uint64_t)op->operands[i].slot << 32 | op->operands[i].value->id);
-    for (const Attribute *attribute = op->attributes; attribute; attribute = attribute->next) {
-        if (attribute->key == ATTR_OTHER)
-            continue;
-        add_to_key(simplifier, (uint64_t)attribute->key << 32 | attribute->count);
-        add_to_key(simplifier, (uint64_t)attribute->integer ^ (uintptr_t)attribute->string);
-        for (size_t i = 0; i < attribute->count; i++)
-            add_to_key(simplifier, (uint64_t)attribute->integers[i]);
-    }
-    return intern(&simplifier->keys, simplifier->key.items,
-                  simplifier->key.count * sizeof(uint64_t));
-}
-
 static bool is_in_scope(const Op *earlier, const Op *op)
 {
     while (op && op->parent != earlier->parent)
@@ -103,14 +76,14 @@ static void place_pure_op(Simplifier *simplifier, Op *op)
 {
     if (is_speculable(op) && op->kind != OP_CONSTANT)
         hoist(op);
-    const void *key = key_of(simplifier, op);
-    const Op *earlier = map_get(&simplifier->latest, key);
+    Op **latest = latest_like(&simplifier->expressions, op);
+    const Op *earlier = *latest;
     if (earlier && earlier->parent && is_in_scope(earlier, op)) {
         value_replace_uses(op->results[0], earlier->results[0]);
         op_erase(op);
         return;
     }
-    map_put(&simplifier->latest, key, op);
+    *latest = op;
     if (op->kind == OP_CONSTANT)
         gather_constant(simplifier, op);
 }
@@ -205,10 +178,8 @@ static void simplify_region(Simplifier *simplifier, Region *region)
 bool simplify(Context *ctx, Op *module)
 {
     Arena *arena = &ctx->scratch;
-    Simplifier simplifier = {.ctx = ctx,
-                             .ranges = {.arena = arena},
-                             .keys = {.arena = arena},
-                             .latest = {.arena = arena}};
+    Simplifier simplifier = {
+        .ctx = ctx, .ranges = {.arena = arena}, .expressions = {.arena = arena}};
     FOR_EACH_FUNCTION (function, module) {
         simplifier.function = function;
         simplifier.last_constant = NULL;
