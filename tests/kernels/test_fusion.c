@@ -79,6 +79,8 @@ static Tile new_tile(Chain *c, Kind kind, DType dtype)
                        (kind == KIND_ROW ? 512 + 2560 * (int)random_between(c->random, 0, 2)
                                          : 128 * (int)random_between(c->random, 0, 3));
     tile.name = place(c, tile.shape, tile.address);
+    if (random_chance(c->random, 4))
+        tile.name = add_either(c->k, tile.name, place(c, tile.shape, random_address(c)), true);
     return tile;
 }
 
@@ -332,6 +334,7 @@ static void check_seed(uint64_t seed)
         if (fused[i] != unfused[i])
             fail_msg("seed %llu: byte %zu of the output differs", (unsigned long long)seed, i);
     Outcome proof = try_check(grouped, NULL);
+    assert_null(strstr(compile_text(grouped, "--emit=pto --no-fuse"), "pto.registers"));
     assert_string_equal(proof.messages, "");
     assert_int_equal(proof.status, 0);
 }

@@ -42,6 +42,18 @@ static void add_window_moves(Suite *t, DType dtype)
     add_case(t, "tconcat", TEXT("%s, %s", a, b), whole_tile(t, all, any_bits), NULL, 0);
 }
 
+static void add_boxed_windows(Suite *t, DType dtype)
+{
+    TileShape boxed = {dtype, 32, 64, .layout = LAYOUT_NZ};
+    TileShape part = {dtype, 16, 32, 9, 21, .layout = LAYOUT_NZ};
+    const char *row = add_index(&t->k, 13, true);
+    const char *corner = TEXT("%s, %s", row, add_index(&t->k, 37, true));
+    const char *a = whole_tile(t, boxed, any_bits).name;
+    add_case(t, "textract", TEXT("%s, %s", a, corner), whole_tile(t, part, any_bits), NULL, 0);
+    a = whole_tile(t, part, any_bits).name;
+    add_case(t, "tinsert", TEXT("%s, %s", a, corner), whole_tile(t, boxed, any_bits), NULL, 0);
+}
+
 static void moves_within_vec_memory(void **state)
 {
     (void)state;
@@ -50,8 +62,10 @@ static void moves_within_vec_memory(void **state)
     {
         add_window_moves(&t, widths[i]);
         add_window_moves(&t, widths[i]);
-        if (widths[i] != DTYPE_I64)
+        if (widths[i] != DTYPE_I64) {
             add_layout_changes(&t, widths[i]);
+            add_boxed_windows(&t, widths[i]);
+        }
     }
     FOR_EACH(i, numbers)
     {
@@ -231,6 +245,9 @@ static void generators_and_sorts(void **state)
             add_case(&t, "tci", first, some_tile(&t, row_for(shape, shape.dtype), any_bits),
                      i % 3 ? NULL : "descending = true", 0);
     }
+    for (DType small = DTYPE_E4M3; small <= DTYPE_HIF8; small++)
+        add_case(&t, "texpands", add_scalar(&t.k, DTYPE_F32, -2.6),
+                 some_tile(&t, some_shape(&t, small), any_bits), NULL, 0);
     for (int rounds = 7; rounds <= 10; rounds += 3) {
         const char *key = add_scalar(&t.k, DTYPE_I32, 12345);
         const char *carries = add_scalar(&t.k, DTYPE_I32, -1);

@@ -101,6 +101,22 @@ const char *add_window(ArenaKernel *k, const char *tile, TileShape window, int r
     return name;
 }
 
+const char *add_either(ArenaKernel *k, const char *a, const char *b, bool takes_a)
+{
+    const char *number = add_index(k, !takes_a, true);
+    const char *condition = new_name(k, 'b');
+    const char *name = new_name(k, 't');
+    text_format(&k->body,
+                "  %s = arith.cmpi eq, %s, %%c0 : index\n"
+                "  %s = scf.if %s -> !pto.tile_buf<...> {\n"
+                "    scf.yield %s : !pto.tile_buf<...>\n"
+                "  } else {\n"
+                "    scf.yield %s : !pto.tile_buf<...>\n"
+                "  }\n",
+                condition, number, name, condition, a, b);
+    return name;
+}
+
 static void add_operands(ArenaKernel *k, const char *names)
 {
     text_add(&k->body, names);

@@ -29,6 +29,7 @@ size_t shape_bytes(TileShape shape);
 /* Values, by name. An address of -1 leaves the place to the compiler. */
 const char *add_tile(ArenaKernel *k, TileShape shape, int address);
 const char *add_window(ArenaKernel *k, const char *tile, TileShape window, int row, int col);
+const char *add_either(ArenaKernel *k, const char *a, const char *b, bool takes_a);
 const char *add_index(ArenaKernel *k, int64_t number, bool dynamic);
 const char *add_scalar(ArenaKernel *k, DType dtype, double number);
 

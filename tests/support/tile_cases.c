@@ -58,6 +58,8 @@ Tile some_tile(Suite *t, TileShape shape, Fill fill)
     Tile parent =
         whole_tile(t, (TileShape){shape.dtype, shape.rows + 1, .cols = shape.cols + 32}, fill);
     parent.name = add_window(&t->k, parent.name, shape, 1, (int)random_between(&t->random, 0, 32));
+    if (random_chance(&t->random, 30)) /* Then its pitch is not known either. */
+        parent.name = add_either(&t->k, parent.name, add_tile(&t->k, shape, parent.address), true);
     return parent;
 }
 

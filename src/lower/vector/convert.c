@@ -24,6 +24,7 @@ static Value *build_vcvt(Scope *s, Value *a, Goal goal)
 {
     const char *arguments = vcvt_arguments(dtype_of(a), goal.to);
     int bits = dtype_bits(dtype_of(a));
+    need_lane_bits(s, bits);
     need_lane_bits(s, dtype_bits(goal.to));
     Op *op = MACHINE(&s->at, OP_VCVT, type_vreg(s->ctx, goal.to), a,
                      mask_as(s, s->all, bits > 32 ? 32 : bits));

@@ -159,12 +159,6 @@ void trace_traffic(Traffic *traffic, Op *function)
     count_live_bytes(traffic);
 }
 
-const Visit *visit_of(const Traffic *traffic, const Op *op)
-{
-    uint32_t index = traffic->visit_of[op->id];
-    return index ? &traffic->visits.items[index] : NULL;
-}
-
 bool touches_conflict(const Visit *a, const Visit *b)
 {
     if (!a->touch_count || !b->touch_count)
@@ -301,8 +295,8 @@ int64_t bytes_saved(const Traffic *traffic, const Nest *nest)
 
 bool fits_at_once(const Traffic *traffic, const Op *first, const Op *last, int64_t saved)
 {
-    const Visit *from = visit_of(traffic, first);
-    const Visit *to = visit_of(traffic, last);
+    const Visit *from = &traffic->visits.items[traffic->visit_of[first->id]];
+    const Visit *to = &traffic->visits.items[traffic->visit_of[last->id]];
     int64_t needed = from->live_bytes + to->born_bytes - from->born_bytes - saved;
 
     /* Gaps between tiles take their share too. */

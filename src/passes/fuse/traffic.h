@@ -43,9 +43,6 @@ typedef struct {
 
 void trace_traffic(Traffic *traffic, Op *function);
 
-/* NULL for an op that has no visit. */
-const Visit *visit_of(const Traffic *traffic, const Op *op);
-
 /* Whether the two can't change places. */
 bool touches_conflict(const Visit *a, const Visit *b);
 static inline bool visits_conflict(const Visit *a, const Visit *b)
