@@ -112,7 +112,16 @@ static bool step_may_overflow(Emitter *e, const Op *loop)
     return step.low <= 0 || range_of(&e->ranges, upper).high > largest - (step.high - 1);
 }
 
-/* A step that is not positive ends the loop. */
+/* A step that is not positive, or that passes the end, goes to the end. */
+static const char *guarded_advance(Emitter *e, const Op *loop, const char *type, const char *index)
+{
+    const char *upper = c_operand(e, loop, ROLE_UPPER), *step = c_operand(e, loop, ROLE_STEP);
+    bool is_positive = range_of(&e->ranges, op_get(loop, ROLE_STEP)).low > 0;
+    return c_format(e, "%s = %s(uint64_t)%s - (uint64_t)%s > (uint64_t)%s ? (%s)(%s + %s) : %s",
+                    index, is_positive ? "" : C_JOIN(e, step, " > 0 && "), upper, index, step, type,
+                    index, step, upper);
+}
+
 static void emit_for(Emitter *e, const Op *loop)
 {
     const Value *counter = loop->regions->arguments[0];
@@ -124,9 +133,7 @@ static void emit_for(Emitter *e, const Op *loop)
     else if (!step_may_overflow(e, loop))
         advance = c_format(e, "%s += %s", index, step);
     else
-        advance = c_format(
-            e, "%s = %s > 0 && (uint64_t)%s - (uint64_t)%s > (uint64_t)%s ? (%s)(%s + %s) : %s",
-            index, step, upper, index, step, type, index, step, upper);
+        advance = guarded_advance(e, loop, type, index);
     emit_for_as(e, loop,
                 C_JOIN(e, "for (", type, " ", index, " = ", c_operand(e, loop, ROLE_LOWER), "; ",
                        index, " < ", upper, "; ", advance, ")"));

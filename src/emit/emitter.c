@@ -111,10 +111,10 @@ void emit_begin_function(Emitter *e, const Op *function, Cores cores)
         bool runs = op_runs_on(op, cores);
         if (runs && has_effect(op))
             need_op(e, op, &work);
+        while (work.count)
+            need_origin(e, work.items[--work.count], &work);
         op = runs ? op_next_in(function, op) : op_after(function, op);
     }
-    while (work.count)
-        need_origin(e, work.items[--work.count], &work);
 }
 
 void emit_bind(Emitter *e, const Value *value, const char *text)
