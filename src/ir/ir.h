@@ -148,6 +148,18 @@ void op_remove_attribute(Context *ctx, Op *op, AttributeKey key);
  * vector instructions by the thousand do. The locations in such a list mean nothing. */
 void share_attributes(Context *ctx);
 
+/* Ops mostly lie in memory in the order of the text, each before its operands and results, and a
+ * walk over a large function would wait for every one of them. */
+static inline Op *op_fetching_ahead(Op *op)
+{
+#ifdef __GNUC__
+    enum { DISTANCE = 2048, LINE = 64, LINES = 4 };
+    for (uintptr_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)op + DISTANCE + line * LINE));
+#endif
+    return op;
+}
+
 /* Preorder within `root`, which is not visited itself. `op_after` skips the op's regions. */
 Op *op_after(const Op *root, const Op *op);
 Op *op_first_inside(const Op *op); /* NULL if its regions are empty */
@@ -155,7 +167,7 @@ Op *op_first_inside(const Op *op); /* NULL if its regions are empty */
 static inline Op *op_next_in(const Op *root, const Op *op)
 {
     Op *next = op->regions ? op_first_inside(op) : op == root ? NULL : op->next;
-    return next ? next : op_after(root, op);
+    return op_fetching_ahead(next ? next : op_after(root, op));
 }
 
 /* The nearest op of that kind around this one, or NULL. */
@@ -164,9 +176,9 @@ bool op_contains(const Op *outer, const Op *op); /* also if they are the same */
 
 /* The SAFE forms let the body erase or move the current op, and skip ops that it adds directly
  * after that one. WALK_OPS_SAFE must not erase an op that has regions. */
-#define FOR_EACH_OP(op, region) for (Op *op = (region)->first; op; op = op->next)
+#define FOR_EACH_OP(op, region) for (Op *op = (region)->first; op; op = op_fetching_ahead(op->next))
 #define FOR_EACH_OP_SAFE(op, region) \
-    for (Op *op = (region)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
+    for (Op *op = (region)->first, *op##_next; op && (op##_next = op_fetching_ahead(op->next), true); op = op##_next)
 #define WALK_OPS(op, root) for (Op *op = op_next_in(root, root); op; op = op_next_in(root, op))
 #define WALK_OPS_SAFE(op, root)                       \
     for (Op *op = op_next_in(root, root), *op##_next; \
