@@ -64,7 +64,7 @@ static const Ring *ring_at(Effects *effects, const Op *op)
 {
     Op *function = op_enclosing(op, OP_FUNC);
     if (effects->function != function)
-        effects->rings = find_rings(effects->arena, &(Kernel){.cube = function});
+        effects->rings = find_rings(effects->ctx, effects->arena, &(Kernel){.cube = function});
     effects->function = function;
     return ring_of(&effects->rings, op);
 }

@@ -147,9 +147,11 @@ static void scan_function(Arena *arena, RingArray *rings, const Op *function)
     }
 }
 
-RingArray find_rings(Arena *arena, const Kernel *kernel)
+RingArray find_rings(const Context *ctx, Arena *arena, const Kernel *kernel)
 {
     RingArray rings = {0};
+    if (!may_have_trait(ctx, TRAIT_CROSS_CORE))
+        return rings;
     if (kernel->cube)
         scan_function(arena, &rings, kernel->cube);
     if (kernel->vector && kernel->vector != kernel->cube)

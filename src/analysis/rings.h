@@ -30,7 +30,7 @@ typedef struct {
 
 typedef ARRAY(Ring) RingArray;
 
-RingArray find_rings(Arena *arena, const Kernel *kernel);
+RingArray find_rings(const Context *ctx, Arena *arena, const Kernel *kernel);
 
 /* The ring of a push, pop, free, `talloc_*` or `set_quant_*`; NULL if no pipe has its id. */
 Ring *ring_of(const RingArray *rings, const Op *op);

@@ -198,6 +198,8 @@ const char *c_conversion(Emitter *e, const Value *value, DType to, bool as_unsig
         return integer_to_float(e, value, to, as_unsigned);
     if (is_small_float(to))
         return c_rounded(e, to, c_real(e, value));
+    if (to == DTYPE_F32 && is_small_float(from))
+        return c_real(e, value);
     return c_format(e, "(%s)%s", c_scalar_type(e, to), c_real(e, value));
 }
 

@@ -7,6 +7,7 @@
 #ifndef PTOCC_EMIT_EMITTER_H
 #define PTOCC_EMIT_EMITTER_H
 
+#include "analysis/kernels.h"
 #include "analysis/range.h"
 #include "emit/names.h"
 #include "emit/writer.h"
@@ -87,6 +88,10 @@ void emit_body(Emitter *e, const Region *region);
 /* An `scf.for` with its carried values, under a header `for (...)` of the caller's that declares
  * the induction variable. */
 void emit_for_as(Emitter *e, const Op *loop, const char *header);
+
+/* The stack that a kernel needs on the host, or 0 if an ordinary one will do. A larger frame gets
+ * a thread, even for a single core. */
+int64_t large_frame_bytes(const Kernel *kernel);
 
 /* Whether an op that is emitted uses the value. */
 bool emit_is_needed(const Emitter *e, const Value *value);

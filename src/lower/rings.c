@@ -70,7 +70,7 @@ static void note_traffic(Lowering *l, const Op *op)
 void survey_rings(Lowering *l)
 {
     const Kernel *kernel = l->kernel;
-    l->rings = find_rings(&l->ctx->scratch, kernel);
+    l->rings = find_rings(l->ctx, &l->ctx->scratch, kernel);
     l->traffic = (Map){.arena = &l->ctx->scratch};
     for (size_t i = 0; i < l->rings.count; i++)
         map_put(&l->traffic, &l->rings.items[i], NEW(&l->ctx->scratch, Traffic));

@@ -2,6 +2,8 @@
  * program that `ptocc run` builds, and launchers. */
 #include "emit/c310/c310.h"
 
+#include <inttypes.h>
+
 #include "emit/c310/parts.h"
 #include "emit/embedded.h"
 
@@ -129,6 +131,12 @@ static const char *emit_core_start(Emitter *e, const Signature *signature, Cores
     return start;
 }
 
+/* What the host's stack may lack for a kernel that is built without optimisation, or else 0. */
+static int64_t large_frame(const Emitter *e, const Kernel *kernel)
+{
+    return ((const C310 *)e->user)->harness ? large_frame_bytes(kernel) : 0;
+}
+
 /* The body of a function in which `pto_arguments` and `pto_launched` are declared. */
 static void emit_launch(Emitter *e, const Signature *signature, const char *const *starts)
 {
@@ -142,10 +150,13 @@ static void emit_launch(Emitter *e, const Signature *signature, const char *cons
     }
     write_line(&e->out, "static const pto_parameter pto_parameters[] = {%s{NULL, false}};",
                text_string(&table));
-    write_line(&e->out,
-               "static const pto_program pto_code = C310_PROGRAM(%s, %s, %u, pto_parameters);",
-               starts[CORE_CUBE], starts[CORE_VECTOR], kernel->parameter_count);
-    if (cores_run_together(kernel))
+    int64_t frame = large_frame(e, kernel);
+    write_line(&e->out, "%spto_program pto_code = C310_PROGRAM(%s, %s, %u, pto_parameters);",
+               frame ? "" : "static const ", starts[CORE_CUBE], starts[CORE_VECTOR],
+               kernel->parameter_count);
+    if (frame)
+        write_line(&e->out, "pto_code.frame_bytes = %" PRId64 ";", frame);
+    if (cores_run_together(kernel) || frame)
         write_line(&e->out,
                    "return pto_launch_together(&pto_code, pto_arguments, pto_launched, %s);",
                    kernel->blocks_synchronise ? "true" : "false");
@@ -189,7 +200,7 @@ static void write_model(Emitter *e)
 static void emit_program(Emitter *e, const Signature *signature)
 {
     write_line(&e->out, "#define PTOCC_HOST_MODEL");
-    if (cores_run_together(signature->kernel))
+    if (cores_run_together(signature->kernel) || large_frame(e, signature->kernel))
         write_line(&e->out, "#define C310_THREADS");
     for (Cores core = CORE_CUBE; core <= CORE_VECTOR; core++) {
         if (!function_on(signature->kernel, core))

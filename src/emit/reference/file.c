@@ -192,29 +192,6 @@ static void emit_memories(Reference *r)
     }
 }
 
-/* An upper bound: without optimisation, every value has a place of its own. */
-static int64_t frame_bytes(const Op *function)
-{
-    enum { PER_OP = 512 };
-    int64_t bytes = 0;
-    for (const Op *op = function; op; op = op_next_in(function, op)) {
-        const Type *array = op->kind == OP_DECLARE_ARRAY ? op->results[0]->type : NULL;
-        int64_t elements = 1;
-        for (int i = 0; array && i < array->rank; i++)
-            elements *= array->dims[i];
-        bytes += PER_OP + (array ? elements * dtype_bytes(array->dtype) : 0);
-    }
-    return bytes;
-}
-
-/* 0 if an ordinary stack will do. A larger frame gets a thread, even for a single core. */
-static int64_t large_frame_bytes(const Kernel *kernel)
-{
-    enum { MIB = 1 << 20, ORDINARY = 4 * MIB };
-    int64_t bytes = max_of(frame_bytes(kernel->cube), frame_bytes(kernel->vector));
-    return bytes > ORDINARY ? divide_up(bytes, MIB) * MIB : 0;
-}
-
 static void emit_program(Reference *r, const Kernel *kernel, const char *cube, const char *vector,
                          int64_t frame)
 {
@@ -280,7 +257,7 @@ static void emit_kernel(Reference *r, const Kernel *kernel)
         if (!can_be_passed(r->e.ctx, kernel->parameters[i]))
             return;
     r->needs = (Needs){0};
-    r->rings = find_rings(&r->e.ctx->scratch, kernel);
+    r->rings = find_rings(r->e.ctx, &r->e.ctx->scratch, kernel);
     const char *cube = emit_core(r, kernel, CORE_CUBE), *vector = emit_core(r, kernel, CORE_VECTOR);
     const char *entry = name_kernel(&r->globals, SYMBOL_ENTRY, kernel->name);
     Signature signature = signature_of(r, kernel);

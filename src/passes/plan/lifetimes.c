@@ -325,8 +325,8 @@ Lifetimes collect_lifetimes(Planner *planner, const Op *function)
 {
     Collector collector = {.planner = planner, .whole = op_extent(&planner->order, function)};
     if (may_have_trait(planner->ctx, TRAIT_CROSS_CORE))
-        collector.rings =
-            find_rings(&planner->ctx->scratch, &(Kernel){.cube = function->regions->owner});
+        collector.rings = find_rings(planner->ctx, &planner->ctx->scratch,
+                                     &(Kernel){.cube = function->regions->owner});
     note_regions(&collector, function);
     finish(&collector);
     extend_operands_over_scales(&collector);

@@ -83,13 +83,17 @@ static void stage_transfer(Builder *at, Op *op, Use *use)
     }
 }
 
-bool split_for_c310(Context *ctx, Op *module)
+static bool split_compound_ops(Context *ctx, Op *module)
 {
     static bool (*const splitters[OP_COUNT])(Builder *, const Op *) = {
         [OP_COMM_PUT] = split_copy,   [OP_COMM_GET] = split_copy,    [OP_TPRINT] = split_print,
         [OP_MGATHER] = split_indexed, [OP_MSCATTER] = split_indexed,
     };
-    bool ok = true;
+    bool is_asked = false, ok = true;
+    for (OpKind kind = 0; kind < OP_COUNT; kind++)
+        is_asked |= splitters[kind] && may_contain(ctx, kind);
+    if (!is_asked)
+        return true;
     WALK_OPS_SAFE (op, module) {
         if (splitters[op->kind]) {
             Builder at = builder_before(ctx, op);
@@ -97,6 +101,12 @@ bool split_for_c310(Context *ctx, Op *module)
             op_erase(op);
         }
     }
+    return ok;
+}
+
+bool split_for_c310(Context *ctx, Op *module)
+{
+    bool ok = split_compound_ops(ctx, module);
     Ranges ranges = {.arena = &ctx->scratch};
     Placements placements = {.target = ctx->target, .ranges = &ranges};
     WALK_OPS (op, module) {
