@@ -177,8 +177,9 @@ bool op_contains(const Op *outer, const Op *op); /* also if they are the same */
 /* The SAFE forms let the body erase or move the current op, and skip ops that it adds directly
  * after that one. WALK_OPS_SAFE must not erase an op that has regions. */
 #define FOR_EACH_OP(op, region) for (Op *op = (region)->first; op; op = op_fetching_ahead(op->next))
-#define FOR_EACH_OP_SAFE(op, region) \
-    for (Op *op = (region)->first, *op##_next; op && (op##_next = op_fetching_ahead(op->next), true); op = op##_next)
+#define FOR_EACH_OP_SAFE(op, region)           \
+    for (Op *op = (region)->first, *op##_next; \
+         op && (op##_next = op_fetching_ahead(op->next), true); op = op##_next)
 #define WALK_OPS(op, root) for (Op *op = op_next_in(root, root); op; op = op_next_in(root, op))
 #define WALK_OPS_SAFE(op, root)                       \
     for (Op *op = op_next_in(root, root), *op##_next; \
