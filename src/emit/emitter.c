@@ -252,7 +252,8 @@ const char *c_type(Emitter *e, const Type *type)
     return type->kind == TYPE_SCALAR ? c_scalar_type(e, type->dtype) : e->backend->type(e, type);
 }
 
-void emit_trace(Emitter *e, const Op *op)
+/* Lets the next statement name the line of this op, unless the last one did. */
+static void trace(Emitter *e, const Op *op)
 {
     if (e->out.source_line)
         e->traced_line = 0; /* The op before wrote nothing. */
@@ -270,7 +271,7 @@ size_t emit_ops(Emitter *e, const Region *region)
     FOR_EACH_OP (op, region) {
         if (e->needed_ops[op->id] != e->round || op->kind == OP_CONSTANT)
             continue;
-        emit_trace(e, op);
+        trace(e, op);
         if (!e->backend->op(e, op) && !emit_scalar_op(e, op) && !emit_control_op(e, op) &&
             !emit_local_op(e, op))
             unsupported_at(e->ctx, op->location, "%s on this back end", op_name(op));

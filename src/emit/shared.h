@@ -13,9 +13,6 @@ bool emit_local_op(Emitter *e, const Op *op);
 size_t emit_ops(Emitter *e, const Region *region);
 void emit_unused(Emitter *e, size_t mark);
 
-/* Lets the next statement name the line of this op, unless the last one did. */
-void emit_trace(Emitter *e, const Op *op);
-
 Binding binding_of(const Emitter *e, const Value *value);
 
 /* An integer as signed or as unsigned, whatever its type says. */

@@ -68,9 +68,6 @@ Value *build_tile_offset(Builder *at, const Tile *tile, Value *row, Value *col);
 #define CONTROL_KEEP_INFINITY (UINT64_C(1) << 48)
 #define CONTROL_KEEP_NAN (UINT64_C(1) << 50)
 #define CONTROL_N_FIRST (UINT64_C(1) << 51)
-#define CONTROL_SATURATE_INTEGERS (UINT64_C(1) << 53)
-#define CONTROL_WRAP_CONVERSIONS (UINT64_C(1) << 59)
-#define CONTROL_GLOBAL_SATURATION (UINT64_C(1) << 60)
 
 /* Outside a scope: gives the bits of `mask` the values that they have in `bits`. Returns the
  * earlier state, to be restored by MACHINE(at, OP_SET_CTRL, NULL, earlier). */
