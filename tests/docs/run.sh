@@ -11,7 +11,8 @@
 #   ANY from=PATH  is a quotation: each line must stand in that file of the checkout
 #   sh elsewhere   is left alone: it needs root, a network or the vendor's tools
 #
-# `make` only proves that it knows its targets, since CI and tests/install run those.
+# `make` only proves that it knows its targets, since CI and tests/install run those. The files that
+# a page links to must exist.
 set -eu
 
 root=$PWD
@@ -91,6 +92,12 @@ expect() {
 }
 END
 
+broken_links() {
+    grep -o ']([^)#:]*[)#]' "$1" | sed 's/^](//; s/.$//' | while read -r link; do
+        [ -e "$(dirname "$1")/$link" ] || echo "$1 links to $link, which is not there"
+    done | grep .
+}
+
 failed=0
 for page; do
     rm -rf "$scratch/page"
@@ -98,7 +105,8 @@ for page; do
     cp -R "$root/examples" "$root/include" "$scratch/page"
     ln -s "$build/ptocc" "$build/libptocc.a" "$scratch/page/build"
     translate "$page" | cat "$scratch/prelude" - >"$scratch/script"
-    if ! (cd "$scratch/page" && root=$root PATH=$scratch/bin:$PATH sh -e ../script) 2>"$scratch/log" >/dev/null </dev/null; then
+    if broken_links "$page" >"$scratch/log" ||
+        ! (cd "$scratch/page" && root=$root PATH=$scratch/bin:$PATH sh -e ../script) 2>"$scratch/log" >/dev/null </dev/null; then
         tail -n 40 "$scratch/log"
         echo "FAIL $page"
         failed=$((failed + 1))
