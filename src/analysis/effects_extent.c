@@ -100,8 +100,8 @@ static Runs strided_runs(Dimension *dimensions, size_t rank, int64_t element)
         else if (d->stride >= runs.width)
             rows = greatest_divisor(d->stride, rows);
     }
-    return last ? (Runs){runs.width, runs.stride, last / runs.stride + 1}
-                : (Runs){runs.width, rows, 1};
+    return runs.stride ? (Runs){runs.width, runs.stride, last / runs.stride + 1}
+                       : (Runs){runs.width, rows, 1};
 }
 
 /* A load or a store goes by the valid region of its tile, which its view need not hold. */

@@ -120,6 +120,34 @@ static void partial_sync_is_kept_and_completed(void **state)
     }
 }
 
+/* The kernel, after flags that take the first ids of each pair of the vector core's pipes. */
+static const char *with_taken_ids(const char *kernel, int count)
+{
+    static const char *const pipes[] = {"S", "V", "MTE2", "MTE3"};
+    Text text = {.arena = support_arena()};
+    text_add(&text, arena_copy(text.arena, kernel, (size_t)(next_line(kernel) - kernel)));
+    for (size_t from = 0; from < COUNT_OF(pipes); from++)
+        for (size_t to = 0; to < COUNT_OF(pipes); to++)
+            for (int i = 0; from != to && i < 2 * count; i++)
+                text_format(&text, "pto.%s_flag[<PIPE_%s>, <PIPE_%s>, <EVENT_ID%d>]\n",
+                            i % 2 ? "wait" : "set", pipes[from], pipes[to], i / 2);
+    text_add(&text, next_line(kernel));
+    return text_string(&text);
+}
+
+static void one_free_id_is_enough(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        int taken = 4 + (int)seed % 3;
+        const char *text =
+            synchronised(with_taken_ids(pipe_program(seed, "k", false, 60), taken), "--sync=flags");
+        assert_succeeds(try_check(text, NULL), seed);
+        if (taken < 6)
+            assert_int_equal(count_occurrences(text, "PIPE_ALL"), 1);
+    }
+}
+
 static void runs_find_no_race(void **state)
 {
     (void)state;
@@ -243,6 +271,7 @@ int main(void)
         cmocka_unit_test(every_mode_is_proved_and_adds_nothing_twice),
         cmocka_unit_test(flags_keep_to_legal_ids_and_pairs),
         cmocka_unit_test(partial_sync_is_kept_and_completed),
+        cmocka_unit_test(one_free_id_is_enough),
         cmocka_unit_test(runs_find_no_race),
         cmocka_unit_test(no_removed_sync_escapes_the_proof),
         cmocka_unit_test(no_removed_flag_escapes_the_proof),

@@ -560,9 +560,12 @@ void close_level(Level *level)
         level->leaving.items[i].flag->token = level->leaving.items[i].token;
     for (Pipe from = PIPE_S; from < PIPE_COUNT; from++) {
         Stamp all = end->before.of[from];
-        for (Pipe to = PIPE_S; level->at_end[from] >> to; to++)
-            if (level->at_end[from] & PIPE_BIT(to))
-                wait_for(level, end, from, to, (Need){all, all, NO_STAMP});
+        FOR_EACH_PIPE (to, level->at_end[from]) {
+            /* This needs a flag that is down at the end of every trip. */
+            for (Flag **lane = level->lanes[from][to]; *lane; lane++)
+                (*lane)->bypassed = NULL;
+            wait_for(level, end, from, to, (Need){all, all, NO_STAMP});
+        }
     }
     for (Flag *flag = level->flags; flag; flag = flag->next) {
         if (!level->body->owner)

@@ -329,6 +329,8 @@ static void join(Walk *walk, const Node *node, const Clock *end, const State *ot
 /* An arm may hold its wait in a loop that does not run. */
 static void join_lanes(const Walk *walk, Lanes *lanes, const Lanes *other, const Lanes *entry)
 {
+    if (!memcmp(lanes, other, sizeof *lanes))
+        return;
     FOR_EACH_PIPE (to, walk->busy)
         FOR_EACH_PIPE (from, walk->busy)
             if (lanes->of[to][from] != other->of[to][from])
