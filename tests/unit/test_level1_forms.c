@@ -16,7 +16,7 @@ static const struct {
     {"l", "f16", 16, 64},         {"v", "f16", 1, 64},          {"r", "f16", 64, 64},
     {"ml", "f8E5M2", 16, 64},     {"mv", "f8E5M2", 1, 64},      {"mr", "f8E5M2", 64, 64},
     {"sl", "!pto.f8E8M0", 16, 2}, {"sv", "!pto.f8E8M0", 1, 2},  {"sr", "!pto.f8E8M0", 2, 64},
-    {"keys", "f32", 1, 256},      {"exponents", "ui8", 16, 32},
+    {"keys", "f32", 1, 256},      {"exponents", "ui8", 16, 32}, {"spare", "ui8", 16, 32},
 };
 
 #define OPEN "!pto.tile<...>"
@@ -50,7 +50,7 @@ static const struct {
     {OP_TLOAD, "%a_in", NULL},
     {OP_TPREFETCH, "%a_in", NULL},
     {OP_TSTORE, "%a, %a_in", ""},
-    {OP_TMOV_SCALES, "%exponents, %exponents", NULL},
+    {OP_TMOV_SCALES, "%exponents, %spare", NULL},
     {OP_TEXTRACT, "%a, 2, 8 : " OPEN ", index, index -> !pto.tile<4x16xf32>", NULL},
     {OP_TINSERT, "%row, 2, 0, %a", NULL},
     {OP_TFILLPAD, "%a" AS("vec, 8x72xf32, pad=1"), NULL},
