@@ -48,7 +48,8 @@ static inline Knowledge trips_later(Knowledge knowledge, const Block *body, Pipe
         bool is_whole = knowledge.deep & PIPE_BIT(pipe) || *stamp >= start + span;
         *stamp = is_whole || (trips == 1 && *stamp > start) ? *stamp - trips * span : NO_STAMP;
         knowledge.deep &= (PipeSet)~PIPE_BIT(pipe);
-        knowledge.deep |= is_whole && *stamp >= start - span ? PIPE_BIT(pipe) : 0;
+        if (is_whole && *stamp >= start - span)
+            knowledge.deep |= PIPE_BIT(pipe);
     }
     knowledge.cycle = trips == 1 ? knowledge.cycle : 0;
     return knowledge;

@@ -489,7 +489,8 @@ static void settle(Walk *walk, const Block *body)
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         walk->state.pipes[pipe] = (Knowledge){.done = body->first->before};
         walk->passed[pipe][trip_start(walk, pipe)] = walk->state.pipes[pipe];
-        walk->busy |= body_span(body, pipe) ? PIPE_BIT(pipe) : 0;
+        if (body_span(body, pipe))
+            walk->busy |= PIPE_BIT(pipe);
     }
     walk_block(walk, body);
     if (body->owner) {

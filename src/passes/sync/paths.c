@@ -75,7 +75,8 @@ static bool may_be_on(const LoopFacts *loop, Trips trips)
 {
     bool has_phase = trips.standing.before >> MANY && trips.phases;
     for (int count = 0; count < MANY && !has_phase; count++)
-        has_phase = trips.standing.before >> count & trips.phases >> count % loop->period & 1;
+        has_phase =
+            (trips.standing.before >> count & 1) && (trips.phases >> count % loop->period & 1);
     return has_phase && trips.standing.after;
 }
 
@@ -391,7 +392,9 @@ static bool assume_within(const Paths *paths, Path *path, const Block *block)
 
 void follow_paths(Paths *paths, Traveller *traveller, const Node *start, Phases phases)
 {
-    Path path = {.gains.held = start->kind == NODE_WORK ? PIPE_BIT(start->pipe) : 0};
+    Path path = {0};
+    if (start->kind == NODE_WORK)
+        path.gains.held = PIPE_BIT(start->pipe);
     traveller->has_stopped = false;
     if (!assume_within(paths, &path, start->block) || !assume_phases(paths, &path, phases))
         return;

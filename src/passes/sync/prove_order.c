@@ -63,7 +63,10 @@ static void note_rival(Lookup *lookup, const Node *work, const Footprint *found)
 static RivalSearch find_rivals(const Proof *proof, PipeSet pipes, uint32_t from, uint32_t to)
 {
     const Target *target = proof->outline->effects->ctx->target;
-    pipes &= proof->outline->busy & (PipeSet) ~(target->self_ordered & PIPE_BIT(proof->work->pipe));
+    PipeSet own = PIPE_BIT(proof->work->pipe);
+    pipes &= proof->outline->busy;
+    if (target->self_ordered & own)
+        pipes &= (PipeSet)~own;
     RivalSearch search = {.proof = proof};
     FOR_EACH_PIPE (pipe, pipes) {
         search.lookup = (Lookup){proof->footprint, pipe, from, to, 0, note_rival};
