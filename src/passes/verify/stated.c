@@ -271,11 +271,11 @@ static bool check_repacking(Verifier *v, const Op *op, OpPart a, OpPart dst)
            check_holds_groups(v, dst, exponents);
 }
 
-/* A window's offsets follow its parent's pitch, so only a whole tile bounds them. */
+/* A window's offsets follow its parent's pitch, so only a whole tile or a value bounds them. */
 static bool check_element_access(Verifier *v, const Op *op, OpPart tile)
 {
     const Op *maker = tile.value->definer;
-    bool is_whole = maker && maker->kind == OP_ALLOC_TILE;
+    bool is_whole = tile.type->kind == TYPE_TILE || (maker && maker->kind == OP_ALLOC_TILE);
     int64_t last = is_whole ? tile_bytes(tile.type) / dtype_bytes(tile.type->dtype) - 1 : INT64_MAX;
     return check_constant_range(v, part_of(op, ROLE_OFFSET), 0, last) &&
            (op->kind == OP_TSETVAL || check_same_dtype(v, part_of_result(op, 0), tile));
