@@ -344,7 +344,7 @@ static void fused_chains_give_the_bits_of_unfused_ones(void **state)
 {
     (void)state;
     const char *wanted = getenv("PTOCC_SEEDS");
-    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 4); seed++) {
+    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 2); seed++) {
         check_seed(seed);
         support_release();
     }

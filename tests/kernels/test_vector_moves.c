@@ -4,8 +4,7 @@
 static void add_layout_changes(Suite *t, DType dtype)
 {
     static const Layout layouts[] = {LAYOUT_ND, LAYOUT_DN, LAYOUT_NZ};
-    FOR_EACH(i, layouts)
-    {
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         for (int back = 0; back < 2; back++) {
             TileShape shape = {dtype, 32, 64,
                                .valid_cols = random_chance(&t->random, 50) ? 64 : 37};
@@ -58,8 +57,7 @@ static void moves_within_vec_memory(void **state)
 {
     (void)state;
     Suite t = new_suite();
-    FOR_EACH(i, widths)
-    {
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
         add_window_moves(&t, widths[i]);
         add_window_moves(&t, widths[i]);
         if (widths[i] != DTYPE_I64) {
@@ -67,8 +65,7 @@ static void moves_within_vec_memory(void **state)
             add_boxed_windows(&t, widths[i]);
         }
     }
-    FOR_EACH(i, numbers)
-    {
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         TileShape shape = some_shape(&t, numbers[i]);
         Tile a = whole_tile(&t, shape, modest);
         TileShape padded = {shape.dtype, shape.rows, shape.cols,
@@ -185,8 +182,7 @@ static void gathers_and_scatters(void **state)
     (void)state;
     static const DType counted[] = {DTYPE_UI16, DTYPE_UI32, DTYPE_F16, DTYPE_F32};
     Suite t = new_suite();
-    FOR_EACH(i, widths)
-    {
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
         add_pattern_cases(&t, widths[i]);
         add_index_cases(&t, widths[i]);
         add_counting_cases(&t, counted[i]);
@@ -234,8 +230,7 @@ static void generators_and_sorts(void **state)
 {
     (void)state;
     Suite t = new_suite();
-    FOR_EACH(i, numbers)
-    {
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         TileShape shape = some_shape(&t, numbers[i]);
         const char *first = add_scalar(&t.k, shape.dtype, 77);
         add_case(&t, "texpands", first, some_tile(&t, shape, any_bits), NULL, 0);
@@ -281,8 +276,8 @@ static void add_mx_case(Suite *t, DType dtype, bool is_fp4, bool along_rows, boo
                   "quantScaleAlg = #pto<quant_scale_alg %s>",
                   is_fp4 ? "MXFP4_E2M1" : "MXFP8", along_rows, fits ? "nv" : "ocp"),
              0);
-    FOR_EACH(i, outs)
-    expect_tile(t, "what a group shares", outs[i], 0);
+    for (size_t i = 0; i < COUNT_OF(outs); i++)
+        expect_tile(t, "what a group shares", outs[i], 0);
 }
 
 static void quantisation(void **state)

@@ -22,6 +22,11 @@ Suite new_suite(void)
     return (Suite){.k = arena_kernel(), .random = {seed ? strtoull(seed, NULL, 10) : 1}};
 }
 
+bool is_drawn(Suite *t, int period)
+{
+    return t->draws++ % period == 0 || getenv("PTOCC_SEED");
+}
+
 static uint64_t random_element(Suite *t, DType dtype, Fill fill)
 {
     static const double specials[] = {0.0, -0.0, 1, -1, 2.5, -3.5, INFINITY, -INFINITY, NAN};

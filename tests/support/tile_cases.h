@@ -26,6 +26,7 @@ typedef struct {
     ArenaKernel k;
     Random random;
     int address; /* the next that is free in this case */
+    int draws;
     ARRAY(Expectation) expectations;
 } Suite;
 
@@ -37,11 +38,13 @@ typedef struct {
 
 #define TEXT(...) arena_format(support_arena(), __VA_ARGS__)
 #define PICK(t, array) (array)[random_between(&(t)->random, 0, COUNT_OF(array) - 1)]
-#define FOR_EACH(item, array) for (size_t item = 0; item < COUNT_OF(array); item++)
 
 /* PTOCC_SEED varies the shapes and the numbers. */
 Suite new_suite(void);
 void run_suite(Suite *t);
+
+/* True for one case in `period`, as the host compiler is slow; with PTOCC_SEED, for all. */
+bool is_drawn(Suite *t, int period);
 
 Tile whole_tile(Suite *t, TileShape shape, Fill fill);
 Tile some_tile(Suite *t, TileShape shape, Fill fill); /* or a window at any element of one */
