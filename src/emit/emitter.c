@@ -71,7 +71,7 @@ static void need_op(Emitter *e, const Op *op, ValueArray *work)
             if (!is_passed && !(e->backend->ignores && e->backend->ignores(e, use)))
                 need_value(e, use->value, work);
         }
-        if (op->kind == OP_WHILE)
+        if (op->regions && op->kind == OP_WHILE)
             need_value(e, op_get(op->regions->last, ROLE_CONDITION), work);
     }
 }
