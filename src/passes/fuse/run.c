@@ -172,13 +172,14 @@ void await_transfers(Run *run, const Member *member)
             run->awaited[pipe] = member->awaits[pipe];
 }
 
-/* Steps are too large to keep for the whole function. */
 void complete_run(Run *run)
 {
     ARRAY_RESERVE(run->traffic->arena, &run->steps, run->members.count);
     for (size_t i = 0; i < run->members.count; i++) {
         Member *member = &run->members.items[i];
-        if (describe_step(run->traffic->placements, member->visit->op, &run->steps.items[i]))
+        member->step = member->visit->step;
+        if (!member->step &&
+            describe_step(run->traffic->placements, member->visit->op, &run->steps.items[i]))
             member->step = &run->steps.items[i];
     }
     find_waiting_transfers(run);

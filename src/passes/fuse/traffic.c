@@ -30,6 +30,11 @@ static void describe_step_visit(Traffic *traffic, const Step *step, Visit *visit
     for (int i = 0; i < step->input_count; i++)
         touches[i] = (Touch){step->inputs[i].spot, ACCESS_READ};
     touches[step->input_count] = (Touch){step->output.spot, ACCESS_WRITE};
+    if (ARRAY_LAST(&traffic->visits).fits_scope) {
+        Step *kept = NEW(traffic->arena, Step);
+        *kept = *step;
+        visit->step = kept;
+    }
     visit->touches = touches;
     visit->touch_count = (uint32_t)step->input_count + 1;
     if (!step->boxed && step->output.kind == PORT_ELEMENTS && !step->lengths[AXIS_ROW].tile &&

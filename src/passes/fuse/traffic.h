@@ -12,7 +12,8 @@ typedef struct {
 
 /* An op that touches vec memory, one that nothing may cross, or a region of such an op. */
 typedef struct {
-    Op *op; /* NULL for a region */
+    Op *op;           /* NULL for a region */
+    const Step *step; /* being large, it is kept only directly after another vector op */
     bool fits_scope, is_boundary;
     Pipe pipe;            /* if it touches anything */
     uint32_t parent, end; /* those inside it are the ones after it, up to `end` */
