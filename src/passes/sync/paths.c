@@ -277,7 +277,7 @@ static void count_trip(const Paths *paths, Path *path, const Node *loop)
     if (!counted || !node_contains(loop, paths->start) ||
         (path->carrier && !node_contains(loop, path->carrier)))
         return;
-    path->distance = path->carrier == loop && moves_with(counted, loop->op)
+    path->distance = path->carrier && path->carrier == loop && moves_with(counted, loop->op)
                          ? (int)min_of(path->distance + 1, MOST_COUNTED_TRIPS)
                          : 1;
     path->carrier = loop;
