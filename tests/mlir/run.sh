@@ -30,6 +30,8 @@ survives() {
 passed=0
 failed=0
 for file; do
+    # What only a back end refuses still has IR, which need not be legal.
+    ! grep -qs '^exit 1' "${file%.pto}.err" || continue
     "$ptocc" --emit=mlir "$file" >"$scratch/ours.mlir" 2>/dev/null || continue
     if survives 2>"$scratch/messages"; then
         passed=$((passed + 1))
