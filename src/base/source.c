@@ -13,8 +13,9 @@ Source source_from(const char *name, const char *text, size_t length)
 static void index_lines(Source *source, Arena *arena)
 {
     const char *end = source->text + source->length;
+    char line_end = memchr(source->text, '\n', source->length) ? '\n' : '\r';
     ARRAY_PUSH(arena, &source->line_starts, 0);
-    for (const char *at = source->text; (at = memchr(at, '\n', (size_t)(end - at))) != NULL;)
+    for (const char *at = source->text; (at = memchr(at, line_end, (size_t)(end - at))) != NULL;)
         ARRAY_PUSH(arena, &source->line_starts, (Location)(++at - source->text));
 }
 

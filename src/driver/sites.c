@@ -146,7 +146,8 @@ static void add_places(SiteCatalogue *catalogue, Placements *placements, const U
     Places places = places_of(placements, handle);
     if (places.unknown)
         places = (Places){.items = &anywhere, .count = 1};
-    for (const Place *place = places.items; place < places.items + places.count; place++) {
+    for (size_t at = 0; at < places.count; at++) {
+        const Place *place = &places.items[at];
         Range root = range_exactly(0);
         if (place->root && !root_address(placements->ranges, place->root, &root))
             root = anywhere.offset;

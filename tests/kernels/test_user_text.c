@@ -26,6 +26,7 @@ static void each_example_compiles_alike_however_it_is_saved(void **state)
         const char *const forms[] = {
             FORMAT("\xEF\xBB\xBF%s", text),
             replaced(text, "\n", "\r\n"),
+            replaced(text, "\n", "\r"),
             replaced(text, " ", "\t"),
             replaced(text, "\n", " \t\n"),
             FORMAT("%.*s", (int)strlen(text) - 1, text),

@@ -55,7 +55,8 @@ static bool suits_dma(Placements *placements, const Value *tile, bool is_loaded)
     Axis along = tile_pitch_axis(type);
     bool has_lines = type->dims[other_axis(along)] > 1;
     Places places = places_of(placements, tile);
-    for (const Place *place = places.items; place < places.items + places.count; place++) {
+    for (size_t i = 0; i < places.count; i++) {
+        const Place *place = &places.items[i];
         bool is_window = place->pitch != type->dims[along];
         if ((place->root && !range_is_multiple(place->offset, BLOCK_BYTES)) ||
             (is_loaded && is_window && type->dims[along] * bytes % BLOCK_BYTES) ||
