@@ -87,6 +87,8 @@ static bool has_effect(const Op *op)
 static void need_origin(Emitter *e, const Value *value, ValueArray *work)
 {
     const Op *origin = owner_of(value);
+    if (origin->kind == OP_CONSTANT)
+        return;
     if (origin->kind != OP_FUNC && !op_runs_on(origin, e->cores)) {
         const char *core = e->cores == CORE_CUBE ? "cube" : "vector";
         error_at(e->ctx, origin->location, "the %s core needs %s, but cannot run this %s", core,
@@ -108,7 +110,7 @@ void emit_begin_function(Emitter *e, const Op *function, Cores cores)
     e->traced_line = 0;
     ValueArray work = {0};
     for (const Op *op = op_next_in(function, function); op;) {
-        bool runs = op_runs_on(op, cores);
+        bool runs = op_has(op, TRAIT_PURE | TRAIT_TERMINATOR) || op_runs_on(op, cores);
         if (runs && has_effect(op))
             need_op(e, op, &work);
         while (work.count)

@@ -246,6 +246,9 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     if (!trips)
         return false;
     const Value *index = loop->regions->arguments[0];
+    int64_t count;
+    if (lower == 0 && step == 1 && constant_integer(op_get(loop, ROLE_UPPER), &count) && count > 1)
+        assume_range(&e->ranges, index, range_between(0, count - 1)); /* spares deriving it */
     size_t names = e->names.in_use.count;
     const char *counter = name_fresh(&e->names, index->name ? index->name : "i");
     const char *value = counter;
