@@ -38,7 +38,7 @@ static Cores core_of(const Op *op, const Op *opening, Cores function)
     return op_enclosing(op, OP_SECTION_VECTOR) ? CORE_VECTOR : function;
 }
 
-static void open_end(Context *ctx, Op *opening, Cores core, int64_t id)
+static bool open_end(Context *ctx, Op *opening, Cores core, int64_t id, OpArray *opened)
 {
     bool to_vector = op_integer(opening, ATTR_DIRECTIONS) & 1 << TO_VECTOR;
     Value *global = op_get(opening, ROLE_GM_BUFFER);
@@ -53,6 +53,15 @@ static void open_end(Context *ctx, Op *opening, Cores core, int64_t id)
         if (attribute->key != ATTR_OTHER)
             op_set_attribute(ctx, end, *attribute);
     op_set_integer(ctx, end, ATTR_ID, id);
+    for (size_t i = 0; i < opened->count; i++) {
+        const Op *other = opened->items[i];
+        if (other->kind == end->kind && op_integer(other, ATTR_ID) == id) {
+            error_at(ctx, end->location, "this pipe needs a flag_base of its own");
+            return note_at(ctx, other->location, "this one has the same signals");
+        }
+    }
+    ARRAY_PUSH(&ctx->scratch, opened, end);
+    return true;
 }
 
 static void replace_user(Context *ctx, Op *op, Cores core, int64_t id)
@@ -72,7 +81,7 @@ static void replace_user(Context *ctx, Op *op, Cores core, int64_t id)
         op_erase(op);
 }
 
-static bool replace_pipe(Context *ctx, Op *opening, Cores function, int64_t id)
+static bool replace_pipe(Context *ctx, Op *opening, Cores function, int64_t id, OpArray *opened)
 {
     const Value *local = op_get(opening, ROLE_LOCAL_BUFFER);
     if (local && local->type->kind != TYPE_SCALAR)
@@ -92,15 +101,15 @@ static bool replace_pipe(Context *ctx, Op *opening, Cores function, int64_t id)
         replace_user(ctx, user, core, id);
     }
     for (Cores core = CORE_CUBE; core < CORE_BOTH; core++)
-        if (ends & core)
-            open_end(ctx, opening, core, id);
+        if (ends & core && !open_end(ctx, opening, core, id, opened))
+            return false;
     op_erase(opening);
     return true;
 }
 
 bool replace_pipe_handles(Context *ctx, Op *function)
 {
-    OpArray openings = {0};
+    OpArray openings = {0}, opened = {0};
     int64_t free_id = 0;
     WALK_OPS (op, function) {
         if (opens_pipe(op) && op->result_count)
@@ -116,7 +125,7 @@ bool replace_pipe_handles(Context *ctx, Op *function)
         Op *opening = openings.items[i];
         int64_t id = op_attribute(opening, ATTR_FLAG_BASE) ? op_integer(opening, ATTR_FLAG_BASE)
                                                            : 2 * (int64_t)i;
-        if (!replace_pipe(ctx, opening, cores, free_id + id))
+        if (!replace_pipe(ctx, opening, cores, free_id + id, &opened))
             return false;
     }
     return true;
