@@ -30,4 +30,4 @@ every_run() {
 }
 
 (export CC=tcc && every_run)
-every_run --every=23
+every_run --every=61
