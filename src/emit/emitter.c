@@ -132,31 +132,28 @@ const char *emit_name(Emitter *e, const Value *value)
     return name;
 }
 
-static const char *space_after(const char *type)
+static const char *declaration_of(Emitter *e, const Value *value)
 {
-    return type[strlen(type) - 1] == '*' ? "" : " ";
+    const char *type = c_type(e, value->type);
+    return c_declaration(&e->ctx->scratch, type, emit_name(e, value));
 }
 
 const char *emit_declare(Emitter *e, const Value *value)
 {
-    if (!variable_of(e, value)->text) {
-        const char *type = c_type(e, value->type);
-        WRITE(&e->out, type, space_after(type), emit_name(e, value), ";");
-    }
+    if (!variable_of(e, value)->text)
+        WRITE(&e->out, declaration_of(e, value), ";");
     return c_target(e, value);
 }
 
 void emit_define_as(Emitter *e, const Value *value, const char *expression)
 {
     const Variable *variable = variable_of(e, value);
-    if (!variable->is_needed) {
+    if (!variable->is_needed)
         WRITE(&e->out, "(void)(", expression, ");");
-    } else if (variable->text) {
+    else if (variable->text)
         WRITE(&e->out, variable->text, " = ", expression, ";");
-    } else {
-        const char *type = c_type(e, value->type);
-        WRITE(&e->out, type, space_after(type), emit_name(e, value), " = ", expression, ";");
-    }
+    else
+        WRITE(&e->out, declaration_of(e, value), " = ", expression, ";");
 }
 
 void emit_define(Emitter *e, const Value *value, const char *format, ...)
@@ -187,7 +184,7 @@ static bool can_stand_in(const Emitter *e, const Value *value, size_t length, Bi
 
 void emit_expression(Emitter *e, const Value *value, const char *expression, Binding binding)
 {
-    bool has_name = value->name && (*value->name < '0' || *value->name > '9');
+    bool has_name = value->name && !is_digit(*value->name);
     if (has_name || !can_stand_in(e, value, strlen(expression), binding)) {
         emit_define_as(e, value, expression);
         return;
