@@ -1,6 +1,6 @@
 .PHONY: test-docs
 
-PAGES ?= $(wildcard README.md docs/*.md)
+PAGES ?= $(wildcard README.md docs/*.md docs/*/*.md docs/*.1)
 
 test-docs: $(PTOCC) $(LIBRARY) ## run the commands of all pages, or of PAGES=FILES
 	@sh tests/docs/run.sh $(BUILD) $(PAGES)

@@ -1,18 +1,18 @@
 #!/bin/sh
-# usage: run.sh BUILD PAGE.md...
+# usage: run.sh BUILD PAGE...
 #
-# Runs the commands of each page, in order, in a scratch folder that has ptocc on its PATH and looks
-# like the checkout. What follows the opening of a code block says what is done with it:
+# Runs the commands of each page, in order, in a copy of the checkout and its build, which is also
+# their HOME. What follows the opening of a code block says what is done with it:
 #
 #   sh             must succeed
 #   console        `$ COMMAND` must print the lines below it, of which `...` stands for any number;
 #                  it must fail if one of them is an error of ptocc's, and else succeed
 #   ANY file=NAME  is saved under that name
 #   ANY from=PATH  is a quotation: each line must stand in that file of the checkout
-#   sh elsewhere   is left alone: it needs root, a network or the vendor's tools
+#   sh vendor      is left alone: it needs the vendor's compiler, and the page says so
 #
-# `make` only proves that it knows its targets, since CI and tests/install run those. The files that
-# a page links to must exist.
+# bin/ has what the commands find as `make` and `sudo`. The files that a page links to must exist.
+# Of the man page, the examples are run, with those of `ptocc --help`.
 set -eu
 
 root=$PWD
@@ -20,12 +20,6 @@ build=$(cd "$1" && pwd)
 shift
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-
-mkdir "$scratch/bin"
-ln -s "$build/ptocc" "$scratch/bin/ptocc"
-printf '#!/bin/sh\nMAKEFLAGS= exec "%s" -n -C "%s" "$@" >/dev/null\n' "$(command -v make)" "$root" \
-    >"$scratch/bin/make"
-chmod +x "$scratch/bin/make"
 
 # Prints a script for the page.
 translate() {
@@ -56,6 +50,12 @@ translate() {
     /^\$ / { finish(); command = substr($0, 3); line = NR; next }
     command ~ /\\$/ { command = command "\n" $0; next }
     { expected = expected $0 "\n" }' "$1"
+}
+
+translate_examples() {
+    echo 'cp examples/softmax.pto . && ptocc run softmax.pto --save=x=x.npy'
+    sed -n '/^\.nf/,/^\.fi/ { s/\\-/-/g; /^ptocc /p; }' "$1"
+    "$build/ptocc" --help | sed -n 's/^  ptocc /ptocc /p'
 }
 
 cat >"$scratch/prelude" <<'END'
@@ -98,15 +98,32 @@ broken_links() {
     done | grep .
 }
 
-failed=0
-for page; do
+# Files keep their times, so that `make` finds the build up to date.
+copy_checkout() {
     rm -rf "$scratch/page"
     mkdir -p "$scratch/page/build"
-    cp -R "$root/examples" "$root/include" "$scratch/page"
+    cp -Rp examples include "$scratch/page"
     ln -s "$build/ptocc" "$build/libptocc.a" "$scratch/page/build"
-    translate "$page" | cat "$scratch/prelude" - >"$scratch/script"
-    if broken_links "$page" >"$scratch/log" ||
-        ! (cd "$scratch/page" && root=$root PATH=$scratch/bin:$PATH sh -e ../script) 2>"$scratch/log" >/dev/null </dev/null; then
+    if grep -q '^make ' "$scratch/script"; then
+        cp -Rp Makefile README.md docs src tests "$scratch/page"
+        (cd "$build" && cp -Rp embed generated src libptocc.o "$scratch/page/build")
+    fi
+}
+
+run_page() (
+    case $1 in
+    *.1) translate_examples "$1" ;;
+    *) translate "$1" ;;
+    esac | cat "$scratch/prelude" - >"$scratch/script"
+    copy_checkout
+    cd "$scratch/page"
+    real_make=$(command -v make) root=$root HOME=$PWD PATH=$root/tests/docs/bin:$PWD/build:$PATH \
+        sh -e ../script >/dev/null </dev/null
+)
+
+failed=0
+for page; do
+    if broken_links "$page" >"$scratch/log" || ! run_page "$page" 2>"$scratch/log"; then
         tail -n 40 "$scratch/log"
         echo "FAIL $page"
         failed=$((failed + 1))

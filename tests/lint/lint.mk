@@ -2,6 +2,7 @@
 
 ALL_C_FILES := $(sort $(shell find $(wildcard include src tests examples docs) -name '*.[ch]'))
 SANITIZERS  := -fsanitize=address,undefined -fno-sanitize-recover=all
+TESTS       ?= test
 
 .PHONY: format check-format check-tidy check-warnings check-layers check-diagnostics sanitize coverage
 
@@ -9,7 +10,7 @@ format: ## lay out all C files
 	clang-format -i $(ALL_C_FILES)
 
 check-format:
-	@clang-format --dry-run -Werror $(ALL_C_FILES)
+	@clang-format --dry-run -Werror $(ALL_C_FILES) || { echo 'run make format'; false; }
 
 # A header is checked through the files that include it.
 check-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(ALL_C_FILES))) ## clang-tidy on all code
@@ -32,9 +33,9 @@ check-diagnostics: ## each error and warning has a golden test
 
 test: check-layers check-diagnostics
 
-sanitize: ## all tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' STATIC= test
+sanitize: ## all tests, or TESTS=TARGETS, under AddressSanitizer and UndefinedBehaviorSanitizer
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' STATIC= $(TESTS)
 
-coverage: ## the share of the library's lines that the tests run; needs gcov
-	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage' STATIC= test
+coverage: ## the share of the library's lines that all tests, or TESTS, run; needs gcov
+	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage' STATIC= $(TESTS)
 	@sh tests/lint/coverage.sh $(LIBRARY_SOURCES:%.c=$(BUILD)/coverage/%.o)
