@@ -1,16 +1,16 @@
-/* Copies docs/ops.md from stdin to stdout, with its tables made afresh from the op table.
+/* usage: op_tables PAGE... <PAGE
  *
- * A table follows its mark: `<!-- routes -->`, `<!-- attributes -->`, or `<!-- from NAME -->` for
- * the ops from NAME up to the next one that has a mark. So a new op needs no change to the page. */
+ * Copies one page of docs/ops, with its tables made afresh from the op table. A table follows its
+ * mark: `<!-- routes -->`, `<!-- attributes -->`, or `<!-- from NAME -->` for the ops from NAME up
+ * to the next one that has a mark in any of the pages. So a new op needs no change to them. */
 #include <stdio.h>
 #include <string.h>
 
 #include "ir/query.h"
 #include "syntax/format.h"
 
-enum { MOST_LINES = 4096, LINE_SIZE = 1024 };
+enum { LINE_SIZE = 1024 };
 
-static char lines[MOST_LINES][LINE_SIZE];
 static bool starts_table[OP_COUNT];
 
 static Heap heap;
@@ -190,11 +190,14 @@ static const char *pipe_text(const OpInfo *row)
     return row->traits & TRAIT_SYNC ? "" : short_pipe_name(row->pipe);
 }
 
-static const char *attributes_text(const OpInfo *row)
+static const char *attributes_text(const OpInfo *row, const char *form)
 {
     Text list = {.arena = &arena};
-    for (const AttributeKey *key = row->attributes; key && *key != ATTR_OTHER; key++)
-        add_item(&list, " ", arena_format(&arena, "`%s`", attribute_info(*key)->name));
+    for (const AttributeKey *key = row->attributes; key && *key != ATTR_OTHER; key++) {
+        const char *name = attribute_info(*key)->name;
+        if (!strstr(form, arena_format(&arena, "<%s>", name)))
+            add_item(&list, " ", arena_format(&arena, "`%s`", name));
+    }
     return text_string(&list);
 }
 
@@ -239,9 +242,9 @@ static void list_ops(Table *table, OpKind kind)
     add_row(table, (Row){{"Op", "Form", "Types", "Pipe", "Attributes", "Meaning"}});
     do {
         const OpInfo *row = &op_table[kind];
-        add_row(table,
-                (Row){{arena_format(&arena, "`%s`", row->name), form_text(kind), types_text(row),
-                       pipe_text(row), attributes_text(row), escaped(row->meaning)}});
+        const char *form = form_text(kind);
+        add_row(table, (Row){{arena_format(&arena, "`%s`", row->name), form, types_text(row),
+                              pipe_text(row), attributes_text(row, form), escaped(row->meaning)}});
     } while (++kind < OP_COUNT && !starts_table[kind]);
 }
 
@@ -324,22 +327,39 @@ static bool print_marked_table(const char *mark)
     return table.count;
 }
 
-int main(void)
+static bool is_mark(const char *line)
 {
-    size_t count = 0;
-    for (; count < MOST_LINES && fgets(lines[count], LINE_SIZE, stdin); count++)
-        if (*lines[count] == '<' && marked_op(lines[count]) != OP_COUNT)
-            starts_table[marked_op(lines[count])] = true;
-    for (size_t i = 0; i < count; i++) {
-        fputs(lines[i], stdout);
-        if (strncmp(lines[i], "<!--", strlen("<!--")) != 0)
+    return strncmp(line, "<!--", strlen("<!--")) == 0;
+}
+
+static bool find_marks(const char *path)
+{
+    FILE *page = fopen(path, "r");
+    if (!page) {
+        perror(path);
+        return false;
+    }
+    for (char line[LINE_SIZE]; fgets(line, sizeof line, page);)
+        if (is_mark(line) && marked_op(line) != OP_COUNT)
+            starts_table[marked_op(line)] = true;
+    return fclose(page) == 0;
+}
+
+int main(int count, char **paths)
+{
+    for (int i = 1; i < count; i++)
+        if (!find_marks(paths[i]))
+            return 1;
+    bool is_in_old_table = false;
+    for (char line[LINE_SIZE]; fgets(line, sizeof line, stdin);) {
+        if (is_in_old_table && *line == '|')
             continue;
-        if (!print_marked_table(lines[i])) {
-            fprintf(stderr, "line %zu: there is no table for %s", i + 1, lines[i]);
+        fputs(line, stdout);
+        is_in_old_table = is_mark(line);
+        if (is_mark(line) && !print_marked_table(line)) {
+            fprintf(stderr, "there is no table for %s", line);
             return 1;
         }
-        while (i + 1 < count && *lines[i + 1] == '|')
-            i++;
     }
-    return !feof(stdin) || fflush(stdout);
+    return fflush(stdout) != 0;
 }
