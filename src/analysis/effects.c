@@ -17,6 +17,8 @@ void effects_init(Effects *effects, Context *ctx, Arena *arena)
 {
     *effects = (Effects){.ctx = ctx, .arena = arena, .ranges.arena = arena, .tiles.arena = arena};
     effects->placements = (Placements){.target = ctx->target, .ranges = &effects->ranges};
+    ARRAY_RESERVE(arena, &effects->ranges.facts, ctx->value_count);
+    ARRAY_RESERVE(arena, &effects->placements.facts, ctx->value_count);
 }
 
 bool op_is_vector_group(const Op *op)
@@ -119,33 +121,30 @@ static void add_slots(Effects *effects, Footprint footprint, const Cycle *starts
 /* Where runs start: a range, and the exact sum while there is one. */
 typedef struct {
     Range range;
-    const Affine *sum;
+    bool has_sum;
+    Affine sum;
 } Start;
 
-static void advance(Effects *effects, Start *start, const Value *steps, int64_t bytes)
+static void advance(Ranges *ranges, Start *start, const Value *steps, int64_t bytes)
 {
-    Ranges *ranges = &effects->ranges;
     start->range =
         range_add(start->range, range_multiply(range_of(ranges, steps), range_exactly(bytes)));
-    if (!start->sum || range_is_exact(start->range))
-        return;
-    Affine *sum = NEW(effects->arena, Affine);
-    *sum = *start->sum;
-    start->sum = affine_add(sum, affine_of(ranges, steps), bytes) ? sum : NULL;
+    start->has_sum = start->has_sum && affine_add_value(ranges, &start->sum, steps, bytes);
 }
 
-static void add_runs(Effects *effects, Footprint footprint, Start start)
+static void add_runs(Effects *effects, Footprint footprint, const Start *start)
 {
     Cycle starts;
-    if (start.sum && !range_is_exact(start.range) && footprint.space != SPACE_GM &&
-        affine_cycle(&effects->ranges, start.sum, &starts)) {
+    if (range_is_one_number(start->range)) {
+        set_fixed(&footprint, start->range.low);
+    } else if (start->has_sum && footprint.space != SPACE_GM &&
+               affine_cycle(&effects->ranges, &start->sum, &starts)) {
         add_slots(effects, footprint, &starts);
         return;
+    } else {
+        footprint.offset = start->has_sum ? keep_affine(&effects->ranges, start->sum) : NULL;
+        set_bounds(&footprint, start->range);
     }
-    footprint.offset = start.sum;
-    set_bounds(&footprint, start.range);
-    if (range_is_exact(start.range) && range_is_bounded(start.range))
-        set_fixed(&footprint, start.range.low);
     add(effects, footprint);
 }
 
@@ -185,16 +184,17 @@ static void add_place(Effects *effects, Footprint footprint, const Use *use, con
         add(effects, open_ended(effects, footprint, place));
         return;
     }
-    Start start = {place->offset, place->affine};
+    Start start = {.range = place->offset};
+    start.has_sum = place_sum(place, &start.sum);
     if (address)
-        advance(effects, &start, address, 1);
+        advance(&effects->ranges, &start, address, 1);
     /* A handle that control flow passes on may have been given its address on an earlier trip. */
     if (address && use->value != place->root &&
         !range_is_exact(range_of(&effects->ranges, address)))
-        start.sum = NULL;
+        start.has_sum = false;
     if (reach.index)
-        advance(effects, &start, reach.index, dtype_bytes(use->value->type->dtype));
-    add_runs(effects, footprint, start);
+        advance(&effects->ranges, &start, reach.index, dtype_bytes(use->value->type->dtype));
+    add_runs(effects, footprint, &start);
 }
 
 static void add_handle(Effects *effects, Footprint footprint, const Use *use, const Value *handle)

@@ -40,23 +40,15 @@ static bool is_infinite(int64_t bound)
 /* Moves finite bounds inward to the nearest members. */
 static Range congruent(int64_t low, int64_t high, int64_t modulus, int64_t remainder)
 {
+    if (modulus == 1)
+        return range_between(low, high);
     Range range = {low, high, modulus, residue(remainder, modulus)};
-    if (modulus > 1 && !is_infinite(low))
+    if (!is_infinite(low))
         checked_add(low, residue(range.remainder - low % modulus, modulus), &range.low);
-    if (modulus > 1 && !is_infinite(high))
+    if (!is_infinite(high))
         checked_add(high, -residue(high % modulus - range.remainder, modulus), &range.high);
     return range.low < range.high ? range
                                   : range_exactly(range.low == range.high ? range.low : low);
-}
-
-Range range_exactly(int64_t value)
-{
-    return (Range){value, value, 0, value};
-}
-
-Range range_between(int64_t low, int64_t high)
-{
-    return low < high ? (Range){low, high, 1, 0} : range_exactly(low);
 }
 
 static int64_t add_bounds(int64_t a, int64_t b, int64_t infinity)
@@ -93,6 +85,10 @@ static uint64_t product_divisor(int64_t x, int64_t y)
 
 Range range_multiply(Range a, Range b)
 {
+    int64_t product;
+    if (range_is_one_number(a) && range_is_one_number(b) &&
+        checked_multiply(a.low, b.low, &product) && !is_infinite(product))
+        return range_exactly(product);
     int64_t corners[] = {multiply_bounds(a.low, b.low), multiply_bounds(a.low, b.high),
                          multiply_bounds(a.high, b.low), multiply_bounds(a.high, b.high)};
     int64_t low = min_of(min_of(corners[0], corners[1]), min_of(corners[2], corners[3]));

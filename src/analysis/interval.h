@@ -12,8 +12,16 @@ typedef struct {
     int64_t modulus, remainder;
 } Range;
 
-Range range_exactly(int64_t value);
-Range range_between(int64_t low, int64_t high);
+static inline Range range_exactly(int64_t value)
+{
+    return (Range){value, value, 0, value};
+}
+
+static inline Range range_between(int64_t low, int64_t high)
+{
+    return low < high ? (Range){low, high, 1, 0} : range_exactly(low);
+}
+
 Range range_add(Range a, Range b);
 Range range_negate(Range a);
 Range range_multiply(Range a, Range b);
@@ -36,6 +44,12 @@ static inline bool range_is_exact(Range range)
 static inline bool range_is_bounded(Range range)
 {
     return range.low != INT64_MIN && range.high != INT64_MAX;
+}
+
+/* An exact range may also be "past any bound". */
+static inline bool range_is_one_number(Range range)
+{
+    return range_is_exact(range) && range_is_bounded(range);
 }
 
 /* Whether every value of the range is a multiple of `unit`. */

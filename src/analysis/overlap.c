@@ -86,8 +86,9 @@ static bool find_distance(Placements *placements, const Place *in, const Place *
                           Range *distance)
 {
     Ranges *ranges = placements->ranges;
-    Affine difference = out->affine ? *out->affine : (Affine){0};
-    if (in->affine && out->affine && affine_add(&difference, in->affine, -1) && !difference.count)
+    Affine start, difference;
+    if (place_sum(in, &start) && place_sum(out, &difference) &&
+        affine_add(&difference, &start, -1) && !difference.count)
         *distance = range_exactly(difference.constant);
     else
         *distance = range_add(out->offset, range_negate(in->offset));

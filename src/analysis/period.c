@@ -80,9 +80,8 @@ static const Op *take_induction(Ranges *ranges, Affine *sum, int64_t *factor)
         const Value *index = sum->terms[i].value;
         const Op *loop = induction_loop(index);
         *factor = sum->terms[i].factor;
-        if (loop && *factor > 0 && affine_add(sum, affine_of(ranges, index), -*factor))
-            return affine_add(sum, affine_of(ranges, op_get(loop, ROLE_LOWER)), *factor) ? loop
-                                                                                         : NULL;
+        if (loop && *factor > 0 && affine_add_value(ranges, sum, index, -*factor))
+            return affine_add_value(ranges, sum, op_get(loop, ROLE_LOWER), *factor) ? loop : NULL;
     }
     return NULL;
 }
@@ -113,7 +112,7 @@ static const Op *counted_loop(Ranges *ranges, const Op *op)
 {
     if (op_info(op)->operation != DO_DIV)
         return NULL;
-    Affine rest = *affine_of(ranges, op_get(op, ROLE_A));
+    Affine rest = affine_of(ranges, op_get(op, ROLE_A));
     int64_t factor;
     const Op *loop = take_induction(ranges, &rest, &factor);
     bool counts = loop && factor == 1 && !rest.count && !rest.constant;
@@ -169,7 +168,7 @@ static bool dividend_sequence(Evaluator *evaluator, const Op *op, Sequence *sequ
     Range divisor = range_of(ranges, op_get(op, ROLE_B));
     if (!range_is_exact(divisor) || divisor.low <= 0)
         return false;
-    Affine sum = *affine_of(ranges, op_get(op, ROLE_A));
+    Affine sum = affine_of(ranges, op_get(op, ROLE_A));
     int kept = 0;
     for (int i = 0; i < sum.count; i++) {
         Range part = range_multiply(range_of(ranges, sum.terms[i].value),
@@ -231,10 +230,10 @@ static bool carried_sequence(Evaluator *evaluator, const Value *value, Sequence 
     Range first = range_of(evaluator->ranges, sources[0]->value);
     if (!range_is_exact(first))
         return false;
-    const Affine *next = affine_of(evaluator->ranges, sources[1]->value);
+    Affine next = affine_of(evaluator->ranges, sources[1]->value);
     *sequence = rising(value->region->owner, first.low, 0);
-    if (next->count == 1 && next->terms->value == value && next->terms->factor == 1) {
-        sequence->stride = next->constant;
+    if (next.count == 1 && next.terms->value == value && next.terms->factor == 1) {
+        sequence->stride = next.constant;
         return true;
     }
     Evaluator trial = {evaluator->ranges, 0, value, first.low};
@@ -257,9 +256,9 @@ static bool value_sequence(Evaluator *evaluator, const Value *value, Sequence *s
         *sequence = rising(NULL, evaluator->assumption, 0);
         return true;
     }
-    const Affine *affine = affine_of(evaluator->ranges, value);
-    if (affine->count != 1 || affine->terms->value != value || induction_loop(value))
-        return sum_sequence(evaluator, affine, sequence);
+    Affine affine = affine_of(evaluator->ranges, value);
+    if (affine.count != 1 || affine.terms->value != value || induction_loop(value))
+        return sum_sequence(evaluator, &affine, sequence);
     return value->definer ? result_sequence(evaluator, value->definer, sequence)
                           : carried_sequence(evaluator, value, sequence);
 }
@@ -277,7 +276,8 @@ bool affine_cycle(Ranges *ranges, const Affine *affine, Cycle *cycle)
 
 bool integer_cycle(Ranges *ranges, const Value *value, Cycle *cycle)
 {
-    return affine_cycle(ranges, affine_of(ranges, value), cycle);
+    Affine affine = affine_of(ranges, value);
+    return affine_cycle(ranges, &affine, cycle);
 }
 
 /* Each trip passes its handles on in another order, until they are back where they began. */

@@ -1,5 +1,7 @@
 #include "analysis/placement.h"
 
+#include <string.h>
+
 #include "ir/query.h"
 
 /* Past this many, the places of one root are joined; past it again, the handle is unknown. */
@@ -20,8 +22,6 @@ typedef struct {
     bool unknown;
 } PlaceSet;
 
-static const Affine zero_offset = {0};
-
 static PlacementFacts *known(const Placements *placements, const Value *value)
 {
     return value->id < placements->facts.count ? placements->facts.items[value->id] : NULL;
@@ -38,12 +38,12 @@ static PlacementFacts *start_facts(Placements *placements, const Value *value)
 /* The pointer that an integer was made from, with any offsets added since; or NULL. */
 static const Value *pointer_in(Ranges *ranges, const Value *integer)
 {
-    const Affine *sum = affine_of(ranges, integer);
-    for (int i = 0; i < sum->count; i++) {
-        const Op *maker = sum->terms[i].value->definer;
-        if (maker && sum->terms[i].factor == 1 &&
+    Affine sum = affine_of(ranges, integer);
+    for (int i = 0; i < sum.count; i++) {
+        const Op *maker = sum.terms[i].value->definer;
+        if (maker && sum.terms[i].factor == 1 &&
             (maker->kind == OP_PTRTOINT || maker->kind == OP_CASTPTR))
-            return maker->operands->value->type->kind == TYPE_POINTER ? sum->terms[i].value : NULL;
+            return maker->operands->value->type->kind == TYPE_POINTER ? sum.terms[i].value : NULL;
     }
     return NULL;
 }
@@ -75,20 +75,28 @@ static int parents_of(Ranges *ranges, const Value *value, const Value *parents[2
     return count;
 }
 
-static const Affine *kept(Ranges *ranges, const Affine *affine)
+bool place_sum(const Place *place, Affine *sum)
 {
-    return (const Affine *)(const void *)arena_copy(ranges->arena, affine, sizeof *affine);
+    *sum = place->affine ? *place->affine : (Affine){.constant = place->offset.low};
+    return place->affine || range_is_one_number(place->offset);
+}
+
+/* Adds `steps` times `bytes` to the offset. `within` is the range of the steps. */
+static void move_by_sum(Ranges *ranges, Place *place, Affine steps, Range within, int64_t bytes)
+{
+    Place from = *place;
+    place->offset = range_add(from.offset, range_multiply(within, range_exactly(bytes)));
+    Affine sum;
+    bool is_sum = !range_is_one_number(place->offset) && place_sum(&from, &sum) &&
+                  affine_add(&sum, &steps, bytes);
+    place->affine = is_sum ? keep_affine(ranges, sum) : NULL;
 }
 
 static void move_by(Ranges *ranges, Place *place, const Value *steps, int64_t bytes)
 {
-    Range distance = range_multiply(range_of(ranges, steps), range_exactly(bytes));
-    if (range_is_exact(distance) && distance.low == 0)
-        return;
-    place->offset = range_add(place->offset, distance);
-    Affine sum = place->affine ? *place->affine : zero_offset;
-    bool is_exact = place->affine && affine_add(&sum, affine_of(ranges, steps), bytes);
-    place->affine = is_exact ? kept(ranges, &sum) : NULL;
+    Range within = range_of(ranges, steps);
+    if (bytes && (within.low || within.high))
+        move_by_sum(ranges, place, affine_of(ranges, steps), within, bytes);
 }
 
 static void move_within(Place *place, Range distance)
@@ -117,9 +125,7 @@ static void move_along(Ranges *ranges, Place *place, const Type *tile, Axis axis
     Range inside = range_clamp(stated, 0, tile->dims[axis] - 1);
     if (box_bytes % box == 0 && (range_is_multiple(stated, box) ||
                                  box_bytes == box * axis_bytes(tile, place->pitch, axis, 1))) {
-        Range before = place->offset;
-        move_by(ranges, place, index, box_bytes / box);
-        place->offset = range_add(before, range_multiply(inside, range_exactly(box_bytes / box)));
+        move_by_sum(ranges, place, affine_of(ranges, index), inside, box_bytes / box);
     } else {
         move_within(place, range_between(axis_bytes(tile, place->pitch, axis, inside.low),
                                          axis_bytes(tile, place->pitch, axis, inside.high)));
@@ -136,21 +142,20 @@ static void move_in_view(Ranges *ranges, Place *place, const Op *partition)
         Range stride = strides.count == offsets.count
                            ? range_multiply(range_of(ranges, strides.items[i].value), bytes)
                            : range_between(INT64_MIN, INT64_MAX);
-        Range distance = range_multiply(range_of(ranges, offsets.items[i].value), stride);
+        const Value *offset = offsets.items[i].value;
+        Range steps = range_of(ranges, offset);
         if (range_is_exact(stride))
-            move_by(ranges, place, offsets.items[i].value, stride.low);
-        else if (!range_is_exact(distance) || distance.low != 0)
-            move_within(place, distance);
+            move_by(ranges, place, offset, stride.low);
+        else if (steps.low || steps.high)
+            move_within(place, range_multiply(steps, stride));
     }
 }
 
 static void move_by_integer(Ranges *ranges, Place *place, const Value *integer)
 {
-    Affine added = *affine_of(ranges, integer);
-    affine_add(&added, affine_of(ranges, pointer_in(ranges, integer)), -1);
-    place->offset = range_add(place->offset, affine_range(ranges, &added));
-    place->affine =
-        place->affine && affine_add(&added, place->affine, 1) ? kept(ranges, &added) : NULL;
+    Affine added = affine_of(ranges, integer);
+    affine_add_value(ranges, &added, pointer_in(ranges, integer), -1);
+    move_by_sum(ranges, place, added, affine_range(ranges, &added), 1);
 }
 
 /* A handle of another shape has its own pitch, and one with other elements that of its source. */
@@ -169,11 +174,10 @@ static Place derived_place(const Placements *placements, const Op *op, Place pla
         move_along(ranges, &place, from, AXIS_ROW, op_get(op, ROLE_ROW));
         move_along(ranges, &place, from, AXIS_COL, op_get(op, ROLE_COL));
     } else if (op->kind == OP_MULTI_TILE_GET) {
-        int64_t slot = slot_bytes(placements->target, from);
-        Range before = place.offset;
-        Range slots = range_clamp(range_of(ranges, op_get(op, ROLE_INDEX)), 0, from->count - 1);
-        move_by(ranges, &place, op_get(op, ROLE_INDEX), slot);
-        place.offset = range_add(before, range_multiply(slots, range_exactly(slot)));
+        const Value *slot = op_get(op, ROLE_INDEX);
+        move_by_sum(ranges, &place, affine_of(ranges, slot),
+                    range_clamp(range_of(ranges, slot), 0, from->count - 1),
+                    slot_bytes(placements->target, from));
     } else if (op->kind == OP_TRESHAPE) {
         place.pitch = tile_pitch(to);
     }
@@ -183,11 +187,15 @@ static Place derived_place(const Placements *placements, const Op *op, Place pla
 static Place root_place(Ranges *ranges, const Value *value)
 {
     const Op *op = value->definer;
-    if (op && is_from_integer(op))
-        return (Place){NULL, range_of(ranges, op->operands->value),
-                       affine_of(ranges, op->operands->value), 0};
-    bool has_pitch = type_is_tile(value->type) || value->type->kind == TYPE_MULTI_TILE;
-    return (Place){value, range_exactly(0), &zero_offset, has_pitch ? tile_pitch(value->type) : 0};
+    Place place = {.offset = range_exactly(0)};
+    if (op && is_from_integer(op)) {
+        move_by(ranges, &place, op->operands->value, 1);
+        return place;
+    }
+    place.root = value;
+    if (type_is_tile(value->type) || value->type->kind == TYPE_MULTI_TILE)
+        place.pitch = tile_pitch(value->type);
+    return place;
 }
 
 static bool same_range(Range a, Range b)
@@ -204,7 +212,7 @@ static void add_place(PlaceSet *set, Place place, bool joins)
             continue;
         old->pitch = old->pitch == place.pitch ? old->pitch : DYNAMIC;
         old->offset = range_union(old->offset, place.offset);
-        old->affine = range_is_exact(old->offset) ? old->affine : NULL;
+        old->affine = NULL;
         return;
     }
     set->items[set->count++] = place;
@@ -245,7 +253,7 @@ static void collect_places(Placements *placements, const Value *value, PlaceSet 
         for (size_t k = 0; k < from.count; k++) {
             Place place = from.items[k];
             /* What control flow passes on may have been computed on an earlier trip. */
-            if (is_chosen && place.affine && place.affine->count)
+            if (is_chosen)
                 place.affine = NULL;
             add_place(set, is_chosen ? place : derived_place(placements, value->definer, place),
                       false);
@@ -283,7 +291,8 @@ static bool update(Placements *placements, const Value *value)
         set.count = 0;
     if (same_places(facts->places, &set))
         return false;
-    const void *items = arena_copy(placements->ranges->arena, set.items, set.count * sizeof(Place));
+    Place *items = NEW_ARRAY(placements->ranges->arena, Place, set.count);
+    memcpy(items, set.items, set.count * sizeof(Place));
     facts->places = (Places){items, set.count, set.unknown};
     facts->changes++;
     return true;

@@ -13,7 +13,7 @@ typedef struct {
      * made from an integer: `offset` is then from the start of the space. */
     const Value *root;
     Range offset;
-    const Affine *affine; /* the offset exactly, in values as they are at the handle; or NULL */
+    const Affine *affine; /* see place_sum; NULL too where `offset` is one number */
     int64_t pitch;        /* of a tile, as tile_offset takes it; DYNAMIC if it is not known */
 } Place;
 
@@ -33,6 +33,9 @@ typedef struct {
 } Placements;
 
 Places places_of(Placements *placements, const Value *handle);
+
+/* The offset exactly, in values as they are at the handle. False if it is not known. */
+bool place_sum(const Place *place, Affine *sum);
 
 /* The address of an allocation in its on-chip memory. False if it has none yet, or the root is no
  * allocation: for a pop, see rings.h. */

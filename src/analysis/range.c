@@ -7,7 +7,7 @@
 
 typedef struct IntegerFacts {
     Range range;          /* that of the type while the value's inputs are still being visited */
-    const Affine *affine; /* NULL for a constant or a value that is its own term, until asked */
+    const Affine *affine; /* NULL for a constant or a value that is its own term */
 } IntegerFacts;
 
 enum { MOST_INPUTS = 5 };
@@ -101,8 +101,8 @@ Range trip_range(Ranges *ranges, const Op *loop)
     Range step = operand_range(ranges, loop, ROLE_STEP);
     Range span = range_add(operand_range(ranges, loop, ROLE_UPPER),
                            range_negate(operand_range(ranges, loop, ROLE_LOWER)));
-    Affine distance = *affine_of(ranges, op_get(loop, ROLE_UPPER));
-    if (affine_add(&distance, affine_of(ranges, op_get(loop, ROLE_LOWER)), -1) && !distance.count)
+    Affine distance = affine_of(ranges, op_get(loop, ROLE_UPPER));
+    if (affine_add_value(ranges, &distance, op_get(loop, ROLE_LOWER), -1) && !distance.count)
         span = range_exactly(distance.constant);
     int64_t most =
         span.high == INT64_MAX ? INT64_MAX : divide_up(max_of(span.high, 0), max_of(step.low, 1));
@@ -206,9 +206,8 @@ static Range below_minimum(Ranges *ranges, const Op *subtraction, Range range)
 {
     const Op *minimum = op_get(subtraction, ROLE_A)->definer;
     for (uint32_t i = 0; minimum && minimum->kind == OP_MINSI && i < minimum->operand_count; i++) {
-        Affine length = *affine_of(ranges, minimum->operands[i].value);
-        if (affine_add(&length, affine_of(ranges, op_get(subtraction, ROLE_B)), -1) &&
-            !length.count)
+        Affine length = affine_of(ranges, minimum->operands[i].value);
+        if (affine_add_value(ranges, &length, op_get(subtraction, ROLE_B), -1) && !length.count)
             range = range_clamp(range, INT64_MIN, length.constant);
     }
     return range;
@@ -381,16 +380,17 @@ static const Affine *derive_affine(Ranges *ranges, const Value *value)
         return NULL;
     Affine sum = {0};
     for (uint32_t i = 0; i < op->operand_count && i < 2; i++)
-        if (factors[i] && !affine_add(&sum, affine_of(ranges, op->operands[i].value), factors[i]))
+        if (factors[i] && !affine_add_value(ranges, &sum, op->operands[i].value, factors[i]))
             return NULL;
-    return (const Affine *)(const void *)arena_copy(ranges->arena, &sum, sizeof sum);
+    return keep_affine(ranges, sum);
 }
 
 static const Value *first_unvisited(const Ranges *ranges, const Value *value)
 {
     Inputs inputs = inputs_of(value);
+    int64_t constant;
     for (int i = 0; i < inputs.count; i++)
-        if (!known(ranges, inputs.items[i]))
+        if (!known(ranges, inputs.items[i]) && !constant_integer(inputs.items[i], &constant))
             return inputs.items[i];
     return NULL;
 }
@@ -426,18 +426,20 @@ Range range_of(Ranges *ranges, const Value *value)
                                               : facts_of(ranges, value)->range;
 }
 
-const Affine *affine_of(Ranges *ranges, const Value *value)
+Affine affine_of(Ranges *ranges, const Value *value)
 {
-    IntegerFacts *facts = facts_of(ranges, value);
-    if (!facts->affine) {
-        Affine *plain = NEW(ranges->arena, Affine);
-        if (range_is_exact(facts->range))
-            plain->constant = facts->range.low;
-        else
-            plain->terms[plain->count++] = (AffineTerm){value, 1};
-        facts->affine = plain;
-    }
-    return facts->affine;
+    Range range = range_of(ranges, value);
+    if (range_is_exact(range))
+        return (Affine){.constant = range.low};
+    const Affine *sum = known(ranges, value)->affine;
+    return sum ? *sum : (Affine){.count = 1, .terms = {{value, 1}}};
+}
+
+const Affine *keep_affine(Ranges *ranges, Affine affine)
+{
+    Affine *kept = NEW(ranges->arena, Affine);
+    *kept = affine;
+    return kept;
 }
 
 static bool add_product(int64_t *sum, int64_t a, int64_t b)
@@ -465,6 +467,12 @@ bool affine_add(Affine *sum, const Affine *addend, int64_t factor)
     }
     *sum = merged;
     return true;
+}
+
+bool affine_add_value(Ranges *ranges, Affine *sum, const Value *addend, int64_t factor)
+{
+    Affine terms = affine_of(ranges, addend);
+    return affine_add(sum, &terms, factor);
 }
 
 Range affine_range(Ranges *ranges, const Affine *affine)

@@ -31,7 +31,7 @@ typedef struct {
 } Ranges;
 
 Range range_of(Ranges *ranges, const Value *value);
-const Affine *affine_of(Ranges *ranges, const Value *value);
+Affine affine_of(Ranges *ranges, const Value *value);
 
 /* The same where the op runs, given the conditions of the branches around it. */
 Range range_at(Ranges *ranges, const Value *value, const Op *op);
@@ -47,6 +47,11 @@ Range trip_range(Ranges *ranges, const Op *loop);
 
 /* sum += factor * addend. False, with `sum` unchanged, on overflow or with too many terms. */
 bool affine_add(Affine *sum, const Affine *addend, int64_t factor);
+bool affine_add_value(Ranges *ranges, Affine *sum, const Value *addend, int64_t factor);
+
+/* A copy that lasts as long as the answers do. */
+const Affine *keep_affine(Ranges *ranges, Affine affine);
+
 Range affine_range(Ranges *ranges, const Affine *affine);
 
 #endif

@@ -70,10 +70,10 @@ static void assert_described(Ranges *ranges, const Value *value, const int64_t *
     assert_true(number >= range.low && number <= range.high);
     assert_true(range.modulus ? (number - range.remainder) % range.modulus == 0
                               : number == range.remainder);
-    const Affine *affine = affine_of(ranges, value);
-    int64_t sum = affine->constant;
-    for (int i = 0; i < affine->count; i++)
-        sum += affine->terms[i].factor * numbers[affine->terms[i].value->id];
+    Affine affine = affine_of(ranges, value);
+    int64_t sum = affine.constant;
+    for (int i = 0; i < affine.count; i++)
+        sum += affine.terms[i].factor * numbers[affine.terms[i].value->id];
     assert_int_equal(sum, number);
 }
 
@@ -126,8 +126,8 @@ static void a_long_chain_needs_no_deep_stack(void **state)
     for (int i = 0; i < LENGTH; i++)
         last = build_binary(&at, OP_ADDI, last, one);
     Ranges ranges = {.arena = &ctx.scratch};
-    assert_int_equal(affine_of(&ranges, last)->constant, LENGTH);
-    assert_ptr_equal(affine_of(&ranges, last)->terms[0].value, first);
+    assert_int_equal(affine_of(&ranges, last).constant, LENGTH);
+    assert_ptr_equal(affine_of(&ranges, last).terms[0].value, first);
     context_release(&ctx);
 }
 

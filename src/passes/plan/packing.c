@@ -3,6 +3,7 @@
 #include "passes/plan/packing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/integer.h"
 
@@ -32,8 +33,8 @@ static int compare_ranked(const void *first, const void *second)
     return (a->item > b->item) - (a->item < b->item);
 }
 
-/* Most rankings are in order already. */
-static void sort_ranking(Ranking *ranking)
+/* Returns whether anything moved: most rankings are in order already. */
+static bool sort_ranking(Ranking *ranking)
 {
     size_t sorted = 1;
     while (sorted < ranking->count &&
@@ -41,6 +42,14 @@ static void sort_ranking(Ranking *ranking)
         sorted++;
     if (sorted < ranking->count)
         qsort(ranking->items, ranking->count, sizeof(Ranked), compare_ranked);
+    return sorted < ranking->count;
+}
+
+static Ranking new_ranking(Context *ctx, size_t capacity)
+{
+    Ranking ranking = {0};
+    ARRAY_RESERVE(&ctx->scratch, &ranking, capacity);
+    return ranking;
 }
 
 static bool is_in(const Lifetime *lifetime, Space space)
@@ -75,11 +84,27 @@ static void add_fixed_blocks(Context *ctx, const Lifetimes *lifetimes, Space spa
     }
 }
 
+static void sort_by_start(Context *ctx, Blocks *blocks)
+{
+    ArenaMark mark = arena_mark(&ctx->scratch);
+    Ranking by_start = new_ranking(ctx, blocks->count);
+    for (size_t i = 0; i < blocks->count; i++)
+        ARRAY_PUSH(&ctx->scratch, &by_start, (Ranked){blocks->items[i].live.first, 0, i});
+    if (sort_ranking(&by_start)) {
+        Block *old = NEW_ARRAY(&ctx->scratch, Block, blocks->count);
+        memcpy(old, blocks->items, blocks->count * sizeof *old);
+        for (size_t i = 0; i < blocks->count; i++)
+            blocks->items[i] = old[by_start.items[i].item];
+    }
+    arena_rewind(&ctx->scratch, mark);
+}
+
 /* By rising first position. */
 static Blocks collect_blocks(Context *ctx, const Lifetimes *lifetimes, Space space,
                              bool keeps_addresses)
 {
     Blocks blocks = {0};
+    ARRAY_RESERVE(&ctx->scratch, &blocks, lifetimes->all.count);
     if (keeps_addresses)
         add_fixed_blocks(ctx, lifetimes, space, &blocks);
     for (size_t i = 0; i < lifetimes->all.count; i++) {
@@ -89,19 +114,14 @@ static Blocks collect_blocks(Context *ctx, const Lifetimes *lifetimes, Space spa
             ARRAY_PUSH(&ctx->scratch, &blocks,
                        (Block){lifetime->live, bytes, DYNAMIC, lifetime, 0});
     }
-    Ranking by_start = {0};
-    for (size_t i = 0; i < blocks.count; i++)
-        ARRAY_PUSH(&ctx->scratch, &by_start, (Ranked){blocks.items[i].live.first, 0, i});
-    sort_ranking(&by_start);
-    Blocks sorted = {NEW_ARRAY(&ctx->scratch, Block, blocks.count), blocks.count, blocks.count};
-    for (size_t i = 0; i < blocks.count; i++)
-        sorted.items[i] = blocks.items[by_start.items[i].item];
-    return sorted;
+    sort_by_start(ctx, &blocks);
+    return blocks;
 }
 
 static Packing measure(Context *ctx, const Blocks *blocks)
 {
-    Ranking by_end = {0};
+    ArenaMark mark = arena_mark(&ctx->scratch);
+    Ranking by_end = new_ranking(ctx, blocks->count);
     for (size_t i = 0; i < blocks->count; i++)
         ARRAY_PUSH(&ctx->scratch, &by_end, (Ranked){blocks->items[i].live.last, 0, i});
     sort_ranking(&by_end);
@@ -115,6 +135,7 @@ static Packing measure(Context *ctx, const Blocks *blocks)
         if (live > packing.peak)
             packing = (Packing){live, block->live.first, live};
     }
+    arena_rewind(&ctx->scratch, mark);
     return packing;
 }
 
@@ -179,7 +200,7 @@ static Ranked rank(Strategy strategy, const Block *block, size_t index)
 static int64_t place_all(Context *ctx, Blocks *blocks, Strategy strategy)
 {
     ArenaMark mark = arena_mark(&ctx->scratch);
-    Ranking queue = {0};
+    Ranking queue = new_ranking(ctx, blocks->count);
     Ranking taken = {0};
     for (size_t i = 0; i < blocks->count; i++) {
         if (blocks->items[i].lifetime) {

@@ -57,8 +57,8 @@ static size_t collect_edges(Bracketer *bracketer)
     for (size_t order = 0; order < outline->nodes.count; order++) {
         const Node *work = outline->nodes.items[order];
         bracketer->first_index[order] = index;
-        for (size_t i = 0; i < work->footprints.count; i++, index++) {
-            const Footprint *footprint = work->footprints.items[i];
+        for (size_t i = 0; i < work->footprint_count; i++, index++) {
+            const Footprint *footprint = work->footprints[i];
             if (footprint->is_anywhere || footprint->begin >= footprint->end ||
                 (footprint->space == SPACE_GM) != bracketer->is_global)
                 continue;
@@ -76,7 +76,7 @@ static void fill_pool(Bracketer *bracketer)
     const Outline *outline = bracketer->outline;
     uint32_t written = 0;
     for (size_t order = 0; order < outline->nodes.count; order++) {
-        const Written *sync = outline->nodes.items[order]->sync;
+        const Written *sync = node_sync(outline->nodes.items[order]);
         written |= sync && (sync->kind == SYNC_GET || sync->kind == SYNC_RELEASE) ? sync->ids : 0;
     }
     int count = outline->effects->ctx->target->buffer_ids - (bracketer->is_global ? 0 : GLOBAL_IDS);
@@ -121,9 +121,7 @@ static void assign_ids(Bracketer *bracketer, size_t footprint_count)
 
 static int take_lowest(uint32_t *ids)
 {
-    int id = 0;
-    while (!(*ids >> id & 1))
-        id++;
+    int id = lowest_member(*ids);
     *ids &= *ids - 1;
     return id;
 }
@@ -134,27 +132,22 @@ typedef struct {
     Cycle changing; /* a set of ids for each trip */
 } Needs;
 
-static int count_ids(uint32_t ids)
-{
-    return ids ? 1 + count_ids(ids & (ids - 1)) : 0;
-}
-
 static Needs needs_of(const Bracketer *bracketer, const Node *work)
 {
     const uint32_t *ids = &bracketer->ids[bracketer->first_index[work->order]];
     Needs needs = {.changing.period = 1};
     Cycle *changing = &needs.changing;
     uint32_t all = 0;
-    for (size_t i = 0; i < work->footprints.count; i++) {
-        Phases phases = work->footprints.items[i]->phases;
+    for (size_t i = 0; i < work->footprint_count; i++) {
+        Phases phases = work->footprints[i]->phases;
         all |= ids[i];
         if (!changing->loop && phases.loop)
             *changing = (Cycle){.loop = phases.loop, .period = phases.period};
     }
     needs.fixed = all;
     for (int trip = 0; trip < changing->period; trip++) {
-        for (size_t i = 0; i < work->footprints.count; i++) {
-            Phases phases = work->footprints.items[i]->phases;
+        for (size_t i = 0; i < work->footprint_count; i++) {
+            Phases phases = work->footprints[i]->phases;
             if (phases.loop != changing->loop || phases.period != changing->period ||
                 phases_include(phases, trip))
                 changing->values[trip] |= ids[i];
@@ -162,7 +155,8 @@ static Needs needs_of(const Bracketer *bracketer, const Node *work)
         needs.fixed &= (uint32_t)changing->values[trip];
     }
     for (int trip = changing->period; trip-- > 0;) {
-        if (count_ids((uint32_t)changing->values[trip]) != count_ids((uint32_t)changing->values[0]))
+        if (member_count((uint32_t)changing->values[trip]) !=
+            member_count((uint32_t)changing->values[0]))
             return (Needs){.fixed = all};
         changing->values[trip] &= ~(int64_t)needs.fixed;
     }

@@ -35,13 +35,13 @@ static bool read_comparison(Ranges *ranges, const Op *op, Relation *relation)
     const Value *a = op_get(op, ROLE_A);
     const Value *b = op_get(op, ROLE_B);
     *relation =
-        (Relation){(IntegerPredicate)op_integer(op, ATTR_CMPI_PREDICATE), *affine_of(ranges, a)};
+        (Relation){(IntegerPredicate)op_integer(op, ATTR_CMPI_PREDICATE), affine_of(ranges, a)};
     if (relation->predicate > CMPI_SGE) {
         if (range_of(ranges, a).low < 0 || range_of(ranges, b).low < 0)
             return false;
         relation->predicate -= CMPI_ULT - CMPI_SLT;
     }
-    return affine_add(&relation->difference, affine_of(ranges, b), -1);
+    return affine_add_value(ranges, &relation->difference, b, -1);
 }
 
 /* Whether it may have this truth while `term.value - base` lies within `beyond`. */
@@ -52,8 +52,8 @@ static bool may_hold(Ranges *ranges, Relation relation, bool truth, AffineTerm t
         [CMPI_EQ] = {0, 1, 0},  [CMPI_NE] = {1, 0, 1},  [CMPI_SLT] = {1, 0, 0},
         [CMPI_SLE] = {1, 1, 0}, [CMPI_SGT] = {0, 0, 1}, [CMPI_SGE] = {0, 1, 1},
     };
-    if (!affine_add(&relation.difference, affine_of(ranges, term.value), -term.factor) ||
-        !affine_add(&relation.difference, affine_of(ranges, base), term.factor))
+    if (!affine_add_value(ranges, &relation.difference, term.value, -term.factor) ||
+        !affine_add_value(ranges, &relation.difference, base, term.factor))
         return true;
     Range range = range_add(affine_range(ranges, &relation.difference),
                             range_multiply(beyond, range_exactly(term.factor)));
@@ -199,12 +199,12 @@ Conditions read_conditions(const Outline *outline)
     for (size_t i = 0; i < count; i++) {
         if (nodes[i]->kind == NODE_LOOP)
             reader.found.loops[i] = read_loop(&reader, nodes[i]);
-        else if (nodes[i]->sync && nodes[i]->sync->turns)
+        else if (node_sync(nodes[i]) && nodes[i]->sync->turns)
             include_period(&reader, nodes[i]->sync->turns->loop, nodes[i]->sync->turns->period);
     }
     for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < nodes[i]->footprints.count; k++) {
-            Phases phases = nodes[i]->footprints.items[k]->phases;
+        for (size_t k = 0; k < nodes[i]->footprint_count; k++) {
+            Phases phases = nodes[i]->footprints[k]->phases;
             include_period(&reader, phases.loop, phases.period);
         }
         if (nodes[i]->kind == NODE_BRANCH)

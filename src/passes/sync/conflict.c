@@ -24,12 +24,12 @@ static void consider(Lookup *lookup, const Node *work, const Footprint *other)
     if (!meets && !view->place) {
         trips =
             (int)trips_to_overlap(effects, other, own, body->owner->op, trip_distances(body, 1));
-        meets =
-            trips && !knows_earlier_trip(view->known, body, work->pipe, work_stamp(work), trips);
+        meets = trips &&
+                !knows_earlier_trip(view->known, view->trip, work->pipe, work_stamp(work), trips);
     } else if (!meets) {
         meets = footprints_overlap(effects, other, own);
     }
-    Stamp span = body_span(body, work->pipe);
+    Stamp span = view->trip->span.of[work->pipe];
     Stamp stamp = work_stamp(work) - trips * span;
     Conflict *found = &search->found;
     search->misses += !meets || trips > 1;
@@ -61,14 +61,14 @@ static void look_back(const Viewpoint *view, Lookup *lookup)
 Conflict latest_conflict(const Viewpoint *view, Pipe from)
 {
     const Block *body = view->body;
-    Stamp above = view->known->done.of[from] + (view->place ? 0 : body_span(body, from));
+    Stamp above = view->known->done.of[from] + (view->place ? 0 : view->trip->span.of[from]);
     if (above >= (view->place ? view->place : body->end)->before.of[from])
         return (Conflict){.latest = NO_STAMP};
     Search search = {{NULL, from, body->first->order, body->end->order, above, consider},
                      view,
                      .found.latest = NO_STAMP};
-    for (size_t i = 0; i < view->work->footprints.count; i++) {
-        search.lookup.footprint = view->work->footprints.items[i];
+    for (size_t i = 0; i < view->work->footprint_count; i++) {
+        search.lookup.footprint = view->work->footprints[i];
         if (view->place)
             look_back(view, &search.lookup);
         else

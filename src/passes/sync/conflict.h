@@ -10,6 +10,7 @@
 typedef struct {
     const Outline *outline;
     const Block *body;
+    const Trip *trip;
     const Node *work, *place;
     const Knowledge *known;
 } Viewpoint;

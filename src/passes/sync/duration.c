@@ -25,8 +25,8 @@ static int64_t product_bytes(const Node *work)
 {
     int64_t left = 0;
     int64_t columns = 1;
-    for (size_t i = 0; i < work->footprints.count; i++) {
-        const Footprint *footprint = work->footprints.items[i];
+    for (size_t i = 0; i < work->footprint_count; i++) {
+        const Footprint *footprint = work->footprints[i];
         const Type *type = footprint->operand->type;
         if (footprint->space == SPACE_LEFT)
             left = bytes_of(footprint) * (dtype_bytes(type->dtype) == 4 ? 8 : 1);
@@ -41,10 +41,10 @@ static int64_t operand_bytes(const Node *work)
 {
     int64_t sum = 0;
     int64_t least = 0;
-    for (size_t i = 0; i < work->footprints.count; i++) {
-        const Footprint *footprint = work->footprints.items[i];
+    for (size_t i = 0; i < work->footprint_count; i++) {
+        const Footprint *footprint = work->footprints[i];
         int64_t bytes = bytes_of(footprint);
-        if (!i || footprint->operand != work->footprints.items[i - 1]->operand)
+        if (!i || footprint->operand != work->footprints[i - 1]->operand)
             sum += bytes;
         least = bytes && (!least || bytes < least) ? bytes : least;
     }

@@ -5,17 +5,6 @@
 /* Lanes of one pair of pipes. */
 typedef unsigned LaneSet;
 
-/* Running further ahead than this gains nothing. */
-enum { MOST_TURNS = 4 };
-
-static int lane_count(const Plan *plan, Pipe from, Pipe to)
-{
-    int count = 0;
-    for (unsigned ids = plan->ids[from][to]; ids; ids &= ids - 1)
-        count++;
-    return count;
-}
-
 bool has_flags(const Plan *plan, Pipe from, Pipe to)
 {
     return plan->ids[from][to] != 0;
@@ -33,10 +22,11 @@ static Flag *new_flag(Level *level, Pipe from, Pipe to)
     int lane = 0;
     while (lanes[lane])
         lane++;
-    if (lane == lane_count(level->plan, from, to))
+    if (lane == member_count(level->plan->ids[from][to]))
         return NULL;
     Flag *flag = NEW(level->plan->arena, Flag);
-    *flag = (Flag){.from = from, .to = to, .lane = lane, .need = NO_NEED};
+    *flag =
+        (Flag){.from = (uint8_t)from, .to = (uint8_t)to, .lane = (uint8_t)lane, .need = NO_NEED};
     Flag **last = &level->flags;
     while (*last)
         last = &(*last)->next;
@@ -64,7 +54,7 @@ void add_barrier(Plan *plan, const Node *gap, Pipe pipe)
     while (*link && ((*link)->kind != SYNC_BARRIER || (*link)->pipe != pipe))
         link = &(*link)->next;
     if (!*link)
-        insert(plan, link, (Sync){.kind = SYNC_BARRIER, .pipe = pipe});
+        insert(plan, link, (Sync){.kind = SYNC_BARRIER, .pipe = (uint8_t)pipe});
 }
 
 /* As early in the gap as the flag's other uses there allow. */
@@ -126,7 +116,7 @@ static bool gap_uses(const Plan *plan, const Node *gap, const Flag *flag)
 
 static bool node_uses(const Plan *plan, const Node *node, const Flag *flag)
 {
-    if (!node->blocks || flag->last_use <= node->order)
+    if (!node_has_blocks(node) || flag->last_use <= node->order)
         return false;
     for (const Flag *inner = plan->flags[node->order]; inner; inner = inner->next)
         if (inner->outer == flag)
@@ -270,7 +260,7 @@ void wait_in_place(Plan *plan, const Node *loop, const Node *gap, Pipe from, Pip
         link = &(*link)->next;
     if (!*link) {
         *link = NEW(plan->arena, Flag);
-        **link = (Flag){.from = from, .to = to, .need = NO_NEED};
+        **link = (Flag){.from = (uint8_t)from, .to = (uint8_t)to, .need = NO_NEED};
     }
     add_set(plan, gap, *link);
     add_wait(plan, gap, *link, (Token){.stamp = gap->before.of[from]});
@@ -478,20 +468,21 @@ static int take_turns(Level *level, Flag *flag)
 {
     Stamp span = body_span(level->body, flag->from);
     Stamp start = level->body->first->before.of[flag->from];
-    int count = 1;
-    while (!flag->is_shared && level->body->owner->op->kind == OP_FOR && count < MOST_TURNS &&
-           flag->need.stamp + count * span <= start) {
+    Turns turns = {{flag}, 1};
+    while (!flag->is_shared && level->body->owner->op->kind == OP_FOR && turns.count < MOST_TURNS &&
+           flag->need.stamp + turns.count * span <= start) {
         Flag *added = new_flag(level, flag->from, flag->to);
         if (!added)
             break;
-        if (!flag->turns) {
-            flag->turns = NEW_ARRAY(level->plan->arena, Flag *, MOST_TURNS);
-            flag->turns[0] = flag;
-        }
         added->is_carried = true;
-        flag->turns[count++] = added;
+        turns.flags[turns.count++] = added;
     }
-    return flag->turn_count = count;
+    if (turns.count > 1) {
+        Turns *kept = NEW(level->plan->arena, Turns);
+        *kept = turns;
+        flag->turns = kept;
+    }
+    return turns.count;
 }
 
 /* Of flags that take turns, only that of the last trip covers work of the loop. */
@@ -501,11 +492,11 @@ static void leave_tokens(const Level *level, Flag *flag, Token token)
     token.stamp = stamp_at_end(level, flag->from, token);
     token.may_be_stale |= body->least_trips < 1;
     flag->token = token;
-    for (int turn = 0; flag->turns && turn < flag->turn_count; turn++) {
-        flag->turns[turn]->token = token;
+    for (int turn = 0; flag->turns && turn < flag->turns->count; turn++) {
+        flag->turns->flags[turn]->token = token;
         if (body->least_trips != body->most_trips ||
-            (body->least_trips - 1) % flag->turn_count != turn)
-            flag->turns[turn]->token.stamp = NO_STAMP;
+            (body->least_trips - 1) % flag->turns->count != turn)
+            flag->turns->flags[turn]->token.stamp = NO_STAMP;
     }
 }
 

@@ -37,14 +37,20 @@ static inline void know_also(Knowledge *knowledge, const Knowledge *more)
     raise_to(&knowledge->cycle, more->cycle);
 }
 
+/* The stamps of one trip of a body. */
+typedef struct {
+    Clock start, span; /* as body_span has it */
+    PipeSet busy;      /* the pipes with work in it; nothing asks about the others */
+} Trip;
+
 /* What was known some trips ago, as this trip sees it. A pipe that is known to its end on every
  * trip is known throughout. */
-static inline Knowledge trips_later(Knowledge knowledge, const Block *body, PipeSet busy, int trips)
+static inline Knowledge trips_later(Knowledge knowledge, const Trip *trip, int trips)
 {
-    FOR_EACH_PIPE (pipe, busy) {
+    FOR_EACH_PIPE (pipe, trip->busy) {
         Stamp *stamp = &knowledge.done.of[pipe];
-        Stamp start = body->first->before.of[pipe];
-        Stamp span = body_span(body, pipe);
+        Stamp start = trip->start.of[pipe];
+        Stamp span = trip->span.of[pipe];
         bool is_whole = knowledge.deep & PIPE_BIT(pipe) || *stamp >= start + span;
         *stamp = is_whole || (trips == 1 && *stamp > start) ? *stamp - trips * span : NO_STAMP;
         knowledge.deep &= (PipeSet)~PIPE_BIT(pipe);
@@ -55,42 +61,46 @@ static inline Knowledge trips_later(Knowledge knowledge, const Block *body, Pipe
     return knowledge;
 }
 
+static inline bool is_before_last_trip(const Trip *trip, Pipe pipe, Stamp stamp)
+{
+    return stamp < trip->start.of[pipe] - trip->span.of[pipe];
+}
+
 /* Whether the stamp stands for every lower one, whatever its trip. */
-static inline bool is_deep(const Knowledge *knowledge, const Block *body, Pipe pipe)
+static inline bool is_deep(const Knowledge *knowledge, const Trip *trip, Pipe pipe)
 {
     return knowledge->deep & PIPE_BIT(pipe) ||
-           knowledge->done.of[pipe] < body->first->before.of[pipe] - body_span(body, pipe);
+           is_before_last_trip(trip, pipe, knowledge->done.of[pipe]);
 }
 
 /* For work of the body with this stamp, one or more trips back. */
-static inline bool knows_earlier_trip(const Knowledge *knowledge, const Block *body, Pipe pipe,
+static inline bool knows_earlier_trip(const Knowledge *knowledge, const Trip *trip, Pipe pipe,
                                       Stamp stamp, int trips)
 {
-    return stamp - (is_deep(knowledge, body, pipe) ? trips : 1) * body_span(body, pipe) <=
+    return stamp - (is_deep(knowledge, trip, pipe) ? trips : 1) * trip->span.of[pipe] <=
            knowledge->done.of[pipe];
 }
 
-/* Where two paths join after `node`, and the stamps at which each ends. */
+/* Where two paths join: the stamps at which each ends, and those from which what follows goes on.
+ */
 typedef struct {
-    const Block *body;
-    const Node *node;
-    const Clock *ends[2];
-    PipeSet busy; /* the pipes with work in the body; nothing asks about the others */
+    const Trip *trip;
+    Clock ends[2], after;
 } Junction;
 
 /* Keeps what the second path knows too. A path that is known to its end is known to the join. */
 static inline void know_both(Knowledge *first, const Knowledge *second, const Junction *at)
 {
-    const Block *body = at->body;
-    FOR_EACH_PIPE (pipe, at->busy) {
+    const Trip *trip = at->trip;
+    FOR_EACH_PIPE (pipe, trip->busy) {
         Stamp done = first->done.of[pipe];
         Stamp other = second->done.of[pipe];
-        if (done >= at->ends[0]->of[pipe])
-            done = at->node->next->before.of[pipe];
-        if (other < at->ends[1]->of[pipe] && other < done)
+        if (done >= at->ends[0].of[pipe])
+            done = at->after.of[pipe];
+        if (other < at->ends[1].of[pipe] && other < done)
             done = other;
-        if (done < body->first->before.of[pipe] - body_span(body, pipe) &&
-            !(is_deep(first, body, pipe) && is_deep(second, body, pipe)))
+        if (is_before_last_trip(trip, pipe, done) &&
+            !(is_deep(first, trip, pipe) && is_deep(second, trip, pipe)))
             done = NO_STAMP;
         first->done.of[pipe] = done;
     }

@@ -31,13 +31,14 @@ typedef struct {
     Plan *plan;
     const Unordered *unordered;
     Level level;
-    PipeSet busy;
+    Trip trip;
     bool is_timed;    /* the body is a loop's, and holds no other */
     bool is_carrying; /* the second walk */
     State state;
 
-    /* By pipe and stamp, what a set after that work passes on: now, and on the trip before. */
-    Knowledge *passed[PIPE_COUNT], *passed_before[PIPE_COUNT];
+    /* By pipe and stamp, what a set after that work passes on; see also passed_before. */
+    Knowledge *passed[PIPE_COUNT];
+    ARRAY(Knowledge) last_trip[PIPE_COUNT];
     ARRAY(Knowledge) saved; /* of first arms */
 
     const Node *inner; /* the loop of this body that the walk is in, and the waits just before it */
@@ -45,9 +46,10 @@ typedef struct {
     Lanes entry_lanes;
 } Walk;
 
-static Stamp trip_start(const Walk *walk, Pipe pipe)
+/* What a set after that work passed on during the trip before. */
+static const Knowledge *passed_before(const Walk *walk, Pipe pipe, Stamp stamp)
 {
-    return walk->level.body->first->before.of[pipe];
+    return &walk->last_trip[pipe].items[stamp - walk->trip.start.of[pipe]];
 }
 
 static void learn(const Walk *walk, Knowledge *knowledge, Pipe from, Stamp stamp)
@@ -65,13 +67,13 @@ static void learn_carried(const Walk *walk, Knowledge *knowledge, Pipe from, Sta
 {
     if (stamp <= NO_STAMP)
         return;
-    const Block *body = walk->level.body;
-    int trips = (trip_start(walk, from) - stamp) / body_span(body, from) + 1;
-    stamp += trips * body_span(body, from);
-    Knowledge passed = walk->passed_before[from][stamp];
+    Stamp span = walk->trip.span.of[from];
+    int trips = (walk->trip.start.of[from] - stamp) / span + 1;
+    stamp += trips * span;
+    Knowledge passed = *passed_before(walk, from, stamp);
     know_pipe(&passed, from, stamp);
     passed.deep = may_be_skipped ? 0 : passed.deep;
-    passed = trips_later(passed, body, walk->busy, trips);
+    passed = trips_later(passed, &walk->trip, trips);
     know_also(knowledge, &passed);
 }
 
@@ -105,7 +107,11 @@ static void pass_wait(const Walk *walk, State *state, const Flag *flag, Stamp st
 static Conflict find_conflict(const Walk *walk, const Node *work, Pipe from)
 {
     const Node *place = walk->inner ? walk->inner : work;
-    Viewpoint view = {walk->plan->outline, walk->level.body, work, walk->is_carrying ? NULL : place,
+    Viewpoint view = {walk->plan->outline,
+                      walk->level.body,
+                      &walk->trip,
+                      work,
+                      walk->is_carrying ? NULL : place,
                       &walk->state.pipes[work->pipe]};
     return latest_conflict(&view, from);
 }
@@ -170,7 +176,7 @@ static const Node *holding_branch(const Walk *walk, const Node *work, const Conf
     const Node *branch = outermost(&walk->level, work);
     Pipe from = conflict->source->pipe;
     bool holds = branch->kind == NODE_BRANCH && branch->blocks[1].first->kind == NODE_END &&
-                 branch->before.of[from] == trip_start(walk, from) &&
+                 branch->before.of[from] == walk->trip.start.of[from] &&
                  node_contains(branch, conflict->source) && !conflict->reaches_further;
     return holds ? branch : NULL;
 }
@@ -179,7 +185,7 @@ static const Node *holding_branch(const Walk *walk, const Node *work, const Conf
 static bool delays_nothing(const Walk *walk, const Flag *flag, const Conflict *conflict)
 {
     return walk->is_timed &&
-           walk->passed_before[flag->from][work_stamp(conflict->source)].cycle <= flag->starts;
+           passed_before(walk, flag->from, work_stamp(conflict->source))->cycle <= flag->starts;
 }
 
 /* An earlier wait covers this need too, if that delays nothing or there is no flag to spare.
@@ -204,7 +210,7 @@ static void order_across_trips(Walk *walk, const Node *work, const Conflict *con
     }
     if (!lane) {
         level->at_end[from] |= PIPE_BIT(to);
-        learn_carried(walk, &walk->state.pipes[to], from, trip_start(walk, from), false);
+        learn_carried(walk, &walk->state.pipes[to], from, walk->trip.start.of[from], false);
         return;
     }
     Flag *flag = level->lanes[from][to][lane - 1];
@@ -218,8 +224,8 @@ static void order_across_trips(Walk *walk, const Node *work, const Conflict *con
 static int64_t bytes_moved(const Node *work)
 {
     int64_t most = 0;
-    for (size_t i = 0; i < work->footprints.count; i++) {
-        const Footprint *footprint = work->footprints.items[i];
+    for (size_t i = 0; i < work->footprint_count; i++) {
+        const Footprint *footprint = work->footprints[i];
         if (footprint_writes(footprint))
             most = max_of(most, footprint->runs.width * footprint->runs.count);
     }
@@ -284,7 +290,7 @@ static void order_work(Walk *walk, const Node *work, PipeSet open)
 static void spend_cycles(Walk *walk, const Node *work)
 {
     int32_t *cycle = &walk->state.pipes[work->pipe].cycle;
-    FOR_EACH_PIPE (from, walk->busy) {
+    FOR_EACH_PIPE (from, walk->trip.busy) {
         int lane = walk->state.incoming.of[work->pipe][from];
         Flag *flag = lane ? walk->level.lanes[from][work->pipe][lane - 1] : NULL;
         if (flag && !flag->starts)
@@ -296,7 +302,7 @@ static void spend_cycles(Walk *walk, const Node *work)
 static void visit_work(Walk *walk, const Node *work)
 {
     const Target *target = walk->plan->outline->effects->ctx->target;
-    PipeSet open = walk->busy & (PipeSet) ~(target->self_ordered & PIPE_BIT(work->pipe));
+    PipeSet open = walk->trip.busy & (PipeSet) ~(target->self_ordered & PIPE_BIT(work->pipe));
     if (walk->unordered)
         open &= walk->is_carrying ? walk->unordered[work->order].carried
                                   : walk->unordered[work->order].forward;
@@ -311,8 +317,8 @@ static void visit_work(Walk *walk, const Node *work)
 static void join(Walk *walk, const Node *node, const Clock *end, const State *other,
                  const Clock *other_end, size_t mark)
 {
-    Junction at = {walk->level.body, node, {end, other_end}, walk->busy};
-    FOR_EACH_PIPE (pipe, walk->busy) {
+    Junction at = {&walk->trip, {*end, *other_end}, node->next->before};
+    FOR_EACH_PIPE (pipe, walk->trip.busy) {
         know_both(&walk->state.pipes[pipe], &other->pipes[pipe], &at);
         Stamp start = node->before.of[pipe];
         Knowledge *passed = walk->passed[pipe];
@@ -331,8 +337,8 @@ static void join_lanes(const Walk *walk, Lanes *lanes, const Lanes *other, const
 {
     if (!memcmp(lanes, other, sizeof *lanes))
         return;
-    FOR_EACH_PIPE (to, walk->busy)
-        FOR_EACH_PIPE (from, walk->busy)
+    FOR_EACH_PIPE (to, walk->trip.busy)
+        FOR_EACH_PIPE (from, walk->trip.busy)
             if (lanes->of[to][from] != other->of[to][from])
                 lanes->of[to][from] = entry->of[to][from];
 }
@@ -349,7 +355,7 @@ static void visit_branch(Walk *walk, const Node *branch)
     walk_block(walk, &branch->blocks[0]);
     State first = walk->state;
     size_t mark = walk->saved.count;
-    FOR_EACH_PIPE (pipe, walk->busy)
+    FOR_EACH_PIPE (pipe, walk->trip.busy)
         for (Stamp stamp = branch->before.of[pipe] + 1; stamp <= first_end->of[pipe]; stamp++)
             ARRAY_PUSH(walk->plan->arena, &walk->saved, walk->passed[pipe][stamp]);
     walk->state = entry;
@@ -380,8 +386,8 @@ static void enter_inner_loop(Walk *walk, const Node *loop)
         flag->need.heard = walk->state.pipes[flag->from].done.of[flag->to];
     }
     walk->state.ports = walk->entry_lanes = (Lanes){0};
-    FOR_EACH_PIPE (to, walk->busy)
-        FOR_EACH_PIPE (from, walk->busy)
+    FOR_EACH_PIPE (to, walk->trip.busy)
+        FOR_EACH_PIPE (from, walk->trip.busy)
             walk->entry_needs[to][from] = NO_NEED;
 }
 
@@ -390,8 +396,8 @@ static void leave_inner_loop(Walk *walk, const Node *loop)
     walk->inner = NULL;
     if (walk->is_carrying)
         return;
-    FOR_EACH_PIPE (to, walk->busy) {
-        FOR_EACH_PIPE (from, walk->busy) {
+    FOR_EACH_PIPE (to, walk->trip.busy) {
+        FOR_EACH_PIPE (from, walk->trip.busy) {
             Need need = walk->entry_needs[to][from];
             if (need.stamp != NO_STAMP)
                 learn(walk, &walk->state.pipes[to], from,
@@ -457,16 +463,15 @@ static void walk_block(Walk *walk, const Block *block)
 /* What is known at the end of one trip is known at the start of the next. */
 static void start_second_walk(Walk *walk)
 {
-    const Block *body = walk->level.body;
     walk->is_carrying = true;
     start_carrying(&walk->level);
-    FOR_EACH_PIPE (pipe, walk->busy) {
-        Stamp span = body_span(body, pipe);
-        Knowledge *passed = &walk->passed[pipe][trip_start(walk, pipe)];
-        memcpy(&walk->passed_before[pipe][trip_start(walk, pipe)], passed,
-               ((size_t)span + 1) * sizeof *passed);
-        passed[0] = trips_later(passed[span], body, walk->busy, 1);
-        walk->state.pipes[pipe] = trips_later(walk->state.pipes[pipe], body, walk->busy, 1);
+    FOR_EACH_PIPE (pipe, walk->trip.busy) {
+        Stamp span = walk->trip.span.of[pipe];
+        Knowledge *passed = &walk->passed[pipe][walk->trip.start.of[pipe]];
+        ARRAY_RESERVE(walk->plan->arena, &walk->last_trip[pipe], (size_t)span + 1);
+        memcpy(walk->last_trip[pipe].items, passed, ((size_t)span + 1) * sizeof *passed);
+        passed[0] = trips_later(passed[span], &walk->trip, 1);
+        walk->state.pipes[pipe] = trips_later(walk->state.pipes[pipe], &walk->trip, 1);
     }
 }
 
@@ -483,14 +488,15 @@ static void settle(Walk *walk, const Block *body)
 {
     walk->level = (Level){.plan = walk->plan, .body = body};
     walk->is_carrying = false;
-    walk->busy = 0;
+    walk->trip = (Trip){.start = body->first->before};
     walk->is_timed = is_innermost_loop(walk->plan->outline, body);
     walk->state = (State){0};
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         walk->state.pipes[pipe] = (Knowledge){.done = body->first->before};
-        walk->passed[pipe][trip_start(walk, pipe)] = walk->state.pipes[pipe];
-        if (body_span(body, pipe))
-            walk->busy |= PIPE_BIT(pipe);
+        walk->passed[pipe][walk->trip.start.of[pipe]] = walk->state.pipes[pipe];
+        walk->trip.span.of[pipe] = body_span(body, pipe);
+        if (walk->trip.span.of[pipe])
+            walk->trip.busy |= PIPE_BIT(pipe);
     }
     walk_block(walk, body);
     if (body->owner) {
@@ -510,7 +516,7 @@ static void find_free_ids(Plan *plan)
             if (target->events[outline->core][from] & PIPE_BIT(to))
                 plan->ids[from][to] = (uint8_t)((1U << target->event_ids) - 1);
     for (size_t i = 0; outline->has_sync && i < outline->nodes.count; i++) {
-        const Written *sync = outline->nodes.items[i]->sync;
+        const Written *sync = node_sync(outline->nodes.items[i]);
         if (sync && sync->kind <= SYNC_WAIT && sync->pipe != PIPE_ALL && sync->target != PIPE_ALL)
             plan->ids[sync->pipe][sync->target] &= (uint8_t)~sync->ids;
     }
@@ -531,11 +537,10 @@ Plan plan_flags(const Outline *outline, const Unordered *unordered)
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         size_t stamps = (size_t)outline->body.end->before.of[pipe] + 1;
         walk->passed[pipe] = NEW_ARRAY(arena, Knowledge, stamps);
-        walk->passed_before[pipe] = NEW_ARRAY(arena, Knowledge, stamps);
     }
-    /* An inner loop has the higher order. */
-    for (size_t order = count; order-- > 0;) {
-        const Node *node = outline->nodes.items[order];
+    /* An inner loop comes later. */
+    for (size_t i = outline->controls.count; i-- > 0;) {
+        const Node *node = outline->controls.items[i];
         if (node->kind == NODE_LOOP && only_repeats(outline, node))
             repeat_flags(&plan, node);
         else if (node->kind == NODE_LOOP)

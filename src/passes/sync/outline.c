@@ -35,6 +35,7 @@ struct Storage {
 typedef struct {
     Outline *outline;
     Arena *arena;
+    uint32_t node_count, control_count;
     Clock clock;
     Phases phases; /* the trips on which the arms around are taken */
 } Outliner;
@@ -140,17 +141,15 @@ void look_up(const Outline *outline, Lookup *lookup)
 
 static Node *add_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
 {
-    Outline *outline = outliner->outline;
     Node *node = NEW(outliner->arena, Node);
-    *node = (Node){.kind = kind,
+    *node = (Node){.kind = (uint8_t)kind,
                    .op = op,
                    .block = block,
                    .previous = block->end,
-                   .order = (uint32_t)outline->nodes.count,
+                   .order = outliner->node_count++,
                    .before = outliner->clock};
     *(block->end ? &block->end->next : &block->first) = node;
     block->end = node;
-    ARRAY_PUSH(outliner->arena, &outline->nodes, node);
     return node;
 }
 
@@ -170,8 +169,9 @@ static void add_work(Outliner *outliner, Block *block, Op *op)
     if (!footprints.count)
         return;
     Node *work = add_node(outliner, block, NODE_WORK, op);
-    work->footprints = footprints;
-    work->pipe = footprints.items[0]->pipe;
+    work->footprints = footprints.items;
+    work->footprint_count = (uint32_t)footprints.count;
+    work->pipe = (uint8_t)footprints.items[0]->pipe;
     outliner->clock.of[work->pipe]++;
     outliner->outline->busy |= PIPE_BIT(work->pipe);
     for (size_t i = 0; i < footprints.count; i++)
@@ -215,10 +215,16 @@ static void add_sync(Outliner *outliner, Block *block, Op *op)
 
 static void add_ops(Outliner *outliner, Block *block, const Region *region);
 
+static size_t block_count(const Node *node)
+{
+    return node->kind == NODE_BRANCH ? 2 : node->kind == NODE_LOOP;
+}
+
 static Node *open_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
 {
     Node *node = add_node(outliner, block, kind, op);
-    node->blocks = NEW_ARRAY(outliner->arena, Block, kind == NODE_BRANCH ? 2 : 1);
+    node->blocks = NEW_ARRAY(outliner->arena, Block, block_count(node));
+    outliner->control_count++;
     return node;
 }
 
@@ -227,10 +233,11 @@ static void drop_if_empty(Outliner *outliner, Node *node)
 {
     if (node->kind == NODE_BRANCH && node->op->kind == OP_WHILE)
         return;
-    for (int i = 0; i <= (node->kind == NODE_BRANCH); i++)
+    for (size_t i = 0; i < block_count(node); i++)
         if (node->blocks[i].first->kind != NODE_END)
             return;
-    outliner->outline->nodes.count = node->order;
+    outliner->node_count = node->order;
+    outliner->control_count--;
     node->block->end = node->previous;
     *(node->previous ? &node->previous->next : &node->block->first) = NULL;
 }
@@ -299,6 +306,20 @@ static void add_ops(Outliner *outliner, Block *block, const Region *region)
     }
 }
 
+static void index_block(Outline *outline, const Block *block)
+{
+    Arena *arena = outline->effects->arena;
+    for (Node *node = block->first; node; node = node->next) {
+        ARRAY_PUSH(arena, &outline->nodes, node);
+        if (node_has_blocks(node))
+            ARRAY_PUSH(arena, &outline->controls, node);
+        for (size_t i = 0; i < node->footprint_count; i++)
+            index_footprint(outline, node, node->footprints[i]);
+        for (size_t i = 0; i < block_count(node); i++)
+            index_block(outline, &node->blocks[i]);
+    }
+}
+
 Outline *outline_function(Effects *effects, Op *function, Cores core)
 {
     Outline *outline = NEW(effects->arena, Outline);
@@ -312,10 +333,8 @@ Outline *outline_function(Effects *effects, Op *function, Cores core)
     Outliner outliner = {.outline = outline, .arena = effects->arena};
     add_ops(&outliner, &outline->body, function->regions);
     add_node(&outliner, &outline->body, NODE_END, NULL);
-    for (size_t order = 0; order < outline->nodes.count; order++) {
-        const Node *work = outline->nodes.items[order];
-        for (size_t i = 0; i < work->footprints.count; i++)
-            index_footprint(outline, work, work->footprints.items[i]);
-    }
+    ARRAY_RESERVE(effects->arena, &outline->nodes, outliner.node_count);
+    ARRAY_RESERVE(effects->arena, &outline->controls, outliner.control_count);
+    index_block(outline, &outline->body);
     return outline;
 }

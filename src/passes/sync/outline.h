@@ -47,18 +47,24 @@ typedef struct {
     int64_t least_trips, most_trips; /* of a loop's body */
 } Block;
 
+/* A large function has a few for each op, so they are kept small. */
 struct Node {
-    NodeKind kind;
-    Pipe pipe; /* of work */
-    Op *op;    /* NULL for the end of a block */
-    Block *block;
-    Node *previous, *next;
+    uint8_t kind; /* a NodeKind */
+    uint8_t pipe; /* of work */
+    uint32_t footprint_count;
     uint32_t order; /* in the text; the nodes inside come before `next` */
     Clock before;   /* the stamps given out so far */
-    Footprints footprints;
-    const Written *sync;
-    Block *blocks; /* two arms, or one body */
+    Op *op;         /* NULL for the end of a block */
+    Block *block;
+    Node *previous, *next;
+    union {
+        const Footprint *const *footprints; /* of work */
+        const Written *sync;
+        Block *blocks; /* two arms, or one body */
+    };
 };
+
+typedef ARRAY(Node *) NodeArray;
 
 typedef struct Storage Storage;
 
@@ -70,7 +76,8 @@ typedef struct {
     bool has_sync;
     PipeSet busy; /* those with any work */
     Block body;
-    ARRAY(Node *) nodes; /* by order */
+    NodeArray nodes;    /* by order */
+    NodeArray controls; /* the branches and loops among them */
     Map steering; /* a set: the loops whose index, or values of whose body, move a footprint */
     Map storages;
     Storage *spaces[SPACE_COUNT];
@@ -84,13 +91,43 @@ static inline Range trip_distances(const Block *body, int64_t least)
     return (Range){least, body->most_trips - (body->most_trips < INT64_MAX), 1, 0};
 }
 
-#define FOR_EACH_PIPE(pipe, set)                    \
-    for (Pipe pipe = PIPE_S; (set) >> pipe; pipe++) \
-        if ((set) >> pipe & 1)
+/* Of a set that is not empty. */
+static inline int lowest_member(uint32_t set)
+{
+#ifdef __GNUC__
+    return __builtin_ctz(set);
+#else
+    return set & 1 ? 0 : 1 + lowest_member(set >> 1);
+#endif
+}
+
+static inline int member_count(uint32_t set)
+{
+    int count = 0;
+    for (; set; set &= set - 1)
+        count++;
+    return count;
+}
+
+#define FOR_EACH_PIPE(pipe, set)                                             \
+    for (unsigned pipe, pipe##_rest = (set);                                 \
+         pipe##_rest && (pipe = (unsigned)lowest_member(pipe##_rest), true); \
+         pipe##_rest &= pipe##_rest - 1)
 
 static inline Stamp work_stamp(const Node *work)
 {
     return work->before.of[work->pipe] + 1;
+}
+
+/* NULL for a node of another kind. */
+static inline const Written *node_sync(const Node *node)
+{
+    return node->kind == NODE_SYNC ? node->sync : NULL;
+}
+
+static inline bool node_has_blocks(const Node *node)
+{
+    return node->kind == NODE_BRANCH || node->kind == NODE_LOOP;
 }
 
 static inline bool node_contains(const Node *outer, const Node *node)

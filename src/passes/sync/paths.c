@@ -319,10 +319,7 @@ static void leave_trip(Paths *paths, const Node *loop, Path path)
 
 static int only_id(uint32_t ids)
 {
-    int id = 0;
-    while (ids >> id > 1)
-        id++;
-    return ids == 1U << id ? id : -1;
+    return member_count(ids) == 1 ? lowest_member(ids) : -1;
 }
 
 /* A computed id splits the path by its values. */
@@ -352,15 +349,15 @@ static void follow(Paths *paths, const Node *gap, Path path)
 {
     const Node *node = gap->previous;
     for (; node; node = node->previous) {
-        const Cycle *turns = node->sync ? node->sync->turns : NULL;
+        const Written *sync = node_sync(node);
+        const Cycle *turns = sync ? sync->turns : NULL;
         if (turns && tracked(paths, turns->loop, turns->period)) {
             meet_each_id(paths, node, &path);
             return;
         }
-        if (!paths->traveller->meet(paths->traveller, &path, node,
-                                    node->sync ? only_id(node->sync->ids) : -1))
+        if (!paths->traveller->meet(paths->traveller, &path, node, sync ? only_id(sync->ids) : -1))
             return;
-        if (node->blocks)
+        if (node_has_blocks(node))
             break;
     }
     if (!node)

@@ -31,12 +31,16 @@ typedef struct {
 /* One of the flags of a pair of pipes, as one loop uses it. Each loop numbers its own, and the loop
  * around it decides which of its flags they are. Those of the function are the machine's. */
 typedef struct Flag {
-    Pipe from, to;
-    int lane;
     struct Flag *next, *outer;
+    uint8_t from, to; /* pipes */
+    uint8_t lane;
 
-    /* A carried flag is up between two trips, and so before and after its loop. */
-    bool is_carried;
+    bool is_used, is_shared;      /* at all, and by more than one wait of a path */
+    bool is_carried;              /* up between two trips, and so before and after its loop */
+    uint32_t first_use, last_use; /* orders of gaps */
+    Stamp lowered;                /* the first work of `to` after its last wait */
+
+    /* Of a carried flag. */
     Need need;      /* of its first wait: from the trip before, and later from before the loop */
     int32_t starts; /* the cycle at which the work behind that wait starts, on the second trip */
     Stamp entry;    /* what it covers before the loop */
@@ -46,21 +50,24 @@ typedef struct Flag {
      * stay up on trips that skip the arm, and covers the last trip that took it. */
     const Node *bypassed;
 
-    /* Across more than one trip, flags take turns: trip n waits for and sets turns[n % count]. */
-    struct Flag **turns;
-    int turn_count;
-
-    Stamp lowered;                /* the first work of `to` after its last wait */
-    uint32_t first_use, last_use; /* orders of gaps */
-    bool is_used, is_shared;      /* at all, and by more than one wait of a path */
+    const struct Turns *turns; /* NULL unless it reaches back more than one trip */
 } Flag;
+
+/* Running further ahead than this gains nothing. */
+enum { MOST_TURNS = 4 };
+
+/* Across more than one trip, flags take turns: trip n waits for and sets flags[n % count]. */
+typedef struct Turns {
+    Flag *flags[MOST_TURNS];
+    int count;
+} Turns;
 
 typedef struct Sync {
     struct Sync *next;
-    SyncKind kind;
     Flag *flag;
-    Stamp stamp; /* of a wait: what it is sure to wait for */
-    Pipe pipe;   /* of a barrier */
+    Stamp stamp;  /* of a wait: what it is sure to wait for */
+    uint8_t kind; /* a SyncKind */
+    uint8_t pipe; /* of a barrier */
 } Sync;
 
 typedef struct {

@@ -178,11 +178,10 @@ static bool meet_work(Proof *proof, const Path *path, const Node *work)
 {
     PipeSet pipe = PIPE_BIT(work->pipe);
     bool is_shielded = false;
-    for (size_t i = 0; i < work->footprints.count; i++) {
+    for (size_t i = 0; i < work->footprint_count; i++) {
         if (pipe & open_pipes(proof) & ~path->gains.drained)
-            meet_footprint(proof, path, work, work->footprints.items[i]);
-        is_shielded |=
-            path->gains.held & pipe && shields(work->footprints.items[i], proof->footprint);
+            meet_footprint(proof, path, work, work->footprints[i]);
+        is_shielded |= path->gains.held & pipe && shields(work->footprints[i], proof->footprint);
     }
     return !is_shielded;
 }
@@ -225,7 +224,7 @@ static bool meet(Traveller *traveller, Path *path, const Node *node, int id)
 {
     Proof *proof = (Proof *)traveller;
     proof->steps += traveller->counted != NULL;
-    if (node->sync)
+    if (node->kind == NODE_SYNC)
         meet_sync(&path->gains, node->sync, id);
     else if (!meet_work(proof, path, node))
         return false;
@@ -276,7 +275,8 @@ static void find_doubts(Proof *proof, Question *questions, size_t count)
         if (i && compare_bounds(proof->footprint, sorted[i]->footprint))
             *rivals = 0;
         take_up(proof, sorted[i]);
-        const Node *past = proof->outermost->blocks ? proof->outermost->next : proof->work;
+        const Node *past =
+            proof->outermost->kind == NODE_LOOP ? proof->outermost->next : proof->work;
         PipeSet more = find_rivals(proof, (PipeSet) ~*rivals, 0, past->order).rivals;
         if (more)
             forget_paths(proof->paths);
@@ -295,7 +295,9 @@ static void look_closer(Proof *proof, const Question *question, Unordered *found
     const Node *loop = proof->outermost;
     proof->rivals.forward = find_rivals(proof, UINT8_MAX, 0, proof->work->order).rivals;
     proof->rivals.carried =
-        loop->blocks ? find_rivals(proof, UINT8_MAX, loop->order, loop->next->order).rivals : 0;
+        loop->kind == NODE_LOOP
+            ? find_rivals(proof, UINT8_MAX, loop->order, loop->next->order).rivals
+            : 0;
     if (!proof->reports &&
         proof->steps > FREE_STEPS + STEPS_PER_NODE * proof->outline->nodes.count) {
         found->forward |= proof->rivals.forward;
@@ -314,9 +316,9 @@ static const Unordered *prove(const Outline *outline, bool reports)
     Effects *effects = outline->effects;
     ARRAY(Question) questions = {0};
     for (Node **node = outline->nodes.items; *node != outline->body.end; node++)
-        for (size_t i = 0; i < (*node)->footprints.count; i++)
+        for (size_t i = 0; i < (*node)->footprint_count; i++)
             ARRAY_PUSH(effects->arena, &questions,
-                       (Question){*node, (*node)->footprints.items[i], false});
+                       (Question){*node, (*node)->footprints[i], false});
     Proof proof = {{.meet = meet, .last_danger = last_danger},
                    outline,
                    prepare_paths(outline),

@@ -21,12 +21,12 @@ static bool is_flag(const Written *sync)
 
 static bool opens(const Node *node)
 {
-    return node->sync && (node->sync->kind == SYNC_SET || node->sync->kind == SYNC_GET);
+    return node_sync(node) && (node->sync->kind == SYNC_SET || node->sync->kind == SYNC_GET);
 }
 
 static bool closes(const Node *node)
 {
-    return node->sync && !opens(node);
+    return node_sync(node) && !opens(node);
 }
 
 static bool is_on_channel(const Written *sync, const Written *channel)
@@ -58,7 +58,7 @@ static void report(Pairing *pairing, const Node *last)
     if (!pairing->is_proved)
         return;
     pairing->is_proved = false;
-    if (last && !start->sync) {
+    if (last && start->kind == NODE_END) {
         error_at(ctx, last->op->location, "%s may still be %s when the kernel ends",
                  id_label(ctx, pairing), is_flag(last->sync) ? "up" : "held");
         return;
@@ -72,11 +72,11 @@ static bool meet(Traveller *traveller, Path *path, const Node *node, int id)
 {
     (void)path;
     Pairing *pairing = (Pairing *)traveller;
-    const Written *sync = node->sync;
+    const Written *sync = node_sync(node);
     if (!is_on_channel(sync, pairing->channel) || !(sync->ids >> pairing->id & 1) ||
         (id >= 0 && id != pairing->id))
         return true;
-    const Written *own = pairing->start->sync;
+    const Written *own = node_sync(pairing->start);
     bool matches = closes(pairing->start) ? opens(node) && sync->pipe == own->pipe &&
                                                 sync->is_passive == own->is_passive
                                           : closes(node);
@@ -101,7 +101,7 @@ static void follow_from(Pairing *pairing, const Node *start)
                            last->sync->is_passive != start->sync->is_passive)))
         forget_paths(pairing->paths);
     pairing->start = start;
-    const Cycle *turns = start->sync ? start->sync->turns : NULL;
+    const Cycle *turns = node_sync(start) ? start->sync->turns : NULL;
     follow_paths(pairing->paths, &pairing->traveller, start,
                  turns ? cycle_phases(turns, pairing->id) : (Phases){0});
 }
@@ -112,8 +112,8 @@ static bool prove_id(Pairing pairing)
     for (int is_opening = 0; is_opening < 2; is_opening++) {
         for (size_t i = 0; i < outline->nodes.count && pairing.is_proved; i++) {
             const Node *node = outline->nodes.items[i];
-            if (is_on_channel(node->sync, pairing.channel) && node->sync->ids >> pairing.id & 1 &&
-                opens(node) == is_opening)
+            if (is_on_channel(node_sync(node), pairing.channel) &&
+                node->sync->ids >> pairing.id & 1 && opens(node) == is_opening)
                 follow_from(&pairing, node);
         }
     }
@@ -136,7 +136,7 @@ bool prove_pairing(const Outline *outline)
     for (int knows_id = 0; knows_id < 2; knows_id++) {
         for (size_t i = 0; i < outline->nodes.count; i++) {
             const Node *node = outline->nodes.items[i];
-            const Written *sync = pairing.channel = node->sync;
+            const Written *sync = pairing.channel = node_sync(node);
             if (!sync || sync->kind == SYNC_BARRIER || has_known_id(sync) != knows_id)
                 continue;
             uint32_t *ids =

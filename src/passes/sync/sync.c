@@ -40,7 +40,8 @@ static void write_barriers(const Outline *outline, const Unordered *unordered)
 
 static bool ends_drained(const Outline *outline)
 {
-    for (const Node *node = outline->body.end->previous; node && node->sync; node = node->previous)
+    for (const Node *node = outline->body.end->previous; node && node_sync(node);
+         node = node->previous)
         if (node->sync->kind == SYNC_BARRIER && node->sync->pipe == PIPE_ALL)
             return true;
     return !(outline->busy & ~PIPE_BIT(PIPE_S));

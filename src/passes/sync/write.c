@@ -116,10 +116,10 @@ static int64_t id_of(const Plan *plan, const Flag *flag)
 {
     while (flag->outer)
         flag = flag->outer;
-    int64_t id = 0;
-    for (int lane = flag->lane;; id++)
-        if (plan->ids[flag->from][flag->to] >> id & 1 && !lane--)
-            return id;
+    uint32_t ids = plan->ids[flag->from][flag->to];
+    for (int lane = 0; lane < flag->lane; lane++)
+        ids &= ids - 1;
+    return lowest_member(ids);
 }
 
 /* The flags that take turns are those of the innermost loop around the gap. */
@@ -128,9 +128,9 @@ static Cycle turns_of(const Plan *plan, const Node *gap, const Flag *flag)
     const Node *loop = gap->block->owner;
     while (loop->kind != NODE_LOOP)
         loop = loop->block->owner;
-    Cycle turns = {.loop = loop->op, .period = flag->turn_count};
-    for (int turn = 0; turn < flag->turn_count; turn++)
-        turns.values[turn] = id_of(plan, flag->turns[turn]);
+    Cycle turns = {.loop = loop->op, .period = flag->turns->count};
+    for (int turn = 0; turn < flag->turns->count; turn++)
+        turns.values[turn] = id_of(plan, flag->turns->flags[turn]);
     return turns;
 }
 
@@ -163,10 +163,6 @@ static void write_gap(const Plan *plan, SyncWriter *writer, const Node *gap)
     Context *ctx = plan->outline->effects->ctx;
     const Sync *first = plan->gaps[gap->order];
     const Block *block = gap->block;
-    if (!block->region) {
-        write_syncs(plan, writer, builder_after(ctx, block->owner->op), gap, first, NULL);
-        return;
-    }
     const Sync *rest = first;
     while (gap->previous && rest && rest->kind == SYNC_SET)
         rest = rest->next;
@@ -232,19 +228,30 @@ static void push_into_arms(Plan *plan, const Node *branch)
     plan->gaps[branch->next->order] = NULL;
 }
 
-/* Later gaps go first, so that the way out of an `scf.while` comes before what follows the loop. */
+/* It goes directly behind the loop, and so ahead of what is there already. */
+static void write_way_out(const Plan *plan, SyncWriter *writer, const Node *branch)
+{
+    const Node *gap = branch->blocks[1].end;
+    write_syncs(plan, writer, builder_after(plan->outline->effects->ctx, branch->op), gap,
+                plan->gaps[gap->order], NULL);
+}
+
+/* Ops are made in the order of the text, as later passes walk memory fastest that way. */
 void write_plan(Plan *plan)
 {
     const Outline *outline = plan->outline;
-    for (size_t order = outline->nodes.count; order-- > 0;) {
-        const Node *node = outline->nodes.items[order];
+    for (size_t i = outline->controls.count; i-- > 0;) {
+        const Node *node = outline->controls.items[i];
         if (node->kind == NODE_BRANCH)
             hoist_common(plan, node);
         if (is_while_branch(node))
             push_into_arms(plan, node);
     }
     SyncWriter writer = {outline, .computed.arena = plan->arena};
-    for (size_t order = outline->nodes.count; order-- > 0;)
-        if (plan->gaps[order])
+    for (size_t order = 0; order < outline->nodes.count; order++)
+        if (plan->gaps[order] && outline->nodes.items[order]->block->region)
             write_gap(plan, &writer, outline->nodes.items[order]);
+    for (size_t i = 0; i < outline->controls.count; i++)
+        if (is_while_branch(outline->controls.items[i]))
+            write_way_out(plan, &writer, outline->controls.items[i]);
 }
