@@ -149,7 +149,7 @@ ExtentRule output_extent(const Op *op, Role output, Axis axis)
     case SHAPE_ELEMENTWISE:
     case SHAPE_SELECT:
     case SHAPE_MOVE:
-        return RULE(SHARED, a, b, c);
+        return RULE(SHARED, a, b, c, earlier_output(op, axis));
     case SHAPE_CONVERT:
         return RULE(SHARED, converted(op, axis), earlier_output(op, axis));
     case SHAPE_GENERATE:

@@ -9,6 +9,8 @@ typedef pto_bits pto_unary(const pto_element *type, pto_bits a);
 
 typedef pto_bits pto_binary(const pto_element *type, pto_bits a, pto_bits b);
 
+typedef pto_bits pto_ternary(const pto_element *type, pto_bits a, pto_bits b, pto_bits c);
+
 /* A comparison is the set of the outcomes for which it holds. */
 typedef enum {
     PTO_LESS = 1,
@@ -126,6 +128,16 @@ static inline pto_bits pto_real_sub_relu(const pto_element *type, pto_bits a, pt
     return pto_real_relu(type, pto_real_sub(type, a, b));
 }
 
+static inline pto_bits pto_real_add_add(const pto_element *type, pto_bits a, pto_bits b, pto_bits c)
+{
+    return pto_real_add(type, pto_real_add(type, a, b), c);
+}
+
+static inline pto_bits pto_real_sub_add(const pto_element *type, pto_bits a, pto_bits b, pto_bits c)
+{
+    return pto_real_add(type, pto_real_sub(type, a, b), c);
+}
+
 static inline pto_bits pto_real_prelu(const pto_element *type, pto_bits a, pto_bits b)
 {
     return pto_real(type, a) > 0 ? a : pto_real_mul(type, a, b);
@@ -234,6 +246,16 @@ static inline pto_bits pto_int_min(const pto_element *type, pto_bits a, pto_bits
 static inline pto_bits pto_int_add_relu(const pto_element *type, pto_bits a, pto_bits b)
 {
     return pto_int_relu(type, a + b);
+}
+
+static inline pto_bits pto_int_add_add(const pto_element *type, pto_bits a, pto_bits b, pto_bits c)
+{
+    return pto_int_add(type, pto_int_add(type, a, b), c);
+}
+
+static inline pto_bits pto_int_sub_add(const pto_element *type, pto_bits a, pto_bits b, pto_bits c)
+{
+    return pto_int_add(type, pto_int_sub(type, a, b), c);
 }
 
 /* A zero divisor gives 0, as a quotient and as a remainder. */

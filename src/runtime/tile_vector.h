@@ -20,16 +20,13 @@ static inline void pto_map2(pto_core *core, pto_tile dst, pto_binary *f, pto_til
         pto_put(&d, r, c, f(d.element, pto_get(&x, r, c), pto_get(&y, r, c)));
 }
 
-/* g(f(a, b), third) */
-static inline void pto_map3(pto_core *core, pto_tile dst, pto_binary *f, pto_binary *g, pto_tile a,
-                            pto_tile b, pto_tile third)
+static inline void pto_map3(pto_core *core, pto_tile dst, pto_ternary *f, pto_tile a, pto_tile b,
+                            pto_tile third)
 {
     pto_grid d = pto_output(core, &dst), z = pto_input(core, &third, d.rows, d.cols);
     pto_grid x = pto_input(core, &a, d.rows, d.cols), y = pto_input(core, &b, d.rows, d.cols);
-    PTO_EACH (r, c, d) {
-        pto_bits first = f(d.element, pto_get(&x, r, c), pto_get(&y, r, c));
-        pto_put(&d, r, c, g(d.element, first, pto_get(&z, r, c)));
-    }
+    PTO_EACH (r, c, d)
+        pto_put(&d, r, c, f(d.element, pto_get(&x, r, c), pto_get(&y, r, c), pto_get(&z, r, c)));
 }
 
 /* The factor has the type of a. */

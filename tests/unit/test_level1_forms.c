@@ -27,7 +27,6 @@ static const struct {
     OpKind kind;
     const char *operands, *results;
 } irregular[] = {
-    {OP_TAXPY, "%a, 2, %a", NULL},
     {OP_TEXPANDS, "2 : dtype -> !pto.tile<8x64xf32>", NULL},
     {OP_TCVT, "%a" AS("?x?xf16"), NULL},
     {OP_TSELS_WHOLE, "%a, %a, 1", NULL},
@@ -98,7 +97,7 @@ static const char *statement_of(OpKind kind)
     Text operands = {.arena = support_arena()};
     const char *results = "%d";
     for (const OperandInfo *operand = row->operands; operand->role != ROLE_NONE; operand++)
-        if (!(operand->flags & (OPERAND_OUT | OPERAND_OPTIONAL)))
+        if (operand->access != ACCESS_WRITE && !(operand->flags & OPERAND_OPTIONAL))
             text_format(&operands, "%s%s", operands.length ? ", " : "",
                         regular_operand(row, operand->role));
     for (size_t i = 0; i < COUNT_OF(irregular); i++) {

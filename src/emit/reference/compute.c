@@ -41,7 +41,7 @@ static Inputs inputs_of(Reference *r, const Op *op)
 {
     Inputs inputs = {"", 0};
     for (const Use *use = op->operands; use < op->operands + op->operand_count; use++)
-        if (!(use_info(use)->flags & OPERAND_OUT) && use_info(use)->role != ROLE_SCRATCH)
+        if (use_info(use)->access != ACCESS_WRITE)
             inputs.text = c_format(&r->e, "%s%s%s", inputs.text, inputs.count++ ? ", " : "",
                                    spread(r, op, use));
     return inputs;
@@ -49,21 +49,14 @@ static Inputs inputs_of(Reference *r, const Op *op)
 
 static void emit_elementwise(Reference *r, const Op *op)
 {
-    Operation operation = op_info(op)->operation;
-    if (operation == DO_CHOOSE) {
+    if (op_info(op)->operation == DO_CHOOSE) {
         emit_call(r, "pto_map1", "$dst, pto_same, %s == 1 ? $a : $b",
                   c_converted(&r->e, op_get(op, ROLE_SCALAR), DTYPE_UI8));
         return;
     }
     Inputs inputs = inputs_of(r, op);
-    DType dtype = dtype_of(op, ROLE_DST);
-    if (operation == DO_ADD_ADD || operation == DO_SUB_ADD)
-        emit_call(r, "pto_map3", "$dst, %s, %s, %s",
-                  c_operation(r, operation == DO_ADD_ADD ? DO_ADD : DO_SUB, dtype),
-                  c_operation(r, DO_ADD, dtype), inputs.text);
-    else
-        emit_call(r, inputs.count == 1 ? "pto_map1" : "pto_map2", "$dst, %s, %s",
-                  operation_of(r, op), inputs.text);
+    emit_call(r, c_format(&r->e, "pto_map%d", inputs.count), "$dst, %s, %s", operation_of(r, op),
+              inputs.text);
 }
 
 static void emit_conversion(Reference *r, const Op *op)

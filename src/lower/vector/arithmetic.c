@@ -10,6 +10,7 @@ typedef struct {
     DTypeSet widened;                /* computed in a wider type, and rounded once at the end */
     Value *(*precise_unary)(Scope *, Value *);
     Value *(*precise_binary)(Scope *, Value *, Value *);
+    Lanes (*of_three)(Scope *, Operation, Lanes, Lanes, Lanes);
 } Recipe;
 
 static bool is_precise(const Scope *s)
@@ -119,6 +120,11 @@ static Lanes power(Scope *s, Operation operation, Lanes a, Lanes b)
     return lanes_in(float_power(s, a.reg, lanes_held(s, b).reg, is_precise(s)));
 }
 
+static Lanes then_add(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)
+{
+    return compute(s, DO_ADD, compute(s, operation == DO_ADD_ADD ? DO_ADD : DO_SUB, a, b), c);
+}
+
 #define HALVES_OF_F32 (DT(F16) | DT(BF16))
 
 static const Recipe recipes[DO_COUNT] = {
@@ -149,6 +155,8 @@ static const Recipe recipes[DO_COUNT] = {
     [DO_ADD_RELU] = {.compose = rectify},
     [DO_SUB_RELU] = {.compose = rectify_difference},
     [DO_EXP_DIFFERENCE] = {.compose = exp_difference, .widened = HALVES_OF_F32},
+    [DO_ADD_ADD] = {.of_three = then_add},
+    [DO_SUB_ADD] = {.of_three = then_add},
 };
 
 int recipe_registers(const Op *op)
@@ -227,4 +235,9 @@ Lanes compute(Scope *s, Operation operation, Lanes a, Lanes b)
 Lanes compute_with(Scope *s, Operation operation, Lanes a, double number)
 {
     return compute(s, operation, a, lanes_of_number(s, a.dtype, number));
+}
+
+Lanes compute_three(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)
+{
+    return recipes[operation].of_three(s, operation, a, b, c);
 }

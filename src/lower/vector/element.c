@@ -113,15 +113,12 @@ static Lanes operate(Scope *s, const Step *step, const Lanes *inputs)
         return compare_in_row(s, (Comparison)op_integer(op, ATTR_COMPARISON), x[0], x[1]);
     case DO_CHOOSE:
         return lanes_select(s, x[0].reg, x[1], x[2]);
-    case DO_ADD_ADD:
-    case DO_SUB_ADD:
-        return compute(s, DO_ADD, compute(s, operation == DO_ADD_ADD ? DO_ADD : DO_SUB, x[0], x[1]),
-                       x[2]);
     case DO_AXPY:
         x[0] = convert_plainly(s, x[0], dtype);
         return compute(s, DO_ADD, x[2], compute(s, DO_MUL, x[0], convert_plainly(s, x[1], dtype)));
     default:
-        return compute(s, operation, x[0], x[count - 1]);
+        return count == MAX_ARGUMENTS ? compute_three(s, operation, x[0], x[1], x[2])
+                                      : compute(s, operation, x[0], x[count - 1]);
     }
 }
 

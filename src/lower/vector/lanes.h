@@ -38,6 +38,7 @@ Value *lanes_compare(Scope *s, Comparison comparison, Lanes a, Lanes b);
 /* arithmetic.c. The arguments have one type; `b` is ignored by a unary operation. */
 Lanes compute(Scope *s, Operation operation, Lanes a, Lanes b);
 Lanes compute_with(Scope *s, Operation operation, Lanes a, double number);
+Lanes compute_three(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c);
 
 /* The registers that the recipe of the op needs inside, at most. */
 int recipe_registers(const Op *op);

@@ -159,8 +159,8 @@ bool settle_nest(const Traffic *traffic, Nest *nest)
         /* Nothing reads what the last step leaves, unless from memory; and dropping work that has
          * no use is the business of `simplify`. */
         Step *step = &nest->steps[i];
-        step->stored = i == nest->count - 1 || op_info(step->op)->operation == DO_AXPY ||
-                       is_read_later(traffic, nest, i);
+        step->stored =
+            i == nest->count - 1 || step_reads_output(step) || is_read_later(traffic, nest, i);
         if (step->stored && nest->count > 1 && !can_store(nest, i))
             return false;
     }

@@ -197,12 +197,18 @@ static bool port_is_dense(const Step *step, const Port *port)
             (length_is(step->lengths[AXIS_ROW], 1) || port->strides[AXIS_ROW] == cols));
 }
 
+bool step_reads_output(const Step *step)
+{
+    return op_info(step->op)->operation != DO_NONE &&
+           use_info(step->output.use)->access == ACCESS_UPDATE;
+}
+
 static void add_port(Placements *placements, Step *step, const Use *use, bool swapped)
 {
     bool is_dst = use_info(use)->role == ROLE_DST;
     Port *port = is_dst ? &step->output : &step->inputs[step->input_count++];
     describe_port(placements, step, use, swapped, port);
-    if (is_dst && op_info(step->op)->operation == DO_AXPY)
+    if (is_dst && step_reads_output(step))
         step->inputs[step->input_count++] = *port;
     step->boxed |= layout_is_boxed(use->value->type->layout);
     step->dense &= !step->boxed && port_is_dense(step, port);

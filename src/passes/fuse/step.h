@@ -71,4 +71,7 @@ static inline bool length_is(Length length, int64_t count)
 /* The axis along which neighbouring elements of a tile are neighbours in memory. */
 Axis contiguous_axis(const Type *tile);
 
+/* Whether its operation takes what dst held as its last input. */
+bool step_reads_output(const Step *step);
+
 #endif
