@@ -27,6 +27,7 @@ static uint32_t add_string(SiteCatalogue *catalogue, const char *string)
 /* What the source calls the outputs of the op at one place, by their slots in its row. */
 typedef struct {
     OpKind kind;
+    bool updates; /* a level-1 op that has the earlier value of its output as an operand */
     const char **names;
 } WrittenNames;
 
@@ -46,7 +47,8 @@ void note_written_names(SiteCatalogue *catalogue, const Op *module)
         while (operands[count].role != ROLE_NONE)
             count++;
         WrittenNames *written = NEW(arena, WrittenNames);
-        *written = (WrittenNames){op->kind, NEW_ARRAY(arena, const char *, count)};
+        *written = (WrittenNames){op->kind, op_is_level1(op) && op_use(op, ROLE_DST),
+                                  NEW_ARRAY(arena, const char *, count)};
         for (size_t slot = 0; slot < count; slot++) {
             bool is_output = operands[slot].flags & OPERAND_OUT;
             const Value *output = is_output ? op_output(op, operands[slot].role) : NULL;
@@ -60,7 +62,10 @@ static const char *written_name(const SiteCatalogue *catalogue, const Use *use)
 {
     const WrittenNames *written =
         map_get(&catalogue->written_names, place_key(catalogue, use->user));
-    return written && written->kind == use->user->kind ? written->names[use->slot] : NULL;
+    if (written && written->kind == use->user->kind)
+        return written->names[use->slot];
+    /* The copy that brings an op the earlier value of its output does not yet hold that output. */
+    return written && written->updates && use->user->kind == OP_TMOV ? "" : NULL;
 }
 
 /* From the vendor's rates for f32. */

@@ -106,6 +106,7 @@ typedef enum {
     X(CEIL_DIV, "ceil_div") X(FLOOR_DIV, "floor_div") X(MAX_NUMBER, "maxnum") X(MIN_NUMBER, "minnum") \
     X(POW, "pow") X(PRELU, "prelu") X(ADD_RELU, "add_relu") X(SUB_RELU, "sub_relu") \
     X(EXP_DIFFERENCE, "expdif") X(ADD_ADD, "add_add") X(SUB_ADD, "sub_add") X(AXPY, "axpy") \
+    X(MUL_ADD, "mul_add") X(SCALE_ADD, "scale_add") X(SCALE_ADD_RELU, "scale_add_relu") \
     X(CHOOSE, "choose") X(ARGMAX, "argmax") X(ARGMIN, "argmin") \
     X(CONVERT, "convert") X(COMPARE, "compare")
 /* clang-format on */

@@ -138,6 +138,26 @@ static inline pto_bits pto_real_sub_add(const pto_element *type, pto_bits a, pto
     return pto_real_add(type, pto_real_sub(type, a, b), c);
 }
 
+/* Rounds once. For f16, a double holds every sum that is near enough to a tie for that to matter.
+ */
+static inline pto_bits pto_real_mul_add(const pto_element *type, pto_bits a, pto_bits b, pto_bits c)
+{
+    double x = pto_real(type, a), y = pto_real(type, b), z = pto_real(type, c);
+    return pto_nearest(type, type->bits == 32 ? fmaf((float)x, (float)y, (float)z) : x * y + z);
+}
+
+static inline pto_bits pto_real_scale_add(const pto_element *type, pto_bits a, pto_bits b,
+                                          pto_bits c)
+{
+    return pto_real_mul_add(type, a, c, b);
+}
+
+static inline pto_bits pto_real_scale_add_relu(const pto_element *type, pto_bits a, pto_bits b,
+                                               pto_bits c)
+{
+    return pto_real_relu(type, pto_real_scale_add(type, a, b, c));
+}
+
 static inline pto_bits pto_real_prelu(const pto_element *type, pto_bits a, pto_bits b)
 {
     return pto_real(type, a) > 0 ? a : pto_real_mul(type, a, b);

@@ -125,6 +125,18 @@ static Lanes then_add(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)
     return compute(s, DO_ADD, compute(s, operation == DO_ADD_ADD ? DO_ADD : DO_SUB, a, b), c);
 }
 
+static Lanes multiply_add(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)
+{
+    (void)operation;
+    return lanes_in(reg_multiply_add(s, a.reg, b.reg, c.reg));
+}
+
+static Lanes scale_add(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)
+{
+    Lanes sum = compute_three(s, DO_MUL_ADD, a, c, b);
+    return operation == DO_SCALE_ADD_RELU ? compute(s, DO_RELU, sum, sum) : sum;
+}
+
 #define HALVES_OF_F32 (DT(F16) | DT(BF16))
 
 static const Recipe recipes[DO_COUNT] = {
@@ -157,6 +169,9 @@ static const Recipe recipes[DO_COUNT] = {
     [DO_EXP_DIFFERENCE] = {.compose = exp_difference, .widened = HALVES_OF_F32},
     [DO_ADD_ADD] = {.of_three = then_add},
     [DO_SUB_ADD] = {.of_three = then_add},
+    [DO_MUL_ADD] = {.of_three = multiply_add},
+    [DO_SCALE_ADD] = {.of_three = scale_add},
+    [DO_SCALE_ADD_RELU] = {.of_three = scale_add},
 };
 
 int recipe_registers(const Op *op)
