@@ -194,6 +194,7 @@ typedef struct {
     Operation operation;
     unsigned traits;
     DTypeSet dtypes[ARCH_COUNT]; /* of a, or of dst if there is no a; all 0: any */
+    DType makes;                 /* the usual type of dst, where that holds no elements of a */
     KindSet returns;             /* of its results; 0: any */
     /* The results of a machine op, a letter each: v the type of a, w any vector register, m a mask,
      * a an alignment register, i an integer, p its pointer advanced, ? that or nothing. */

@@ -138,8 +138,7 @@ static inline pto_bits pto_real_sub_add(const pto_element *type, pto_bits a, pto
     return pto_real_add(type, pto_real_sub(type, a, b), c);
 }
 
-/* Rounds once. For f16, a double holds every sum that is near enough to a tie for that to matter.
- */
+/* Rounds once: in f16, every sum that is near a tie is exact in a double. */
 static inline pto_bits pto_real_mul_add(const pto_element *type, pto_bits a, pto_bits b, pto_bits c)
 {
     double x = pto_real(type, a), y = pto_real(type, b), z = pto_real(type, c);

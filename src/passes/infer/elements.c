@@ -100,11 +100,9 @@ static bool is_arg_reduction(const Op *op)
 /* Whether dst holds elements of a, and is not something made from them. */
 static bool may_keep_elements(const Op *op)
 {
-    Shape shape = op_info(op)->shape;
-    return shape != SHAPE_COMPARE && shape != SHAPE_MATMUL && shape != SHAPE_ROW_QUANTIZE &&
-           !is_arg_reduction(op) && op->kind != OP_TCVT && op->kind != OP_THISTOGRAM &&
-           op->kind != OP_TQUANT_MX && op->kind != OP_TGATHER_COMPARE &&
-           op->kind != OP_TGET_SCALE_ADDR;
+    const OpInfo *row = op_info(op);
+    return !row->makes && row->shape != SHAPE_MATMUL && row->operation != DO_COMPARE &&
+           row->operation != DO_CONVERT && !is_arg_reduction(op);
 }
 
 static void derive_product(Solver *solver, const Op *op)
@@ -253,24 +251,9 @@ static DType usual_result(Solver *solver, const Op *op, Role role)
     if (role == ROLE_DST_EXPONENT || role == ROLE_DST_EXPONENT_ZZ)
         return DTYPE_UI8;
     QuantType quantised = (QuantType)op_integer(op, ATTR_QUANT_TYPE);
-    switch (op->kind) {
-    case OP_TQUANT:
-        return quantised == QUANT_INT8_ASYM ? DTYPE_UI8 : DTYPE_I8;
-    case OP_TQUANT_MX:
-        return quantised == QUANT_MXFP4 ? DTYPE_E2M1X2 : DTYPE_E4M3;
-    case OP_TDEQUANT:
-        return DTYPE_F32;
-    case OP_TGET_SCALE_ADDR:
-        return DTYPE_E8M0;
-    case OP_THISTOGRAM:
-    case OP_TRANDOM:
-        return DTYPE_UI32;
-    case OP_TCI:
-    case OP_TGATHER_COMPARE:
-        return DTYPE_I32;
-    default:
-        return is_arg_reduction(op) ? DTYPE_I32 : DTYPE_OPEN;
-    }
+    if (quantised == QUANT_INT8_ASYM || quantised == QUANT_MXFP4)
+        return quantised == QUANT_MXFP4 ? DTYPE_E2M1X2 : DTYPE_UI8;
+    return is_arg_reduction(op) ? DTYPE_I32 : op_info(op)->makes;
 }
 
 static void apply_defaults(Solver *solver, const Op *op)
