@@ -35,11 +35,17 @@ static Range type_range(DType dtype)
 
 void assume_range(Ranges *ranges, const Value *value, Range range)
 {
-    while (ranges->facts.count <= value->id)
-        ARRAY_PUSH(ranges->arena, &ranges->facts, NULL);
+    if (ranges->facts.count <= value->id)
+        ARRAY_RESIZE(ranges->arena, &ranges->facts, (size_t)value->id + 1);
     IntegerFacts *facts = NEW(ranges->arena, IntegerFacts);
     facts->range = range;
     ranges->facts.items[value->id] = facts;
+}
+
+void forget_ranges_from(Ranges *ranges, uint32_t id)
+{
+    if (ranges->facts.count > id)
+        ranges->facts.count = id;
 }
 
 Range valid_range(Ranges *ranges, const Value *tile, Axis axis)

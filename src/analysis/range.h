@@ -39,6 +39,9 @@ Range range_at(Ranges *ranges, const Value *value, const Op *op);
 /* Takes the range as given, for a value that nothing has asked about yet. */
 void assume_range(Ranges *ranges, const Value *value, Range range);
 
+/* For when the ids from this one on are given out again. */
+void forget_ranges_from(Ranges *ranges, uint32_t id);
+
 /* The range of a valid extent of a tile, value or handle. */
 Range valid_range(Ranges *ranges, const Value *tile, Axis axis);
 

@@ -107,10 +107,15 @@ void arena_rewind(Arena *arena, ArenaMark mark)
     set_room(arena, mark.room);
 }
 
+void arena_empty(Arena *arena)
+{
+    arena_rewind(arena, (ArenaMark){0});
+}
+
 void arena_release(Arena *arena)
 {
     Heap *heap = arena->heap;
-    arena_rewind(arena, (ArenaMark){0});
+    arena_empty(arena);
     for (ArenaChunk *chunk; (chunk = take_spare(heap, 0)) != NULL;) {
         if (heap->allocate)
             heap->release(heap->user, chunk);

@@ -63,6 +63,7 @@ char *arena_copy(Arena *arena, const void *bytes, size_t length);
  * Releasing gives back the arena's chunks, and the heap's spare ones. */
 ArenaMark arena_mark(const Arena *arena);
 void arena_rewind(Arena *arena, ArenaMark mark);
+void arena_empty(Arena *arena);
 void arena_release(Arena *arena);
 
 /* A zeroed array is empty. A push may move its items, so hold indices across one. */
@@ -82,6 +83,14 @@ void arena_release(Arena *arena);
 #define ARRAY_PUSH(arena, array, ...)                 \
     (ARRAY_RESERVE(arena, array, (array)->count + 1), \
      (array)->items[(array)->count] = (__VA_ARGS__), (void)(array)->count++)
+
+/* Items that this adds are zeroed. */
+#define ARRAY_RESIZE(arena, array, wanted)                                                    \
+    (ARRAY_RESERVE(arena, array, wanted),                                                     \
+     (wanted) > (array)->count ? memset((array)->items + (array)->count, 0,                   \
+                                        ((wanted) - (array)->count) * sizeof *(array)->items) \
+                               : NULL,                                                        \
+     (void)((array)->count = (wanted)))
 
 #define ARRAY_LAST(array) ((array)->items[(array)->count - 1])
 

@@ -150,7 +150,6 @@ static bool print_custom(Compilation *job, Harness *harness, Text *out)
 
 static bool print_machine(Compilation *job, Harness *harness, Text *out)
 {
-    drop_unused(job->module->regions);
     mark_as_lowered(job->ctx, job->module, &job->kernels);
     return print_custom(job, harness, out);
 }
@@ -190,11 +189,6 @@ static const struct {
     [EMIT_C] = {.write = write_reference},
 };
 
-static void empty_scratch(Context *ctx)
-{
-    arena_rewind(&ctx->scratch, (ArenaMark){0});
-}
-
 static bool check_options(Compilation *job)
 {
     const Settings *settings = job->settings;
@@ -216,7 +210,7 @@ static bool run_stages(Compilation *job, size_t count)
         bool succeeded = stage->pass ? stage->pass(job->ctx, job->module) : stage->step(job);
         if (!succeeded || job->ctx->error_count)
             return false;
-        empty_scratch(job->ctx);
+        arena_empty(&job->ctx->scratch);
     }
     return true;
 }
@@ -235,7 +229,7 @@ static void describe(Compilation *job)
         text_add(&job->report, text_string(&job->fusion_report));
     if (harness_kind(job) == HARNESS_EVENTS)
         catalogue_tiles(&job->catalogue, job->module);
-    empty_scratch(ctx);
+    arena_empty(&ctx->scratch);
 }
 
 static bool write_output(Compilation *job)
@@ -247,7 +241,7 @@ static bool write_output(Compilation *job)
                         ctx->target->name, choice_name(SETTING_EMIT, (int)job->emit));
     if (outputs[job->emit].is_lowered && !lower_module(ctx, job->module, &job->kernels))
         return false;
-    empty_scratch(ctx);
+    arena_empty(&ctx->scratch);
     if (!harness_kind(job))
         return outputs[job->emit].write(job, NULL, &job->output);
     Harness harness = {.log_events = harness_kind(job) == HARNESS_EVENTS};

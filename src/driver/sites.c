@@ -189,10 +189,8 @@ void write_sites(SiteCatalogue *catalogue, const OpArray *sites, bool is_model, 
 {
     uint32_t *numbers = NEW_ARRAY(&catalogue->ctx->scratch, uint32_t, sites->count);
     op_number(catalogue, NULL);
-    for (size_t site = 0; site < sites->count; site++) {
-        const Op *op = sites->items[site];
-        numbers[site] = op_number(catalogue, op && op->origin ? op->origin : op);
-    }
+    for (size_t site = 0; site < sites->count; site++)
+        numbers[site] = op_number(catalogue, sites->items[site]);
     SiteHeader header = {
         .op_count = (uint32_t)catalogue->ops.count,
         .tile_count = (uint32_t)catalogue->tiles.count,

@@ -168,7 +168,7 @@ static bool has_statements(const Emitter *e, const Region *region)
         if (emit_is_needed(e, region->owner->results[i]))
             return true;
     FOR_EACH_OP (op, region)
-        if (e->needed_ops[op->id] == e->round)
+        if (is_emitted(e, op))
             return true;
     return false;
 }

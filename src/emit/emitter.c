@@ -4,6 +4,7 @@
 
 #include "analysis/kernels.h"
 #include "emit/shared.h"
+#include "ir/draft.h"
 
 /* The longest expressions that stand in for a variable. */
 enum { LONGEST_USED_ONCE = 48, LONGEST_REPEATED = 20 };
@@ -25,9 +26,15 @@ Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text
         .names = {.ctx = ctx},
         .ranges = {.arena = &ctx->scratch},
         .fields = {.arena = &ctx->scratch},
-        .needed_ops = NEW_ARRAY(&ctx->scratch, uint32_t, ctx->op_count),
-        .variables = NEW_ARRAY(&ctx->scratch, Variable, ctx->value_count),
     };
+}
+
+/* Gives the tables blank entries for the ops and values that were made since they last fitted. */
+static void fit_tables(Emitter *e)
+{
+    ARRAY_RESIZE(&e->ctx->scratch, &e->needed_ops, e->ctx->op_count);
+    ARRAY_RESIZE(&e->ctx->scratch, &e->variables, e->ctx->value_count);
+    forget_ranges_from(&e->ranges, e->ctx->value_count);
 }
 
 const char *c_format(Emitter *e, const char *format, ...)
@@ -41,10 +48,15 @@ const char *c_format(Emitter *e, const char *format, ...)
 
 static Variable *variable_of(const Emitter *e, const Value *value)
 {
-    Variable *variable = &e->variables[value->id];
+    Variable *variable = &e->variables.items[value->id];
     if (variable->round != e->round)
         *variable = (Variable){.round = e->round};
     return variable;
+}
+
+bool is_emitted(const Emitter *e, const Op *op)
+{
+    return e->needed_ops.items[op->id] == e->round;
 }
 
 bool emit_is_needed(const Emitter *e, const Value *value)
@@ -52,39 +64,39 @@ bool emit_is_needed(const Emitter *e, const Value *value)
     return variable_of(e, value)->is_needed;
 }
 
-static void need_value(Emitter *e, Value *value, ValueArray *work)
+static void need_value(Emitter *e, Value *value)
 {
     Variable *variable = variable_of(e, value);
     if (!variable->is_needed)
-        ARRAY_PUSH(&e->ctx->scratch, work, value);
+        ARRAY_PUSH(&e->ctx->scratch, &e->work, value);
     variable->is_needed = true;
 }
 
 /* What control flow passes on is needed only if it is needed where it arrives. */
-static void need_op(Emitter *e, const Op *op, ValueArray *work)
+static void need_op(Emitter *e, const Op *op)
 {
-    for (; op->kind != OP_FUNC && e->needed_ops[op->id] != e->round; op = op_parent(op)) {
-        e->needed_ops[op->id] = e->round;
+    for (; op->kind != OP_FUNC && !is_emitted(e, op); op = op_parent(op)) {
+        e->needed_ops.items[op->id] = e->round;
         for (uint32_t i = 0; i < op->operand_count; i++) {
             const Use *use = &op->operands[i];
             bool is_passed = op->regions && use_info(use)->role == ROLE_VALUES;
             if (!is_passed && !(e->backend->ignores && e->backend->ignores(e, use)))
-                need_value(e, use->value, work);
+                need_value(e, use->value);
         }
         if (op->regions && op->kind == OP_WHILE)
-            need_value(e, op_get(op->regions->last, ROLE_CONDITION), work);
+            need_value(e, op_get(op->regions->last, ROLE_CONDITION));
     }
 }
 
 static bool has_effect(const Op *op)
 {
     if (op->regions || op_has(op, TRAIT_PURE | TRAIT_ALLOCATES | TRAIT_TERMINATOR))
-        return false;
+        return packed_op_count(op) != 0;
     bool only_declares = op->result_count && !op->operand_count;
     return !only_declares || op_has(op, TRAIT_CROSS_CORE | TRAIT_MACHINE);
 }
 
-static void need_origin(Emitter *e, const Value *value, ValueArray *work)
+static void need_origin(Emitter *e, const Value *value)
 {
     const Op *origin = owner_of(value);
     if (origin->kind == OP_CONSTANT)
@@ -94,10 +106,23 @@ static void need_origin(Emitter *e, const Value *value, ValueArray *work)
         error_at(e->ctx, origin->location, "the %s core needs %s, but cannot run this %s", core,
                  value_label(e->ctx, value), op_name(origin));
     }
-    need_op(e, origin, work);
+    need_op(e, origin);
     Use *sources[2];
     for (int i = value_sources(value, sources); i-- > 0;)
-        need_value(e, sources[i]->value, work);
+        need_value(e, sources[i]->value);
+}
+
+static void find_needed(Emitter *e, const Op *root)
+{
+    fit_tables(e);
+    for (const Op *op = op_next_in(root, root); op;) {
+        bool runs = op_has(op, TRAIT_PURE | TRAIT_TERMINATOR) || op_runs_on(op, e->cores);
+        if (runs && has_effect(op))
+            need_op(e, op);
+        while (e->work.count)
+            need_origin(e, e->work.items[--e->work.count]);
+        op = runs ? op_next_in(root, op) : op_after(root, op);
+    }
 }
 
 void emit_begin_function(Emitter *e, const Op *function, Cores cores)
@@ -108,15 +133,7 @@ void emit_begin_function(Emitter *e, const Op *function, Cores cores)
     e->names = (Names){.ctx = e->ctx};
     e->declared.count = 0;
     e->traced_line = 0;
-    ValueArray work = {0};
-    for (const Op *op = op_next_in(function, function); op;) {
-        bool runs = op_has(op, TRAIT_PURE | TRAIT_TERMINATOR) || op_runs_on(op, cores);
-        if (runs && has_effect(op))
-            need_op(e, op, &work);
-        while (work.count)
-            need_origin(e, work.items[--work.count], &work);
-        op = runs ? op_next_in(function, op) : op_after(function, op);
-    }
+    find_needed(e, function);
 }
 
 void emit_bind(Emitter *e, const Value *value, const char *text)
@@ -173,9 +190,9 @@ static bool can_stand_in(const Emitter *e, const Value *value, size_t length, Bi
         const Op *user = use->user;
         if (op_has(user, TRAIT_TERMINATOR))
             return false;
-        if (binding == BINDS_AS_NAME || e->needed_ops[user->id] != e->round)
+        if (binding == BINDS_AS_NAME || !is_emitted(e, user))
             continue;
-        if (user->parent != value->definer->parent || op_has(user, TRAIT_LOOP) ||
+        if (user->parent != value->definer->parent || op_has(user, TRAIT_LOOP) || is_packed(user) ||
             length > (count++ ? LONGEST_REPEATED : LONGEST_USED_ONCE))
             return false;
     }
@@ -268,7 +285,7 @@ size_t emit_ops(Emitter *e, const Region *region)
     if (e->backend->begin_region)
         e->backend->begin_region(e, region);
     FOR_EACH_OP (op, region) {
-        if (e->needed_ops[op->id] != e->round || op->kind == OP_CONSTANT)
+        if (!is_emitted(e, op) || op->kind == OP_CONSTANT)
             continue;
         trace(e, op);
         if (!e->backend->op(e, op) && !emit_scalar_op(e, op) && !emit_control_op(e, op) &&
@@ -296,4 +313,17 @@ void emit_body(Emitter *e, const Region *region)
     size_t names = e->names.in_use.count;
     emit_unused(e, emit_ops(e, region));
     names_release(&e->names, names);
+}
+
+void emit_inside(Emitter *e, const Op *op)
+{
+    if (!is_packed(op)) {
+        emit_body(e, op->regions);
+        return;
+    }
+    reopen_draft(e->ctx, op->regions);
+    find_needed(e, op);
+    emit_body(e, op->regions);
+    close_draft(e->ctx, op->regions);
+    fit_tables(e);
 }

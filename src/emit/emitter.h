@@ -67,13 +67,14 @@ struct Emitter {
     Ranges ranges;
     Map fields;     /* from an op that reads or writes the field of a struct to its variable */
     uint32_t round; /* counts the functions, so that the tables need no clearing */
-    uint32_t *needed_ops;
-    Variable *variables;
+    ARRAY(uint32_t) needed_ops;
+    ARRAY(Variable) variables;
+    ValueArray work;               /* needed, and not yet followed to their origins */
     ARRAY(const Value *) declared; /* in the open blocks */
     uint32_t traced_line;
 };
 
-/* For IR that no longer grows. All memory but that of `text` comes from `ctx->scratch`. */
+/* All memory but that of `text` comes from `ctx->scratch`. */
 Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text);
 
 /* Forgets all names, and finds what the function needs on those cores. The caller then names the
@@ -84,6 +85,9 @@ void emit_begin_function(Emitter *e, const Op *function, Cores cores);
 /* The ops of a region that is a block of C, but its terminator; then a `(void)` for what was named
  * in it, or since the function began, and never used. */
 void emit_body(Emitter *e, const Region *region);
+
+/* The same for the one region of an op, which may be packed. */
+void emit_inside(Emitter *e, const Op *op);
 
 /* An `scf.for` with its carried values, under a header `for (...)` of the caller's that declares
  * the induction variable. */

@@ -1,6 +1,7 @@
 /* How much stack a kernel takes on the host. */
 #include "base/integer.h"
 #include "emit/emitter.h"
+#include "ir/draft.h"
 
 /* An upper bound: without optimisation, every value has a place of its own. */
 static int64_t frame_bytes(const Op *function)
@@ -12,7 +13,8 @@ static int64_t frame_bytes(const Op *function)
         int64_t elements = 1;
         for (int i = 0; array && i < array->rank; i++)
             elements *= array->dims[i];
-        bytes += PER_OP + (array ? elements * dtype_bytes(array->dtype) : 0);
+        bytes += PER_OP * (1 + (int64_t)packed_op_count(op)) +
+                 (array ? elements * dtype_bytes(array->dtype) : 0);
     }
     return bytes;
 }

@@ -61,7 +61,7 @@ static void declare_fields(Emitter *e, const Value *record)
     Map by_path = {.arena = &e->ctx->scratch};
     FOR_EACH_USE (use, record) {
         const Op *user = use->user;
-        if (user->kind != OP_STRUCT_GET || e->needed_ops[user->id] != e->round)
+        if (user->kind != OP_STRUCT_GET || !is_emitted(e, user))
             continue;
         const char *path = field_path(e, user);
         if (map_get(&by_path, path))

@@ -13,6 +13,7 @@ bool emit_local_op(Emitter *e, const Op *op);
 size_t emit_ops(Emitter *e, const Region *region);
 void emit_unused(Emitter *e, size_t mark);
 
+bool is_emitted(const Emitter *e, const Op *op);
 Binding binding_of(const Emitter *e, const Value *value);
 
 /* An integer as signed or as unsigned, whatever its type says. */

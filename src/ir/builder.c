@@ -27,7 +27,7 @@ Builder builder_at_end(Context *ctx, Region *region)
 
 Op *build_op(Builder *at, OpKind kind, const Type *type, const Operand *operands, size_t count)
 {
-    Op *op = op_create(at->ctx, kind, at->location);
+    Op *op = op_create_in(at->ctx, kind, at->location, at->region, at->before);
     op->origin = at->origin;
     op_reserve_operands(at->ctx, op, (uint32_t)count);
     for (size_t i = 0; i < count; i++)
@@ -35,7 +35,6 @@ Op *build_op(Builder *at, OpKind kind, const Type *type, const Operand *operands
             op_add_operand(at->ctx, op, operands[i].role, operands[i].value);
     if (type)
         op_add_result(at->ctx, op, type);
-    op_insert(op, at->region, at->before);
     return op;
 }
 

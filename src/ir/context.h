@@ -22,6 +22,14 @@ typedef struct SharedList SharedList;
 
 enum { RECENT_TYPES = 251, MOST_OP_KINDS = 640 };
 
+/* See draft.h. */
+typedef struct {
+    Arena arena;                              /* of the open one */
+    uint32_t kept_op_count, kept_value_count; /* the ids outside it are below these */
+    Interner code;                            /* of the packed ones */
+    size_t packed_op_count;
+} Drafts;
+
 typedef struct {
     Heap heap;
     Arena ir;      /* lasts for the compilation */
@@ -37,6 +45,7 @@ typedef struct {
     bool has_only_buffers;                  /* `infer` found no level-1 tile */
     ConstantPool *constants;                /* while a pass has one open */
     SharedList *shared_lists;               /* see `share_attributes` */
+    Drafts drafts;
     ARRAY(Diagnostic) diagnostics;
     size_t error_count;
     bool dropping_notes; /* the last error or warning was not recorded */

@@ -12,20 +12,41 @@ static bool is_full(uint32_t count)
     return (count & (count - 1)) == 0;
 }
 
-Op *op_create(Context *ctx, OpKind kind, Location location)
+static bool is_draft(const Region *region)
 {
-    Op *op = NEW(&ctx->ir, Op);
+    return region && region->is_draft;
+}
+
+/* The memory for what stands in the region. */
+static Arena *arena_of(Context *ctx, const Region *region)
+{
+    return is_draft(region) ? &ctx->drafts.arena : &ctx->ir;
+}
+
+Op *op_create_in(Context *ctx, OpKind kind, Location location, Region *region, Op *before)
+{
+    Arena *arena = arena_of(ctx, region);
+    Op *op = NEW(arena, Op);
     op->kind = kind;
     op->id = ctx->op_count++;
     op->location = location;
-    op->operands = NEW_ARRAY(&ctx->ir, Use, 0); /* C has no arithmetic on NULL, not even with 0 */
+    op->operands = (Use *)(op + 1); /* C has no arithmetic on NULL, not even with 0 */
     ctx->has_made[kind] = true;
     ctx->made_traits |= op_info(op)->traits;
+    if (!is_draft(region))
+        ctx->drafts.kept_op_count = ctx->op_count;
     if (op_info(op)->regions)
-        op->regions = NEW_ARRAY(&ctx->ir, Region, op_info(op)->regions);
+        op->regions = NEW_ARRAY(arena, Region, op_info(op)->regions);
     for (int i = 0; i < op_info(op)->regions; i++)
-        op->regions[i].owner = op;
+        op->regions[i] = (Region){.owner = op, .is_draft = is_draft(region)};
+    if (region)
+        op_insert(op, region, before);
     return op;
+}
+
+Op *op_create(Context *ctx, OpKind kind, Location location)
+{
+    return op_create_in(ctx, kind, location, NULL, NULL);
 }
 
 void op_insert(Op *op, Region *region, Op *before)
@@ -99,7 +120,7 @@ void op_reserve_operands(Context *ctx, Op *op, uint32_t count)
 {
     if (count <= op->operand_capacity)
         return;
-    Use *larger = NEW_ARRAY(&ctx->ir, Use, count);
+    Use *larger = NEW_ARRAY(arena_of(ctx, op->parent), Use, count);
     for (uint32_t i = 0; i < op->operand_count; i++)
         move_use(&larger[i], &op->operands[i]);
     op->operands = larger;
@@ -183,17 +204,21 @@ void value_replace_uses(Value *old, Value *replacement)
         use_set(old->uses, replacement);
 }
 
-static Value *add_value(Context *ctx, Value ***values, uint32_t *count, const Type *type)
+static Value *add_value(Context *ctx, const Region *region, Value ***values, uint32_t *count,
+                        const Type *type)
 {
+    Arena *arena = arena_of(ctx, region);
     if (is_full(*count)) {
-        Value **larger = NEW_ARRAY(&ctx->ir, Value *, *count ? 2 * (size_t)*count : 1);
+        Value **larger = NEW_ARRAY(arena, Value *, *count ? 2 * (size_t)*count : 1);
         for (uint32_t i = 0; i < *count; i++)
             larger[i] = (*values)[i];
         *values = larger;
     }
-    Value *value = NEW(&ctx->ir, Value);
+    Value *value = NEW(arena, Value);
     value->type = type;
     value->id = ctx->value_count++;
+    if (!is_draft(region))
+        ctx->drafts.kept_value_count = ctx->value_count;
     value->index = *count;
     (*values)[(*count)++] = value;
     return value;
@@ -210,7 +235,7 @@ static void remove_value(Value **values, uint32_t *count, uint32_t index)
 
 Value *op_add_result(Context *ctx, Op *op, const Type *type)
 {
-    Value *result = add_value(ctx, &op->results, &op->result_count, type);
+    Value *result = add_value(ctx, op->parent, &op->results, &op->result_count, type);
     result->definer = op;
     result->location = op->location;
     return result;
@@ -223,7 +248,7 @@ void op_remove_result(Op *op, uint32_t index)
 
 Value *region_add_argument(Context *ctx, Region *region, const Type *type)
 {
-    Value *argument = add_value(ctx, &region->arguments, &region->argument_count, type);
+    Value *argument = add_value(ctx, region, &region->arguments, &region->argument_count, type);
     argument->region = region;
     argument->location = region->owner->location;
     return argument;

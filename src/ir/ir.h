@@ -1,7 +1,7 @@
 /* The IR: ops, values and regions in the context's arena. All three levels share it.
  *
- * A region is one list of ops with arguments. Every value knows its uses. Nothing is ever freed,
- * so an erased op can still be read. */
+ * A region is one list of ops with arguments. Every value knows its uses. Nothing but a draft is
+ * ever freed, so an erased op can still be read. */
 #ifndef PTOCC_IR_IR_H
 #define PTOCC_IR_IR_H
 
@@ -10,6 +10,7 @@
 typedef struct Op Op;
 typedef struct Region Region;
 typedef struct Use Use;
+typedef struct PackedRegion PackedRegion;
 
 typedef struct {
     const Type *type;
@@ -38,6 +39,8 @@ struct Region {
     Op *owner, *first, *last;
     Value **arguments;
     uint32_t argument_count;
+    bool is_draft; /* these two: see draft.h */
+    const PackedRegion *packed;
 };
 
 struct Op {
@@ -100,6 +103,7 @@ static inline bool may_have_trait(const Context *ctx, unsigned traits)
 /* Making and placing ops. A new op has empty regions, and stands nowhere. */
 Op *op_create(Context *ctx, OpKind kind, Location location);
 void op_insert(Op *op, Region *region, Op *before); /* NULL: at the end */
+Op *op_create_in(Context *ctx, OpKind kind, Location location, Region *region, Op *before);
 void op_move(Op *op, Region *region, Op *before);
 void op_erase(Op *op); /* its results must have no uses left */
 

@@ -4,6 +4,7 @@
  * not. So a repeated name gets a dot and a count, and one that is a number also a dot in front. */
 #include <string.h>
 
+#include "ir/draft.h"
 #include "lower/lower.h"
 #include "lower/parts.h"
 
@@ -67,6 +68,10 @@ void restore_names(Context *ctx, Op *module)
 
 void mark_as_lowered(Context *ctx, Op *module, const KernelArray *kernels)
 {
+    WALK_OPS (op, module)
+        if (is_packed(op))
+            unpack_for_good(ctx, op->regions);
+    drop_unused(module->regions);
     op_set_unit(ctx, module, ATTR_LOWERED);
     rename_values(ctx, module, make_name_unique);
     for (size_t i = 0; i < kernels->count; i++) {

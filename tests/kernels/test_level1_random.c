@@ -87,7 +87,7 @@ static Op *run_passes(Context *ctx, const char *text, const Pass *passes)
     Op *module = parse_module(ctx);
     for (; module && *passes && !ctx->error_count; passes++) {
         (*passes)(ctx, module);
-        arena_rewind(&ctx->scratch, (ArenaMark){0});
+        arena_empty(&ctx->scratch);
     }
     if (ctx->error_count)
         fail_msg("line %u: %s", line_of(ctx, ctx->diagnostics.items->location),

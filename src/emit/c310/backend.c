@@ -212,7 +212,7 @@ static void emit_scope(Emitter *e, const Op *op)
     C310 *state = e->user;
     WRITE_OPEN(&e->out, "__VEC_SCOPE__ {");
     state->in_scope = true;
-    emit_body(e, op->regions);
+    emit_inside(e, op);
     state->in_scope = false;
     write_close(&e->out);
 }
@@ -329,7 +329,7 @@ static bool emit_op(Emitter *e, const Op *op)
         ARRAY_PUSH(&e->ctx->ir, sites, NULL);
     size_t last = op->regions ? first : e->out.line_count;
     for (size_t line = first; line <= last; line++)
-        sites->items[line] = (Op *)op;
+        sites->items[line] = (Op *)(op->origin ? op->origin : op);
     return true;
 }
 

@@ -232,7 +232,7 @@ bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harne
     size_t earlier_errors = ctx->error_count;
     C310 state = {.harness = harness};
     Emitter e = emitter_for(ctx, &c310_backend, &state, out);
-    text_reserve(out, (size_t)ctx->op_count * USUAL_BYTES_OF_AN_OP);
+    text_reserve(out, (ctx->op_count + ctx->drafts.packed_op_count) * USUAL_BYTES_OF_AN_OP);
     Names symbols = {.ctx = ctx};
     bool has_threads = false;
     for (size_t i = 0; i < count; i++) {

@@ -3,6 +3,8 @@
 #include <assert.h>
 
 #include "base/integer.h"
+#include "ir/draft.h"
+#include "lower/lower.h"
 #include "lower/parts.h"
 #include "lower/vector/registers.h"
 
@@ -26,8 +28,16 @@ void scope_open(Scope *s, int narrowest_bits)
 {
     Op *scope = build_op(&s->outside, OP_VECSCOPE, NULL, NULL, 0);
     s->outside.before = scope;
+    open_draft(scope->regions);
     s->at = builder_at_start(s->ctx, scope->regions);
     s->all = build_all_lanes(&s->at, (int)min_of(narrowest_bits, 32));
+}
+
+void scope_close(Scope *s)
+{
+    drop_unused(s->at.region);
+    pack_draft(s->ctx, s->at.region);
+    forget_ranges_from(s->placements->ranges, s->ctx->value_count);
 }
 
 void scope_attribute(Scope *s, const Op *op)

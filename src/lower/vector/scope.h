@@ -55,6 +55,7 @@ typedef struct {
 /* Without a `pto.vecscope` yet; only `outside` is ready. */
 void scope_init(Scope *s, Context *ctx, Lowering *lowering, Op *op);
 void scope_open(Scope *s, int narrowest_bits); /* of the elements that it is likely to meet */
+void scope_close(Scope *s);
 
 /* Makes this op the origin of what is built from now on. */
 void scope_attribute(Scope *s, const Op *op);

@@ -73,6 +73,7 @@ static void copy_in_scope(Scope *s, const Copy *copy)
     Builder after = s->outside;
     scope_open(s, dtype_bits(copy->from.dtype));
     scope_build(s, dtype_bits(copy->from.dtype), build_copy, copy);
+    scope_close(s);
     s->outside = after;
 }
 

@@ -215,6 +215,7 @@ bool lower_vector_op(Context *ctx, Lowering *lowering, Op *op)
         const Op *end = is_group ? region_terminator(op->regions) : op->next;
         scope_open(&s, narrowest_bits(first, end));
         lower_loops(&s, first, end);
+        scope_close(&s);
     } else {
         build_alone(&s, op);
     }
