@@ -14,6 +14,7 @@ static void open_program(Program *p)
 {
     Context *ctx = &p->ctx;
     context_init(ctx);
+    share_attributes(ctx);
     p->function = op_create(ctx, OP_FUNC, 0);
     p->count = region_add_argument(ctx, p->function->regions, type_scalar(ctx, DTYPE_INDEX));
     p->scale = region_add_argument(ctx, p->function->regions, type_scalar(ctx, DTYPE_INDEX));
