@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ir/target.h"
 #include "runtime/events.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     uint8_t ordered_pipes; /* a bit for each pipe that needs no barrier against itself */
     uint8_t event_targets[2][PTO_PIPE_ALL]; /* on a vector and a cube core, by source: a bit for
                                                each pipe */
+    Costs costs;
 } SiteHeader;
 
 /* An op of the text, as `sync` left it. */

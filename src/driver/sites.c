@@ -68,16 +68,6 @@ static const char *written_name(const SiteCatalogue *catalogue, const Use *use)
     return written && written->updates && use->user->kind == OP_TMOV ? "" : NULL;
 }
 
-/* From the vendor's rates for f32. */
-static uint32_t register_cycles(const Op *op)
-{
-    static const uint8_t slow[DO_COUNT] = {
-        [DO_EXP] = 4,   [DO_LOG] = 4,  [DO_SQRT] = 4, [DO_DIV] = 4, [DO_RECIP] = 4,
-        [DO_RSQRT] = 8, [DO_FMOD] = 7, [DO_REM] = 7,  [DO_POW] = 9, [DO_EXP_DIFFERENCE] = 4,
-    };
-    return (uint32_t)max_of(slow[op_info(op)->operation], 1);
-}
-
 static uint32_t op_number(SiteCatalogue *catalogue, const Op *op)
 {
     Context *ctx = catalogue->ctx;
@@ -100,7 +90,7 @@ static uint32_t op_number(SiteCatalogue *catalogue, const Op *op)
         .first_tile = (uint32_t)catalogue->tiles.count,
         .group = *number,
         .is_machine_op = op_has(op, TRAIT_MACHINE),
-        .register_cycles = register_cycles(op),
+        .register_cycles = (uint32_t)op_cycles(ctx->target, op),
     };
     ARRAY_PUSH(&ctx->ir, &catalogue->ops, entry);
     return *number;
@@ -197,6 +187,7 @@ void write_sites(SiteCatalogue *catalogue, const OpArray *sites, bool is_model, 
         .site_count = (uint32_t)sites->count,
         .is_model = is_model,
         .ordered_pipes = catalogue->ctx->target->self_ordered,
+        .costs = *catalogue->ctx->target->costs,
     };
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++) {
         header.event_targets[false][pipe] = catalogue->ctx->target->events[CORE_VECTOR][pipe];

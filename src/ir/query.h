@@ -26,6 +26,13 @@ Access use_access(const Target *target, const Use *use);
 Pipe op_pipe(const Op *op);
 Cores op_cores(const Op *op);
 
+/* How long a vector op keeps an arithmetic unit, for each register. */
+static inline int op_cycles(const Target *target, const Op *op)
+{
+    int cycles = target->operation_cycles[op_info(op)->operation];
+    return cycles ? cycles : 1;
+}
+
 /* The pipe that moves data between two spaces; false if there is no such path. */
 bool route_pipe(Space from, Space to, DType dtype, Pipe *pipe);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/arena.h"
+#include "ir/op_table.h"
 
 #define KIB(n) ((int64_t)(n) << 10)
 #define P(pipe) (1U << PIPE_##pipe)
@@ -20,6 +20,30 @@
                        [PIPE_MTE2] = P(S) | P(M) | P(MTE1) | P(FIX),  \
                        [PIPE_FIX] = P(S) | P(M) | P(MTE1) | P(MTE2)}, \
     }
+
+/* C310 has no published rates for global memory, so those are one C220 core's. The start of such a
+ * transfer is assumed. */
+static const Costs costs = {
+    .scope = 55,
+    .memory_barrier = 20,
+    .product = 6,
+    .global_transfer = 100,
+    .vector_step = 256,
+    .scalar_rate = 4,
+    .rates =
+        {[SPACE_GM] = {[SPACE_VEC] = 59, [SPACE_MAT] = 78},
+         [SPACE_VEC] = {[SPACE_GM] = 109},
+         [SPACE_MAT] =
+             {[SPACE_LEFT] = 256, [SPACE_RIGHT] = 256, [SPACE_BIAS] = 32, [SPACE_SCALING] = 32},
+         [SPACE_ACC] = {[SPACE_GM] = 41, [SPACE_MAT] = 128, [SPACE_VEC] = 128}},
+    .other_rate = 128,
+};
+
+/* From the vendor's rates for f32. */
+static const uint8_t operation_cycles[DO_COUNT] = {
+    [DO_EXP] = 4,   [DO_LOG] = 4,  [DO_SQRT] = 4, [DO_DIV] = 4, [DO_RECIP] = 4,
+    [DO_RSQRT] = 8, [DO_FMOD] = 7, [DO_REM] = 7,  [DO_POW] = 9, [DO_EXP_DIFFERENCE] = 4,
+};
 
 static const Target targets[ARCH_COUNT] = {
     {
@@ -43,6 +67,8 @@ static const Target targets[ARCH_COUNT] = {
         .vector_abilities = REGISTER_CARRIED | REGISTER_SELECTED,
         .mask_abilities = REGISTER_CARRIED | REGISTER_SELECTED,
         .align_abilities = REGISTER_CARRIED,
+        .costs = &costs,
+        .operation_cycles = operation_cycles,
     },
     {
         .arch = ARCH_C220,
@@ -57,6 +83,8 @@ static const Target targets[ARCH_COUNT] = {
         .events = EVENT_PAIRS,
         .event_ids = 6,
         .self_ordered = P(S),
+        .costs = &costs,
+        .operation_cycles = operation_cycles,
     },
 };
 

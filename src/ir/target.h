@@ -61,6 +61,28 @@ typedef enum {
     REGISTER_STORED = 1 << 3,
 } RegisterAbility;
 
+/* Estimates from published rates. None was measured on a device. */
+typedef struct {
+    /* Cycles that do not depend on the size. */
+    int16_t scope, memory_barrier, product, global_transfer;
+
+    /* Bytes. A rate is for one cycle, and that of a transfer counts its output. */
+    int16_t vector_step;                     /* of one vector instruction */
+    int16_t scalar_rate;                     /* assumed */
+    int16_t rates[SPACE_COUNT][SPACE_COUNT]; /* by source and destination; 0: `other_rate` */
+    int16_t other_rate;                      /* assumed */
+} Costs;
+
+static inline int64_t transfer_rate(const Costs *costs, Space from, Space to)
+{
+    return costs->rates[from][to] ? costs->rates[from][to] : costs->other_rate;
+}
+
+static inline int64_t transfer_start(const Costs *costs, Space from, Space to)
+{
+    return from == SPACE_GM || to == SPACE_GM ? costs->global_transfer : 0;
+}
+
 typedef struct {
     Arch arch;
     const char *name; /* as in `pto.target_arch` */
@@ -72,6 +94,8 @@ typedef struct {
     int64_t vector_bytes; /* of a register; 0 where the vector unit computes on memory */
     int vector_registers, mask_registers;
     unsigned vector_abilities, mask_abilities, align_abilities;
+    const Costs *costs;
+    const uint8_t *operation_cycles; /* by Operation, for one vector instruction; 0 stands for 1 */
 } Target;
 
 const Target *target_for(Arch arch);

@@ -2,31 +2,15 @@
 
 #include "base/integer.h"
 
-enum {
-    REGISTER_BYTES = 256,
-    SCOPE_CYCLES = 55,
-    MEMORY_BARRIER_CYCLES = 20,
-    PRODUCT_START_CYCLES = 6,
-    GLOBAL_START_CYCLES = 100, /* assumed: no figure is published */
-    OTHER_PATH_RATE = 128,     /* assumed likewise */
-};
-
-/* Bytes of output a cycle. Those for global memory are one C220 core's; C310 has none published. */
-static const int16_t path_rates[PTO_SPACE_COUNT][PTO_SPACE_COUNT] = {
-    [PTO_GM] = {[PTO_VEC] = 59, [PTO_MAT] = 78},
-    [PTO_VEC] = {[PTO_GM] = 109},
-    [PTO_MAT] = {[PTO_LEFT] = 256,
-                 [PTO_RIGHT] = 256,
-                 [PTO_BIAS] = 32,
-                 [PTO_SCALING] = 32,
-                 [PTO_LEFT_SCALES] = 32,
-                 [PTO_RIGHT_SCALES] = 32},
-    [PTO_ACC] = {[PTO_GM] = 41, [PTO_MAT] = 128, [PTO_VEC] = 128},
-};
+/* The log numbers memories as the compiler does, and goes on with those of the MX scales. */
+static Space space_of(const pto_event *access)
+{
+    return (Space)min_of(access->space, SPACE_SCALING);
+}
 
 typedef struct {
     int64_t read, written, largest;
-    uint8_t source, destination;
+    Space source, destination;
 } Traffic;
 
 static Traffic traffic_of(const Activity *activity)
@@ -38,10 +22,10 @@ static Traffic traffic_of(const Activity *activity)
         traffic.largest = max_of(traffic.largest, bytes);
         if (access->kind != PTO_READ) {
             traffic.written += bytes;
-            traffic.destination = access->space;
+            traffic.destination = space_of(access);
         } else if (access->space != PTO_SCALING) {
             traffic.read += bytes;
-            traffic.source = traffic.source ? traffic.source : access->space;
+            traffic.source = traffic.source ? traffic.source : space_of(access);
         }
     }
     return traffic;
@@ -49,40 +33,34 @@ static Traffic traffic_of(const Activity *activity)
 
 /* Each cycle has room for two loads or a load and a store, and there are two arithmetic units.
  * Where the model has not counted instructions, they follow from the bytes. */
-static int64_t vector_cycles(const Activity *activity, Traffic traffic)
+static int64_t vector_cycles(const Costs *costs, const Activity *activity, Traffic traffic)
 {
     int64_t loads = (int64_t)activity->work[PTO_VECTOR_LOADS];
     int64_t stores = (int64_t)activity->work[PTO_VECTOR_STORES];
     int64_t arithmetic = (int64_t)activity->work[PTO_VECTOR_CYCLES];
     if (!loads && !stores) {
-        loads = divide_up(traffic.read, REGISTER_BYTES);
-        stores = divide_up(traffic.written, REGISTER_BYTES);
+        loads = divide_up(traffic.read, costs->vector_step);
+        stores = divide_up(traffic.written, costs->vector_step);
         arithmetic =
-            divide_up(traffic.largest, REGISTER_BYTES) * activity->task->op->register_cycles;
+            divide_up(traffic.largest, costs->vector_step) * activity->task->op->register_cycles;
     }
-    return SCOPE_CYCLES + max_of(divide_up(max_of(loads + stores, arithmetic), 2), stores) +
-           MEMORY_BARRIER_CYCLES * (int64_t)activity->work[PTO_MEMORY_BARRIERS];
+    return costs->scope + max_of(divide_up(max_of(loads + stores, arithmetic), 2), stores) +
+           costs->memory_barrier * (int64_t)activity->work[PTO_MEMORY_BARRIERS];
 }
 
-static int64_t transfer_cycles(Traffic traffic)
-{
-    int64_t rate = path_rates[traffic.source][traffic.destination];
-    bool is_global = traffic.source == PTO_GM || traffic.destination == PTO_GM;
-    return (is_global ? GLOBAL_START_CYCLES : 0) +
-           divide_up(traffic.written, rate ? rate : OTHER_PATH_RATE);
-}
-
-int64_t estimate_cycles(const Activity *activity)
+int64_t estimate_cycles(const Costs *costs, const Activity *activity)
 {
     Traffic traffic = traffic_of(activity);
     switch (activity->task->pipe) {
     case PTO_PIPE_S:
-        return divide_up(traffic.read + traffic.written, sizeof(int32_t));
+        return divide_up(traffic.read + traffic.written, costs->scalar_rate);
     case PTO_PIPE_V:
-        return vector_cycles(activity, traffic);
+        return vector_cycles(costs, activity, traffic);
     case PTO_PIPE_M:
-        return PRODUCT_START_CYCLES + (int64_t)activity->work[PTO_MATRIX_CYCLES];
+        return costs->product + (int64_t)activity->work[PTO_MATRIX_CYCLES];
     default:
-        return transfer_cycles(traffic);
+        return transfer_start(costs, traffic.source, traffic.destination) +
+               divide_up(traffic.written,
+                         transfer_rate(costs, traffic.source, traffic.destination));
     }
 }

@@ -102,7 +102,7 @@ void time_task(Timeline *timeline, const Activity *activity, const ConflictArray
     Task *task = activity->task;
     CoreTimes *times = task->core->times;
     Moment *free = &times->free[task->pipe];
-    int64_t cycles = estimate_cycles(activity);
+    int64_t cycles = estimate_cycles(&timeline->sites->header->costs, activity);
     for (size_t i = 0; i < conflicts->count; i++)
         if (conflicts->items[i].earlier->core == task->core)
             free->best = max_of(free->best, conflicts->items[i].earlier->best_finish);

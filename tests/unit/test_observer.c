@@ -19,8 +19,9 @@ typedef struct {
 /* The op at TILE_LINE reads the first 8 of 16 columns of 4 rows of f32, in one of two slots. */
 static Sites make_sites(void)
 {
-    static const SiteHeader header = {LINES, 1, LINES, .is_model = true,
-                                      .ordered_pipes = 1 << S | 1 << V};
+    static SiteHeader header = {LINES, 1, LINES, .is_model = true,
+                                .ordered_pipes = 1 << S | 1 << V};
+    header.costs = *target_for(ARCH_C310)->costs;
     static const SiteTile tile = {.space = PTO_VEC,
                                   .is_read = true,
                                   .element_bytes = 4,

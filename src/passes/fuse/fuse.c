@@ -52,9 +52,9 @@ static End end_before(const Fuser *fuser, size_t index)
 static bool nest_delays_reload(const Fuser *fuser, size_t first)
 {
     const Group *group = &fuser->group;
-    return delays_reload(&fuser->run, first,
-                         group->first + group->count + (size_t)fuser->nest.count,
-                         fuser->earlier_cycles + SCOPE_CYCLES + group->cycles + fuser->nest.cycles);
+    return delays_reload(
+        &fuser->run, first, group->first + group->count + (size_t)fuser->nest.count,
+        fuser->earlier_cycles + fusion_costs()->scope + group->cycles + fuser->nest.cycles);
 }
 
 static void mark_nest(Context *ctx, const Nest *nest)
@@ -109,7 +109,7 @@ static void close_group(Fuser *fuser, End end, const Op *cause)
         at = builder_at_end(fuser->ctx, region->regions);
         build_op(&at, OP_FUSION_YIELD, NULL, NULL, 0);
     }
-    fuser->earlier_cycles += SCOPE_CYCLES + group->cycles - BARRIER_CYCLES;
+    fuser->earlier_cycles += fusion_costs()->scope + group->cycles - fusion_costs()->memory_barrier;
     *group = (Group){.first = group->first + group->count};
 }
 
@@ -175,7 +175,7 @@ static void add_next_loop(Fuser *fuser)
         group->unstored += !nest->steps[i].stored;
     group->count += count;
     group->loops++;
-    group->cycles += (nest->count ? nest->cycles : 0) + BARRIER_CYCLES;
+    group->cycles += (nest->count ? nest->cycles : 0) + fusion_costs()->memory_barrier;
     group->saved_bytes += saved;
 }
 

@@ -1,35 +1,16 @@
 #include "passes/fuse/grow.h"
 
 #include "base/integer.h"
+#include "ir/query.h"
 
 /* Of 32 and 8. The rest is for constants, and for what a step needs inside. */
 static const Pressure most_pressure = {.vectors = 18, .masks = 3};
-
-/* How long a step keeps one of the two arithmetic units, for each register. */
-static int64_t step_weight(const Step *step)
-{
-    switch (op_info(step->op)->operation) {
-    case DO_EXP:
-    case DO_LOG:
-    case DO_SQRT:
-    case DO_RECIP:
-    case DO_DIV:
-    case DO_EXP_DIFFERENCE:
-        return 4;
-    case DO_RSQRT:
-    case DO_FMOD:
-    case DO_REM:
-    case DO_POW:
-        return 8;
-    default:
-        return 1;
-    }
-}
 
 /* Two transfers and two instructions issue in a cycle. It is assumed that an output which a later
  * step takes from its register is not stored too. */
 static int64_t nest_cycles(const Nest *nest)
 {
+    const Target *target = target_for(ARCH_C310);
     int64_t trips = nest->trips;
     int64_t rows = nest->lengths[AXIS_ROW].bound;
     int64_t transfers = 0;
@@ -45,7 +26,7 @@ static int64_t nest_cycles(const Nest *nest)
                 loads++;
             }
         }
-        arithmetic += step_weight(step) * (step->sharing == SHARES_ROWS ? rows : trips) +
+        arithmetic += op_cycles(target, step->op) * (step->sharing == SHARES_ROWS ? rows : trips) +
                       (step->reduces ? 2 * rows : 0);
     }
     for (int i = 0; i < nest->count; i++)
@@ -117,10 +98,10 @@ bool grow_nest(Nest *nest, const Step *step)
         return true;
 
     /* Left out, work on one row or column would send the rows through memory, between two loops. */
-    int64_t apart = before + BARRIER_CYCLES;
+    int64_t apart = before + fusion_costs()->memory_barrier;
     if (sharing != SHARES_ELEMENTS &&
         (nest->holds_rows || sharing != nest->steps[nest->count - 2].sharing))
-        apart += BARRIER_CYCLES + nest->trips;
+        apart += fusion_costs()->memory_barrier + nest->trips;
     return fits_registers(nest) &&
            (nest->cycles <= apart || nest->cycles <= apart + cycles_alone(step));
 }

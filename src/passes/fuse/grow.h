@@ -4,9 +4,14 @@
 
 #include "passes/fuse/traffic.h"
 
-/* Estimates, in cycles. */
-enum { SCOPE_CYCLES = 55, BARRIER_CYCLES = 20 };
-int64_t cycles_alone(const Step *step); /* inside its scope */
+/* Only C310 fuses. */
+static inline const Costs *fusion_costs(void)
+{
+    return target_for(ARCH_C310)->costs;
+}
+
+/* An estimate, inside its scope. */
+int64_t cycles_alone(const Step *step);
 
 /* Appends the step if its shape, its inputs, the registers and the cost allow it. Otherwise the
  * nest is left in need of settling. An empty nest takes any step. */

@@ -2,7 +2,8 @@
 
 #include "base/integer.h"
 
-enum { NEARBY_TRANSFERS = 16, TRANSFER_BYTES_PER_CYCLE = 64, TRANSFER_START_CYCLES = 100 };
+/* One round rate stands for those of loads and stores. */
+enum { NEARBY_TRANSFERS = 16, TRANSFER_BYTES_PER_CYCLE = 64 };
 
 static int64_t transfer_cycles(const Visit *visit)
 {
@@ -90,7 +91,7 @@ static int64_t estimate_unfused(const Run *run)
     int64_t loaded = 0;
     for (const Member *member = run->members.items; member <= &ARRAY_LAST(&run->members);
          member++) {
-        computed += SCOPE_CYCLES + (member->step ? cycles_alone(member->step) : 0);
+        computed += fusion_costs()->scope + (member->step ? cycles_alone(member->step) : 0);
         if (member->reload_cycles)
             loaded = max_of(loaded, computed) + member->reload_cycles;
     }
@@ -115,7 +116,7 @@ static void find_waiting_transfers(Run *run)
         if (member && (!awaited || member > awaited))
             awaited = member;
         if (awaited)
-            awaited->reload_cycles += TRANSFER_START_CYCLES + transfer_cycles(next[i]);
+            awaited->reload_cycles += fusion_costs()->global_transfer + transfer_cycles(next[i]);
     }
     run->unfused_end = awaited ? estimate_unfused(run) : 0;
 }
@@ -129,17 +130,18 @@ static bool ends_later_than_unfused(const Run *run, const Member *last, Pipe pip
     size_t awaited = run->members.items[0].awaits[pipe];
     if (count <= run->awaited[pipe])
         return false;
-    int64_t all = cycles_of_first(transfers, count) + (int64_t)count * TRANSFER_START_CYCLES;
-    int64_t wait =
-        all - cycles_of_first(transfers, awaited) - (int64_t)awaited * TRANSFER_START_CYCLES;
-    int64_t entries = (int64_t)(run->members.count - 1) * SCOPE_CYCLES;
+    int64_t all =
+        cycles_of_first(transfers, count) + (int64_t)count * fusion_costs()->global_transfer;
+    int64_t wait = all - cycles_of_first(transfers, awaited) -
+                   (int64_t)awaited * fusion_costs()->global_transfer;
+    int64_t entries = (int64_t)(run->members.count - 1) * fusion_costs()->scope;
     return min_of(work, wait - entries) > all / 100;
 }
 
 End overlap_lost(const Run *run, size_t index, int64_t done, int64_t spill)
 {
     const Member *member = &run->members.items[index];
-    int64_t price = SCOPE_CYCLES + spill;
+    int64_t price = fusion_costs()->scope + spill;
     for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++) {
         const TransferArray *transfers = &run->transfers[pipe];
         int64_t wait = cycles_of_first(transfers, member->awaits[pipe]) -

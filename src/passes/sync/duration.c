@@ -4,15 +4,6 @@
 
 enum { LONGEST = 1 << 19, FRACTAL_BYTES = 512, FRACTAL_SIDE = 16 };
 
-/* The rates of docs/running.md. The vector pipe's is for all operands, and a transfer's for one. */
-static const struct {
-    int16_t start, bytes_per_cycle;
-} rates[PIPE_COUNT] = {
-    [PIPE_S] = {0, 4},      [PIPE_V] = {55, 384},    [PIPE_M] = {6, FRACTAL_BYTES},
-    [PIPE_MTE1] = {0, 256}, [PIPE_MTE2] = {100, 72}, [PIPE_MTE3] = {100, 109},
-    [PIPE_FIX] = {100, 41},
-};
-
 static int64_t bytes_of(const Footprint *footprint)
 {
     return min_of(min_of(footprint->runs.width, INT32_MAX) *
@@ -51,9 +42,30 @@ static int64_t operand_bytes(const Node *work)
     return work->pipe == PIPE_V ? sum : least;
 }
 
-int32_t work_cycles(const Node *work)
+/* Its source is the first operand, and its destination the last. */
+static int64_t transfer_cycles(const Costs *costs, const Node *work)
 {
-    int64_t bytes = work->pipe == PIPE_M ? product_bytes(work) : operand_bytes(work);
-    return (int32_t)min_of(rates[work->pipe].start + bytes / rates[work->pipe].bytes_per_cycle,
-                           LONGEST);
+    Space from = work->footprints[0]->space;
+    Space to = work->footprints[work->footprint_count - 1]->space;
+    return transfer_start(costs, from, to) + operand_bytes(work) / transfer_rate(costs, from, to);
+}
+
+static int64_t unbounded_cycles(const Costs *costs, const Node *work)
+{
+    switch (work->pipe) {
+    case PIPE_S:
+        return operand_bytes(work) / costs->scalar_rate;
+    case PIPE_V:
+        /* Two loads and a store take two cycles. */
+        return costs->scope + 2 * operand_bytes(work) / (3 * (int64_t)costs->vector_step);
+    case PIPE_M:
+        return costs->product + product_bytes(work) / FRACTAL_BYTES;
+    default:
+        return transfer_cycles(costs, work);
+    }
+}
+
+int32_t work_cycles(const Costs *costs, const Node *work)
+{
+    return (int32_t)min_of(unbounded_cycles(costs, work), LONGEST);
 }

@@ -6,6 +6,6 @@
 #include "passes/sync/outline.h"
 
 /* Below a million, so that sums of them stay far from overflow. */
-int32_t work_cycles(const Node *work);
+int32_t work_cycles(const Costs *costs, const Node *work);
 
 #endif

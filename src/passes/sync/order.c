@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     Plan *plan;
+    const Target *target;
     const Unordered *unordered;
     Level level;
     Trip trip;
@@ -296,13 +297,12 @@ static void spend_cycles(Walk *walk, const Node *work)
         if (flag && !flag->starts)
             flag->starts = *cycle;
     }
-    *cycle = (int32_t)min_of(*cycle + work_cycles(work), INT32_MAX / 2);
+    *cycle = (int32_t)min_of(*cycle + work_cycles(walk->target->costs, work), INT32_MAX / 2);
 }
 
 static void visit_work(Walk *walk, const Node *work)
 {
-    const Target *target = walk->plan->outline->effects->ctx->target;
-    PipeSet open = walk->trip.busy & (PipeSet) ~(target->self_ordered & PIPE_BIT(work->pipe));
+    PipeSet open = walk->trip.busy & (PipeSet) ~(walk->target->self_ordered & PIPE_BIT(work->pipe));
     if (walk->unordered)
         open &= walk->is_carrying ? walk->unordered[work->order].carried
                                   : walk->unordered[work->order].forward;
@@ -533,6 +533,7 @@ Plan plan_flags(const Outline *outline, const Unordered *unordered)
     find_free_ids(&plan);
     Walk *walk = NEW(arena, Walk);
     walk->plan = &plan;
+    walk->target = outline->effects->ctx->target;
     walk->unordered = unordered;
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         size_t stamps = (size_t)outline->body.end->before.of[pipe] + 1;
