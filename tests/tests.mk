@@ -6,15 +6,18 @@ KERNEL_TESTS    := $(call test_programs,kernels)
 SUPPORT_OBJECTS := $(call objects_of,$(sort $(wildcard tests/support/*.c)))
 RUN_OBJECTS     := $(filter $(BUILD)/src/run/%,$(COMMAND_OBJECTS))
 
-.PHONY: test test-unit test-kernels test-golden update-golden
+.PHONY: test test-unit test-kernels test-golden test-read-back update-golden
 
-test: test-unit test-golden test-kernels ## all tests; needs cmocka
+test: test-unit test-golden test-read-back test-kernels ## all tests; needs cmocka
 
 test-unit: $(UNIT_TESTS:%=%.run)
 test-kernels: $(KERNEL_TESTS:%=%.run)
 
 test-golden: $(PTOCC)
 	@sh tests/golden/run.sh $(PTOCC) $(GOLDEN)
+
+test-read-back: $(PTOCC)
+	@sh tests/golden/read_back.sh $(PTOCC) $(wildcard examples/*.pto examples/*/*.pto tests/golden/*/*.pto)
 
 update-golden: $(PTOCC) ## rewrite the expected output of all golden tests, or of GOLDEN=FILES
 	@sh tests/golden/run.sh --update $(PTOCC) $(GOLDEN)

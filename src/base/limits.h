@@ -13,7 +13,7 @@ enum {
     MAX_OPERANDS = 4096,  /* of one op, and its results */
     MAX_ATTRIBUTES = 256, /* of one op */
     MAX_ATTRIBUTE_BYTES = 1 << 16,
-    MAX_ARRAY_ELEMENTS = 1 << 16,
+    MAX_ARRAY_ELEMENTS = 1 << 20,
     MAX_STRUCT_FIELDS = 1024, /* nested ones included */
     MAX_ERRORS = 20,
 };

@@ -49,7 +49,13 @@ static bool choose_kernel(Compilation *job)
 
 static bool verify(Compilation *job)
 {
-    return verify_module(job->ctx, job->module) && choose_kernel(job);
+    static const BackEnds users[EMIT_COUNT] = {
+        [EMIT_C] = REFERENCE_BACK_END, [EMIT_C310] = C310_BACK_END, [EMIT_MACHINE] = C310_BACK_END};
+    BackEnds used = users[job->emit];
+    if (harness_kind(job) && !job->settings->texts[SETTING_EMIT])
+        used = may_have_trait(job->ctx, TRAIT_MACHINE) ? C310_BACK_END : REFERENCE_BACK_END;
+    job->is_verified = true;
+    return verify_module(job->ctx, job->module, used) && choose_kernel(job);
 }
 
 /* The reference runs ops as they are written, and so checks what is done to them for C310. */
@@ -141,24 +147,19 @@ const char *pass_name(int index)
     return (size_t)index < COUNT_OF(stages) ? stages[index].name : NULL;
 }
 
-static bool print_custom(Compilation *job, Harness *harness, Text *out)
+static bool print_ir(Compilation *job, Harness *harness, Text *out)
 {
     (void)harness;
-    print_module(job->ctx, job->module, out, FORM_CUSTOM);
+    if (job->is_verified)
+        hide_refused_constants(job->ctx, job->module);
+    print_module(job->ctx, job->module, out, job->emit == EMIT_MLIR ? FORM_GENERIC : FORM_CUSTOM);
     return true;
 }
 
 static bool print_machine(Compilation *job, Harness *harness, Text *out)
 {
     mark_as_lowered(job->ctx, job->module, &job->kernels);
-    return print_custom(job, harness, out);
-}
-
-static bool print_generic(Compilation *job, Harness *harness, Text *out)
-{
-    (void)harness;
-    print_module(job->ctx, job->module, out, FORM_GENERIC);
-    return true;
+    return print_ir(job, harness, out);
 }
 
 static bool write_reference(Compilation *job, Harness *harness, Text *out)
@@ -184,8 +185,8 @@ static const struct {
     [EMIT_C310] = {.write = write_c310, .needs_c310 = true, .is_lowered = true},
     [EMIT_MACHINE] = {.write = print_machine, .needs_c310 = true, .is_lowered = true},
     [EMIT_LAUNCHER] = {.write = write_launcher, .needs_c310 = true},
-    [EMIT_PTO] = {.write = print_custom},
-    [EMIT_MLIR] = {.write = print_generic},
+    [EMIT_PTO] = {.write = print_ir},
+    [EMIT_MLIR] = {.write = print_ir},
     [EMIT_C] = {.write = write_reference},
 };
 

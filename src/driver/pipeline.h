@@ -14,6 +14,7 @@ typedef struct {
 
     EmitKind emit;
     Op *module;
+    bool is_verified;
     KernelArray kernels;
     Text fusion_report;
     SiteCatalogue catalogue;

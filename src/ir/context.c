@@ -86,6 +86,22 @@ bool note_at(Context *ctx, Location location, const char *format, ...)
     return false;
 }
 
+void demote_error(Context *ctx)
+{
+    ctx->error_count--;
+    if (ctx->dropping_notes)
+        return;
+    size_t end = ctx->diagnostics.count;
+    Diagnostic *last;
+    do
+        last = &ctx->diagnostics.items[--ctx->diagnostics.count];
+    while (last->severity == SEVERITY_NOTE);
+    last->severity = SEVERITY_WARNING;
+    ctx->dropping_notes = !is_worth_recording(ctx, last);
+    if (!ctx->dropping_notes)
+        ctx->diagnostics.count = end;
+}
+
 bool unsupported_at(Context *ctx, Location location, const char *format, ...)
 {
     va_list arguments;

@@ -69,6 +69,9 @@ void warning_at(Context *ctx, Location location, const char *format, ...) PRINTF
 /* Adds to the last error or warning. Returns false too. */
 bool note_at(Context *ctx, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* Makes a warning of the last error. */
+void demote_error(Context *ctx);
+
 /* For valid input that ptocc cannot compile: "<what> is not supported yet". */
 bool unsupported_at(Context *ctx, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -7,10 +7,11 @@
 #include "ir/ir.h"
 
 typedef enum { SYNC_FLAGS, SYNC_BUFFER_IDS, SYNC_BARRIERS, SYNC_NONE } SyncMode;
+typedef enum { NO_BACK_END, REFERENCE_BACK_END, C310_BACK_END, BOTH_BACK_ENDS } BackEnds;
 
 bool inline_calls(Context *ctx, Op *module);
 bool infer_types(Context *ctx, Op *module);
-bool verify_module(Context *ctx, Op *module);
+bool verify_module(Context *ctx, Op *module, BackEnds used);
 bool bufferize(Context *ctx, Op *module);
 bool resolve_handles(Context *ctx, Op *module);
 bool simplify(Context *ctx, Op *module);
@@ -28,6 +29,9 @@ bool bufferize_with(Context *ctx, Op *module, bool reuses);
 
 /* Proves the synchronisation as written, in the place of `insert_sync`. Changes nothing. */
 bool check_sync(Context *ctx, Op *module);
+
+/* Before a verified module is printed: keeps what later passes have folded acceptable. */
+void hide_refused_constants(Context *ctx, Op *module);
 
 /* Draws the on-chip memories of a planned function. */
 void report_memory(Context *ctx, const Op *function, Text *report);

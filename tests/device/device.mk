@@ -1,8 +1,9 @@
 # The vendor's compiler reads C310 text as C++17, which the host model's build in C cannot vouch for.
 
 EVERY_OP := $(BUILD)/tests/device/every_op
+NOT_FOR_A_DEVICE := tests/golden/verify/% tests/golden/c310/doubles.pto
 DEVICE_FILES ?= $(EVERY_OP).pto \
-                $(sort $(wildcard tests/device/*.pto examples/*.pto tests/golden/*/*.pto))
+                $(filter-out $(NOT_FOR_A_DEVICE),$(sort $(wildcard tests/device/*.pto examples/*.pto tests/golden/*/*.pto)))
 
 .PHONY: test-device
 

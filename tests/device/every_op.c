@@ -207,7 +207,9 @@ static const char *kernel_text(const Form *form)
 static bool try_form(const Form *form)
 {
     const char *text = kernel_text(form);
-    bool is_accepted = ptocc_compile(compiler, "form", text, strlen(text)) == PTOCC_OK;
+    bool is_accepted =
+        ptocc_compile(compiler, "form", text, strlen(text)) == PTOCC_OK &&
+        !ptocc_diagnostic_count(compiler); /* a form without an overload gets a warning */
     if (is_accepted)
         fputs(text, stdout);
     kernel_count += is_accepted;

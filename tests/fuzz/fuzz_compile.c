@@ -1,11 +1,13 @@
 /* libFuzzer harness: any bytes through the parser and the whole pipeline.
  *
- * Besides what the sanitizers find, it fails on a refusal without an error, and on IR that does
- * not read back. The input's length chooses the options, so that a seed is plain PTO text. */
+ * Besides what the sanitizers find, it fails on a refusal without an error, and on printed IR
+ * that does not compile as its source does. The input's length chooses the options, so that a seed
+ * is plain PTO text. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "driver/pipeline.h"
 #include "ptocc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -34,51 +36,77 @@ static void set(PtoccCompiler *compiler, const char *name, const char *value)
     require(ptocc_set_option(compiler, name, value) == PTOCC_OK, name, compiler);
 }
 
-static void read_back(const PtoccCompiler *printer, const char *last_pass)
+typedef struct {
+    const char *emit, *stop_after, *sync;
+} Options;
+
+static PtoccCompiler *compiler_with(Options options)
+{
+    PtoccCompiler *compiler = ptocc_create();
+    set(compiler, "emit", options.emit);
+    set(compiler, "sync", options.sync);
+    if (options.stop_after)
+        set(compiler, "stop-after", options.stop_after);
+    return compiler;
+}
+
+static bool compiles(Options options, const char *text, size_t length)
+{
+    PtoccCompiler *compiler = compiler_with(options);
+    PtoccStatus status = ptocc_compile(compiler, "input", text, length);
+    ptocc_destroy(compiler);
+    return status == PTOCC_OK;
+}
+
+static void read_back(const PtoccCompiler *printer, Options options, const char *source,
+                      size_t size)
 {
     size_t length;
     const char *text = ptocc_output(printer, &length);
-    PtoccCompiler *reader = ptocc_create();
-    set(reader, "emit", "pto");
-    set(reader, "stop-after", last_pass);
-    require(ptocc_compile(reader, "printed", text, length) == PTOCC_OK, text, reader);
+    PtoccCompiler *reader = compiler_with(options);
+    require(ptocc_compile(reader, "printed", text, length) == PTOCC_OK ||
+                !compiles(options, source, size),
+            text, reader);
     ptocc_destroy(reader);
+}
+
+/* Takes the next choice out of the input's length. */
+static size_t choose(size_t *length, size_t count)
+{
+    size_t choice = *length % count;
+    *length /= count;
+    return choice;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    enum { PASSES = 12 };
     static const struct {
-        const char *emit, *stop_after, *sync;
-        const char *read_back; /* the last pass that must take the output */
+        const char *emit;
+        bool stops;
+        const char *read_as; /* the output that is made of the printed IR */
     } modes[] = {
-        {"c310", NULL, "flags", NULL},
-        {"c", NULL, "flags", NULL},
-        {"launcher", NULL, "none", NULL},
-        {"pto", "parse", "flags", "parse"},
-        {"pto", "handles", "flags", "verify"},
-        /* Folding may turn a fault at run time into a constant that `verify` would refuse. */
-        {"pto", NULL, "bufid", "infer"},
-        {"mlir", NULL, "barrier", "infer"},
-        {"machine", NULL, "flags", "infer"},
+        {NULL, false, NULL},       {"c310", false, NULL},      {"c", false, NULL},
+        {"launcher", false, NULL}, {"machine", false, "c310"}, {"pto", false, "pto"},
+        {"pto", true, "pto"},      {"pto", true, "c310"},      {"mlir", true, "pto"},
     };
-    size_t count = sizeof modes / sizeof *modes;
-    size_t mode = size % (count + 1);
-    PtoccCompiler *compiler = ptocc_create();
-    PtoccStatus status;
-    if (mode == count) {
-        status = ptocc_check(compiler, "input", (const char *)data, size);
-    } else {
-        set(compiler, "emit", modes[mode].emit);
-        set(compiler, "sync", modes[mode].sync);
-        set(compiler, "report", size / (count + 1) % 2 ? "on" : "off");
-        if (modes[mode].stop_after)
-            set(compiler, "stop-after", modes[mode].stop_after);
-        status = ptocc_compile(compiler, "input", (const char *)data, size);
-        if (status == PTOCC_OK && modes[mode].read_back)
-            read_back(compiler, modes[mode].read_back);
-    }
+    static const char *const syncs[] = {"flags", "bufid", "flags", "barrier", "none"};
+    const char *source = (const char *)data;
+    size_t choices = size, mode = choose(&choices, COUNT_OF(modes));
+    Options options = {.emit = modes[mode].emit ? modes[mode].emit : "pto",
+                       .sync = syncs[size % COUNT_OF(syncs)]};
+    if (modes[mode].stops)
+        options.stop_after = pass_name((int)choose(&choices, PASSES));
+    PtoccCompiler *compiler = compiler_with(options);
+    set(compiler, "report", choose(&choices, 2) ? "on" : "off");
+    PtoccStatus status =
+        (modes[mode].emit ? ptocc_compile : ptocc_check)(compiler, "input", source, size);
     require((status == PTOCC_OK) != has_error(compiler), "status and diagnostics disagree",
             compiler);
+    if (status == PTOCC_OK && options.stop_after)
+        read_back(compiler, (Options){"pto", options.stop_after, options.sync}, source, size);
+    if (status == PTOCC_OK && modes[mode].read_as)
+        read_back(compiler, (Options){modes[mode].read_as, NULL, options.sync}, source, size);
     ptocc_destroy(compiler);
     return 0;
 }

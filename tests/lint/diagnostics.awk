@@ -4,7 +4,9 @@
 
 BEGIN {
     # The functions that report. The format is the third argument of each.
-    lead["error_at"] = lead["refuse"] = lead["unsupported_at"] = "error: "
+    # The verifier makes warnings of some errors.
+    lead["error_at"] = lead["refuse"] = "(error|warning): "
+    lead["unsupported_at"] = "error: "
     lead["warning_at"] = "warning: "
     tail["unsupported_at"] = " is not supported yet"
 }
@@ -16,12 +18,12 @@ function pattern_of(format) {
     gsub(/[][(){}.*+?|^$]/, "\\\\&", format)
     gsub(/\001/, "%", format)
     gsub(/\002/, ".*", format)
-    return "^" format "$"
+    return format
 }
 
 function check(format,    pattern, message) {
     formats++
-    pattern = pattern_of(lead[callee] format tail[callee])
+    pattern = "^" lead[callee] pattern_of(format tail[callee]) "$"
     for (message in messages)
         if (message ~ pattern)
             return

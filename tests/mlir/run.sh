@@ -1,7 +1,7 @@
 #!/bin/sh
 # usage: run.sh PTOCC MLIR-OPT FILE.pto...
 #
-# For each file that compiles: MLIR accepts the generic form of the result, and ptocc reads what
+# For each file that verifies: MLIR accepts the generic form of the result, and ptocc reads what
 # MLIR prints of it, in each of its styles, as the same ops.
 set -eu
 
@@ -27,12 +27,17 @@ survives() {
     done
 }
 
+print_latest() {
+    for pass in sync simplify verify; do
+        ! "$ptocc" --emit=mlir --stop-after=$pass "$1" >"$scratch/ours.mlir" 2>/dev/null || return 0
+    done
+    return 1
+}
+
 passed=0
 failed=0
 for file; do
-    # What only a back end refuses still has IR, which need not be legal.
-    ! grep -qs '^exit 1' "${file%.pto}.err" || continue
-    "$ptocc" --emit=mlir "$file" >"$scratch/ours.mlir" 2>/dev/null || continue
+    print_latest "$file" || continue
     if survives 2>"$scratch/messages"; then
         passed=$((passed + 1))
     else

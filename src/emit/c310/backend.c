@@ -106,9 +106,7 @@ static const char *narrow(Emitter *e, DType to, const char *value)
 
 static const char *math_function(Emitter *e, Operation operation, DType dtype)
 {
-    if (dtype == DTYPE_F64) /* computes_with_double has said so */
-        return "undefined";
-    if (operation == DO_ABS || operation == DO_SQRT)
+    if (dtype != DTYPE_F64 && (operation == DO_ABS || operation == DO_SQRT))
         return operation == DO_ABS ? "pto_magnitude" : "PTO_SQRT";
     error_at(e->ctx, e->op->location, "the scalar unit of C310 has no instruction for %s on %s",
              op_name(e->op), dtype_name(dtype));
@@ -304,8 +302,8 @@ static bool emit_own_op(Emitter *e, const Op *op)
     };
     const C310 *state = e->user;
     if (computes_with_double(op))
-        error_at(e->ctx, op->location, "the scalar unit of C310 has no instruction for %s on f64",
-                 op_name(op));
+        warning_at(e->ctx, op->location, "the scalar unit of C310 has no instruction for %s on f64",
+                   op_name(op));
     if (emitters[op->kind]) {
         emitters[op->kind](e, op);
         return true;

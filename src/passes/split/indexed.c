@@ -187,9 +187,11 @@ bool split_indexed(Builder *at, const Op *op)
         return error_at(ctx, op->location, "C310 has no atomic %s of %s",
                         enum_spelling(ATTR_SCATTER_ATOMIC, combination), dtype_name(dtype));
     bool is_staged = !e.by_rows && e.tile->type->space == SPACE_MAT;
-    if (is_staged && (!scratch || !type_is_view(scratch->value->type)))
-        return error_at(ctx, op->location, "%s of elements into mat memory needs a scratch view",
-                        op_name(op));
+    if (is_staged && (!scratch || !type_is_view(scratch->value->type) ||
+                      dtype_canonical(scratch->value->type->dtype) != dtype_canonical(dtype)))
+        return error_at(ctx, op->location,
+                        "%s of elements into mat memory needs a scratch view of %s", op_name(op),
+                        dtype_name(dtype));
     if (!find_table(&e.at, op_use(op, e.gathers ? ROLE_A : ROLE_DST), &e.table) ||
         (type_is_view(indices->value->type) && !find_table(&e.at, indices, &e.indices)) ||
         (is_staged && !find_table(&e.at, scratch, &e.staging)))

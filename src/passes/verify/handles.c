@@ -51,7 +51,7 @@ static bool check_sizes(Verifier *v, const Op *op)
         if (!check_constant_range(v, size, 0, INT64_MAX))
             return false;
         if (sizes.count == (size_t)view->rank && view->dims[i] != DYNAMIC &&
-            constant_integer(size.value, &number) && number != view->dims[i])
+            known_integer(v, size, &number) && number != view->dims[i])
             return refuse(v, size,
                           "this size is %" PRId64 ", but the type %s has %" PRId64 " there", number,
                           type_text(v->ctx, view), view->dims[i]);
@@ -86,16 +86,16 @@ static bool check_view(Verifier *v, const Op *op)
            check_count(v, op, ROLE_SIZE, ranked) &&
            check_count(v, op, is_window ? ROLE_OFFSET : ROLE_STRIDE, ranked) &&
            check_count(v, op, ROLE_SIZE, result.type) && check_sizes(v, op) &&
-           check_within_view(v, op, source);
+           advised(v, check_within_view(v, op, source));
 }
 
 static bool check_given_address(Verifier *v, const Op *op)
 {
-    const Use *use = op_use(op, ROLE_ADDRESS);
+    OpPart given = part_of(op, ROLE_ADDRESS);
     const Type *type = op->results[0]->type;
     int64_t address;
-    return !use || !constant_integer(use->value, &address) ||
-           check_address(v, use->location, address, type->space,
+    return !known_integer(v, given, &address) ||
+           check_address(v, given.location, address, type->space,
                          storage_bytes(v->ctx->target, type));
 }
 
@@ -134,16 +134,15 @@ static bool check_window_axis(Verifier *v, const Op *op, Axis axis, int64_t size
         !check_constant_range(v, extent, 0, size))
         return false;
     if (size % tile_box(source.type, axis) && size != source.type->dims[axis])
-        return error_at(v->ctx, op_attribute(op, ATTR_SIZES)->location,
-                        "a window of an %s tile has whole boxes, so a multiple of %" PRId64 " %s",
-                        layout_name(source.type->layout), tile_box(source.type, axis),
-                        axis_noun(axis));
-    if (constant_integer(offset.value, &number) && number % tile_box(source.type, axis))
+        warning_at(v->ctx, op_attribute(op, ATTR_SIZES)->location,
+                   "a window of an %s tile has whole boxes, so a multiple of %" PRId64 " %s",
+                   layout_name(source.type->layout), tile_box(source.type, axis), axis_noun(axis));
+    if (known_integer(v, offset, &number) && number % tile_box(source.type, axis))
         return refuse(
             v, offset, "a window of an %s tile starts at a box, so at a multiple of %" PRId64 " %s",
             layout_name(source.type->layout), tile_box(source.type, axis), axis_noun(axis));
-    return !extent.value || window->valid[axis] == DYNAMIC ||
-           !constant_integer(extent.value, &number) || number == window->valid[axis] ||
+    return window->valid[axis] == DYNAMIC || !known_integer(v, extent, &number) ||
+           number == window->valid[axis] ||
            refuse(v, extent, "this gives %" PRId64 " valid %s, but the type has %" PRId64, number,
                   axis_noun(axis), window->valid[axis]);
 }
@@ -254,10 +253,11 @@ static bool check_print_format(Verifier *v, const Op *op)
     for (const char *at = strchr(format->string, '%'); at; at = strchr(at + 1, '%')) {
         conversions += at[1] != '%';
         at = at[1] == '%' ? at + 1 : conversion_letter(at);
-        if (!at || conversions > 1)
-            return error_at(v->ctx, format->location,
-                            "the format of pto.print takes one conversion of a number, such as %%d "
-                            "or %%8.3f");
+        if (at && conversions <= 1)
+            continue;
+        error_at(v->ctx, format->location,
+                 "the format of pto.print takes one conversion of a number, such as %%d or %%8.3f");
+        return conversions <= 1 && needed_by(v, BOTH_BACK_ENDS, false);
     }
     return true;
 }

@@ -73,7 +73,7 @@ static bool check_fixpipe(Verifier *v, const Op *op, OpPart a, OpPart dst)
                         "accToVecMode is for a move into vec, but this one is into %s",
                         space_name(dst.type->space));
     if (is_scaled && mode && mode->integer >= TO_BOTH_BY_ROWS)
-        return error_at(v->ctx, mode->location, "a move to both vector cores cannot have a scale");
+        warning_at(v->ctx, mode->location, "a move to both vector cores cannot have a scale");
     if (op_integer(op, ATTR_RELU) > RELU_NORMAL)
         return unsupported_at(v->ctx, op_attribute(op, ATTR_RELU)->location, "%s with %s",
                               op_name(op), enum_spelling(ATTR_RELU, op_integer(op, ATTR_RELU)));
@@ -115,10 +115,6 @@ static bool check_transfer(Verifier *v, OpPart tile, OpPart view)
     int64_t elements = view_elements(view.type);
     if (rows == DYNAMIC || columns == DYNAMIC || elements == DYNAMIC || rows * columns <= elements)
         return true;
-    if (view.role == ROLE_DST && !op_use(view.op, ROLE_SCALES))
-        return refuse(v, view,
-                      "%s stores %" PRId64 "x%" PRId64 " elements, but %s has only %" PRId64,
-                      op_name(view.op), rows, columns, label(v, view), elements);
     warning_at(v->ctx, view.location,
                "%s has %" PRId64 " elements, but %s has %" PRId64 "x%" PRId64 " valid ones",
                label(v, view), elements, label(v, tile), rows, columns);
@@ -140,7 +136,7 @@ static bool check_window(Verifier *v, const Op *op, OpPart window, OpPart whole)
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         OpPart offset = part_of(op, axis == AXIS_ROW ? ROLE_ROW : ROLE_COL);
         int64_t start = 0;
-        constant_integer(offset.value, &start);
+        known_integer(v, offset, &start);
         if (!check_constant_range(v, offset, 0, whole.type->dims[axis]) ||
             !check_holds(v, whole, axis, start + max_of(moved_extent(v, op, window, axis), 0)))
             return false;
@@ -148,7 +144,8 @@ static bool check_window(Verifier *v, const Op *op, OpPart window, OpPart whole)
     OpPart a = part_of(op, ROLE_A);
     OpPart dst = part_of(op, ROLE_DST);
     if (dst.type->space == SPACE_MAT && a.type->space != SPACE_MAT)
-        return check_layout(v, dst, LAYOUT(NZ)) && check_layout(v, a, LAYOUT(ND) | LAYOUT(NZ));
+        return advised(v, check_layout(v, dst, LAYOUT(NZ)) &&
+                              check_layout(v, a, LAYOUT(ND) | LAYOUT(NZ)));
     bool is_within_vec = a.type->space == SPACE_VEC && dst.type->space == SPACE_VEC;
     return !is_within_vec || check_layout(v, a, 1U << dst.type->layout);
 }
@@ -166,8 +163,8 @@ static bool check_copy(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
     const Attribute *axis = op_attribute(op, ATTR_GROUP_AXIS);
     if (axis)
-        return error_at(v->ctx, axis->location,
-                        "grpAxis is for repacking MX exponents, which takes a scratch tile in vec");
+        warning_at(v->ctx, axis->location,
+                   "grpAxis is for repacking MX exponents, which takes a scratch tile in vec");
     return check_holds(v, dst, AXIS_ROW, moved_extent(v, op, a, AXIS_ROW)) &&
            check_holds(v, dst, AXIS_COL, moved_extent(v, op, a, AXIS_COL));
 }
@@ -176,9 +173,9 @@ static bool check_fill(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
     const Attribute *stated = op_attribute(op, ATTR_PAD_VALUE);
     if (stated && dst.type->pad != PAD_NONE && dst.type->pad != stated->integer)
-        return error_at(v->ctx, stated->location, "padValue is %s, but the pad of %s is %s",
-                        enum_spelling(stated->key, stated->integer), label(v, dst),
-                        enum_spelling(stated->key, dst.type->pad));
+        warning_at(v->ctx, stated->location, "padValue is %s, but the pad of %s is %s",
+                   enum_spelling(stated->key, stated->integer), label(v, dst),
+                   enum_spelling(stated->key, dst.type->pad));
     if (dst.type->pad == PAD_NONE && !stated && dst.type->space == SPACE_VEC)
         return refuse(v, dst, "pto.tfillpad fills with the pad of %s, whose type gives none",
                       label(v, dst));
@@ -202,7 +199,7 @@ bool check_move(Verifier *v, const Op *op)
     case SHAPE_EXTRACT:
         return check_window(v, op, dst, a);
     case SHAPE_INSERT:
-        return check_insert_mode(v, op, a, dst) && check_window(v, op, a, dst);
+        return advised(v, check_insert_mode(v, op, a, dst)) && check_window(v, op, a, dst);
     case SHAPE_FILL_PAD:
         return check_fill(v, op, a, dst);
     default:

@@ -32,8 +32,10 @@ bool passes_through_global_memory(const Op *opening)
 
 const Type *global_slots(const Op *opening)
 {
-    const Type *first = opening->operand_count ? opening->operands->value->type : NULL;
-    return first && type_is_view(first) ? first : NULL;
+    for (uint32_t i = 0; i < opening->operand_count; i++)
+        if (type_is_view(opening->operands[i].value->type))
+            return opening->operands[i].value->type;
+    return NULL;
 }
 
 Conversion conversion_of(const Op *opening)
@@ -48,20 +50,24 @@ Conversion conversion_of(const Op *opening)
 
 static bool check_epilogue(Verifier *v, const Op *opening)
 {
-    const Attribute *quant = op_attribute(opening, ATTR_EPILOGUE_QUANT);
-    if (!quant)
+    if (!op_attribute(opening, ATTR_EPILOGUE_QUANT))
         return true;
     if (carries(opening, TO_CUBE))
         return error_at(v->ctx, op_attribute(opening, ATTR_DIRECTIONS)->location,
                         "acc_push_epilogue needs a pipe from cube to vector only, so dir_mask = 1");
     if (!op_integer(opening, ATTR_NOSPLIT))
-        return error_at(
-            v->ctx, opening->location,
-            "a pipe with an acc_push_epilogue is not split, so it needs nosplit = true");
+        warning_at(v->ctx, opening->location,
+                   "a pipe with an acc_push_epilogue is not split, so it needs nosplit = true");
+    return true;
+}
+
+static bool check_epilogue_modes(Verifier *v, const Op *opening)
+{
+    const Attribute *quant = op_attribute(opening, ATTR_EPILOGUE_QUANT);
     if (op_integer(opening, ATTR_EPILOGUE_RELU) > RELU_NORMAL)
         return error_at(v->ctx, op_attribute(opening, ATTR_EPILOGUE_RELU)->location,
                         "a pipe has no slope, so its relu is no_relu or normal_relu");
-    return quant->integer <= FIXPIPE_F32_E4M3_SCALAR ||
+    return !quant || quant->integer <= FIXPIPE_F32_E4M3_SCALAR ||
            error_at(v->ctx, quant->location, "%s is for the pto.mte_l0c ops, not for a pipe",
                     enum_spelling(quant->key, quant->integer));
 }
@@ -74,6 +80,14 @@ static bool check_buffers(Verifier *v, const Op *opening)
             return error_at(v->ctx, opening->location,
                             "this pipe needs a buffer for the way from %s",
                             direction_name(direction));
+    return true;
+}
+
+static bool check_spare_buffers(Verifier *v, const Op *opening)
+{
+    if (op_use(opening, ROLE_GM_BUFFER) && op_use(opening, ROLE_GM_TENSOR))
+        return error_at(v->ctx, opening->location,
+                        "%s cannot have both gm_slot_buffer and gm_slot_tensor", op_name(opening));
     OpPart second = part_of(opening, ROLE_PEER_BUFFER);
     return !second.value || count_rings(opening) == DIRECTION_COUNT ||
            refuse(v, second, "only a two-way pipe, with dir_mask = 3, has a second buffer");
@@ -120,6 +134,8 @@ static bool check_flag_base(Verifier *v, const Op *opening)
 
 bool check_opening(Verifier *v, const Op *opening)
 {
-    return check_epilogue(v, opening) && check_buffers(v, opening) && check_slot_size(v, opening) &&
-           check_local_slots(v, opening) && check_flag_base(v, opening);
+    return check_epilogue(v, opening) && check_buffers(v, opening) &&
+           needed_by(v, BOTH_BACK_ENDS, check_epilogue_modes(v, opening)) &&
+           advised(v, check_spare_buffers(v, opening) && check_slot_size(v, opening) &&
+                          check_local_slots(v, opening) && check_flag_base(v, opening));
 }

@@ -37,6 +37,23 @@ bool refuse(Verifier *v, OpPart part, const char *format, ...)
            note_at(v->ctx, part.value->location, "%s is defined here", label(v, part));
 }
 
+bool needed_by(Verifier *v, BackEnds relying, bool holds)
+{
+    if (holds || relying & v->used)
+        return holds;
+    demote_error(v->ctx);
+    return true;
+}
+
+bool known_integer(Verifier *v, OpPart part, int64_t *integer)
+{
+    if (!part.value || !constant_integer(part.value, integer))
+        return false;
+    v->constant_user = part.op;
+    v->constant = part.value;
+    return true;
+}
+
 /* `a, b or c` */
 static const char *alternatives(Verifier *v, uint32_t set, const char *(*name)(int))
 {
@@ -107,15 +124,15 @@ const char *axis_noun(Axis axis)
     return axis == AXIS_ROW ? "rows" : "columns";
 }
 
-int64_t known_extent(const Verifier *v, OpPart tile, Axis axis)
+int64_t known_extent(Verifier *v, OpPart tile, Axis axis)
 {
     int64_t extent = tile.type->valid[axis];
     const Op *maker = tile.value->definer;
     if (extent != DYNAMIC || !maker || maker->kind != OP_ALLOC_TILE || v->any_is_resized ||
         v->is_resized[tile.value->id])
         return extent;
-    const Value *given = op_get(maker, axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS);
-    return given && constant_integer(given, &extent) ? extent : DYNAMIC;
+    OpPart given = part_of(maker, axis == AXIS_ROW ? ROLE_VALID_ROWS : ROLE_VALID_COLS);
+    return known_integer(v, given, &extent) ? extent : DYNAMIC;
 }
 
 bool check_same_extent(Verifier *v, OpPart part, Axis axis, OpPart model, Axis model_axis)
@@ -142,8 +159,7 @@ bool check_holds(Verifier *v, OpPart tile, Axis axis, int64_t needed)
 bool check_constant_range(Verifier *v, OpPart part, int64_t least, int64_t most)
 {
     int64_t number;
-    if (!part.value || !constant_integer(part.value, &number) ||
-        (number >= least && number <= most))
+    if (!known_integer(v, part, &number) || (number >= least && number <= most))
         return true;
     if (most == INT64_MAX)
         return refuse(v, part, "the %s of %s is %" PRId64 ", but must be at least %" PRId64,

@@ -199,7 +199,7 @@ static bool check_popped_tile(Pipes *pipes, OpPart tile, const Op *opening)
     const Attribute *layout = op_attribute(opening, ATTR_EPILOGUE_LAYOUT);
     int64_t slot = op_integer(opening, ATTR_SLOT_SIZE);
     if (layout && !check_layout(pipes->v, tile, layouts[layout->integer]))
-        return note_at(pipes->ctx, layout->location, "the pipe delivers this layout");
+        advised(pipes->v, note_at(pipes->ctx, layout->location, "the pipe delivers this layout"));
     return tile_bytes(tile.type) <= slot ||
            refuse(pipes->v, tile, "%s has %" PRId64 " bytes, but a slot of its pipe has %" PRId64,
                   label(pipes->v, tile), tile_bytes(tile.type), slot);
@@ -229,8 +229,11 @@ static bool check_item(Pipes *pipes, const Op *op, const End *end, Direction dir
     if (type_is_view(item.type))
         return refuse(pipes->v, item,
                       "this pipe carries tiles; a view needs one with gm_slot_tensor");
-    if (!buffer_operand(end->opening, direction))
-        return refuse(pipes->v, item, "this pipe carries views; a tile needs a consumer's buffer");
+    if (global_slots(end->opening) &&
+        !needed_by(pipes->v, BOTH_BACK_ENDS,
+                   refuse(pipes->v, item,
+                          "this pipe carries views; a tile needs one without gm_slot_tensor")))
+        return false;
     return check_space(pipes->v, item, SPACE_BIT(spaces[direction][action_of(op) >= POPS])) &&
            (action_of(op) != POPS || check_popped_tile(pipes, item, end->opening));
 }
@@ -288,7 +291,7 @@ static bool add_use(Pipes *pipes, const Op *op)
     }
     Traffic *traffic = &end->traffic[direction];
     if (!check_split(pipes, op, end, traffic) || !check_item(pipes, op, end, direction) ||
-        !check_halves(pipes, op, end, direction))
+        !advised(pipes->v, check_halves(pipes, op, end, direction)))
         return false;
     traffic->splits |= 1U << op_integer(op, ATTR_SPLIT);
     if (!traffic->first_use)
@@ -313,19 +316,23 @@ static bool scan_function(Pipes *pipes, const Op *function)
     return true;
 }
 
+static bool refuse_difference(Pipes *pipes, const Op *first, const Op *second, const char *setting)
+{
+    error_at(pipes->ctx, first->location, "the two ends of this pipe differ in %s", setting);
+    return note_at(pipes->ctx, second->location, "the other end is here");
+}
+
 static bool check_same_settings(Pipes *pipes, const Op *first, const Op *second)
 {
     static const AttributeKey keys[] = {ATTR_DIRECTIONS,     ATTR_SLOT_SIZE,
                                         ATTR_SLOT_COUNT,     ATTR_EPILOGUE_LAYOUT,
                                         ATTR_EPILOGUE_QUANT, ATTR_EPILOGUE_RELU};
-    const char *differing = !global_slots(first) != !global_slots(second) ? "gm_slot_tensor" : NULL;
-    for (size_t i = 0; !differing && i < COUNT_OF(keys); i++)
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (setting_of(first, keys[i]) != setting_of(second, keys[i]))
-            differing = attribute_info(keys[i])->name;
-    if (!differing)
-        return true;
-    error_at(pipes->ctx, first->location, "the two ends of this pipe differ in %s", differing);
-    return note_at(pipes->ctx, second->location, "the other end is here");
+            return refuse_difference(pipes, first, second, attribute_info(keys[i])->name);
+    return !global_slots(first) == !global_slots(second) ||
+           needed_by(pipes->v, BOTH_BACK_ENDS,
+                     refuse_difference(pipes, first, second, "gm_slot_tensor"));
 }
 
 static bool check_pair(Pipes *pipes, const End *producer, const End *consumer, Direction direction)
@@ -390,7 +397,12 @@ static Meeting *meeting_of(Pipes *pipes, Map *meetings, const End *end, Directio
     return map_get(&meetings[direction], key);
 }
 
-/* A consumer whose buffer nothing imports may have its producer in another file. */
+static bool consumes(const End *end, Direction direction)
+{
+    return end->core == (direction == TO_VECTOR ? CORE_VECTOR : CORE_CUBE);
+}
+
+/* An end may have the other in another file, unless it fills a buffer that is reserved in this. */
 static bool check_lone_end(Pipes *pipes, const End *end, Direction direction)
 {
     const Op *reservation = end->traffic[direction].reservation;
@@ -398,23 +410,23 @@ static bool check_lone_end(Pipes *pipes, const End *end, Direction direction)
     if (!import && !op_attribute(end->opening, ATTR_EPILOGUE_QUANT))
         return true;
     error_at(pipes->ctx, end->opening->location, "this pipe has no other end");
-    if (!import)
-        return false;
-    bool is_owner = op_enclosing(reservation, OP_FUNC) == op_enclosing(end->opening, OP_FUNC);
-    return note_at(pipes->ctx, (is_owner ? import : reservation)->location,
-                   "its buffer is %s here, but opens no pipe from %s",
-                   is_owner ? "imported" : "reserved", direction_name(direction));
+    bool is_owner =
+        !import || op_enclosing(reservation, OP_FUNC) == op_enclosing(end->opening, OP_FUNC);
+    if (import)
+        note_at(pipes->ctx, (is_owner ? import : reservation)->location,
+                "its buffer is %s here, but opens no pipe from %s",
+                is_owner ? "imported" : "reserved", direction_name(direction));
+    return (is_owner || consumes(end, direction)) && advised(pipes->v, false);
 }
 
 static bool check_meeting(Pipes *pipes, const Meeting *meeting, const End *end, Direction direction)
 {
-    bool consumes = end->core == (direction == TO_VECTOR ? CORE_VECTOR : CORE_CUBE);
     const End *peer = end->core == CORE_BOTH ? end : meeting->on[CORE_BOTH ^ end->core];
     if (meeting->is_ambiguous)
         return true;
     if (!peer)
         return meeting->on[CORE_BOTH] || check_lone_end(pipes, end, direction);
-    return consumes || check_pair(pipes, end, peer, direction);
+    return consumes(end, direction) || check_pair(pipes, end, peer, direction);
 }
 
 typedef enum { MEET, COMPARE, MEASURE, STEP_COUNT } Step;

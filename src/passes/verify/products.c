@@ -52,7 +52,8 @@ static bool check_scales(Verifier *v, OpPart scales, OpPart factor, Axis along_k
                       scales.type->dims[along_k]);
     bool is_one_row = factor.type->dims[across] == 1 || is_gemv(factor.op);
     return check_holds(v, scales, across, known_extent(v, factor, across)) &&
-           (is_one_row || check_layout(v, scales, along_k == AXIS_COL ? LAYOUT(ZZ) : LAYOUT(NN)));
+           (is_one_row ||
+            advised(v, check_layout(v, scales, along_k == AXIS_COL ? LAYOUT(ZZ) : LAYOUT(NN))));
 }
 
 bool check_scale_binding(Verifier *v, const Op *op)
@@ -102,7 +103,7 @@ bool check_product(Verifier *v, const Op *op)
         !check_layout(v, b, LAYOUT(ZN)) || !check_layout(v, dst, LAYOUT(NZ)) ||
         !check_layout(v, part_of(op, ROLE_C), LAYOUT(NZ)) ||
         !check_layout(v, part_of(op, ROLE_BIAS), LAYOUT(ND)) ||
-        !check_bias(v, part_of(op, ROLE_BIAS)) || !check_extents(v, op))
+        !advised(v, check_bias(v, part_of(op, ROLE_BIAS))) || !check_extents(v, op))
         return false;
     return !op_use(op, ROLE_A_SCALE) || (check_scales(v, part_of(op, ROLE_A_SCALE), a, AXIS_COL) &&
                                          check_scales(v, part_of(op, ROLE_B_SCALE), b, AXIS_ROW));

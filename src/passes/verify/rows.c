@@ -98,14 +98,11 @@ static bool check_fusion_note(Verifier *v, const Op *op, const Attribute *attrib
            error_at(v->ctx, attribute->location, "pto.registers needs a number for each operand");
 }
 
-/* An attribute of another op was meant to have an effect, and so was any plain name on a pipe.
- * Others are notes of other tools. */
+/* An attribute of another op was meant to have an effect. Others are notes of other tools. */
 static bool is_foreign_note(const Op *op, const Attribute *attribute)
 {
     if (attribute->key != ATTR_OTHER)
         return false;
-    if (op_has(op, TRAIT_CROSS_CORE))
-        return *attribute->name == '_' || strchr(attribute->name, '.');
     for (AttributeKey key = ATTR_OTHER + 1; op_info(op)->shape != SHAPE_NONE && key < ATTR_COUNT;
          key++)
         if (attribute_info(key)->kind == VALUE_ENUM &&
@@ -120,9 +117,13 @@ static bool check_attribute(Verifier *v, const Op *op, const Attribute *attribut
         return check_fusion_note(v, op, attribute);
     if (takes_attribute(op, attribute->key))
         return attribute->kind != VALUE_INTEGER || check_range(v, attribute);
-    return is_foreign_note(op, attribute) ||
-           error_at(v->ctx, attribute->location, "this %s takes no attribute %s", op_name(op),
-                    attribute->name ? attribute->name : attribute_info(attribute->key)->name);
+    const char *name = attribute->name ? attribute->name : attribute_info(attribute->key)->name;
+    if (!is_foreign_note(op, attribute))
+        return error_at(v->ctx, attribute->location, "this %s takes no attribute %s", op_name(op),
+                        name);
+    if (op_has(op, TRAIT_CROSS_CORE) && *name != '_' && !strchr(name, '.'))
+        warning_at(v->ctx, attribute->location, "%s has no effect on %s", name, op_name(op));
+    return true;
 }
 
 static bool check_scalar(Verifier *v, const Use *use)
@@ -137,16 +138,25 @@ static bool check_scalar(Verifier *v, const Use *use)
                   label(v, part), dtype_name(part.type->dtype));
 }
 
+/* An op that does not pass it on, nor reach a field, ignores it. */
+static bool check_struct_use(Verifier *v, const Use *use)
+{
+    const Op *op = use->user;
+    if (takes_attribute(op, ATTR_PATH))
+        return true;
+    refuse(v, part_of_use(use),
+           "%s cannot pass a struct, which stays in the region that declares it", op_name(op));
+    return !op->regions && !op_has(op, TRAIT_TERMINATOR | TRAIT_PURE) && advised(v, false);
+}
+
 static bool check_operand(Verifier *v, const Use *use)
 {
     const OperandInfo *info = use_info(use);
     const Type *type = use->value->type;
     if (type->kind == TYPE_SCALAR)
         return check_scalar(v, use);
-    if (type->kind == TYPE_STRUCT && !takes_attribute(use->user, ATTR_PATH))
-        return refuse(v, part_of_use(use),
-                      "%s cannot pass a struct, which stays in the region that declares it",
-                      op_name(use->user));
+    if (type->kind == TYPE_STRUCT)
+        return check_struct_use(v, use);
     if (info->spaces && type->space != SPACE_OPEN && !(info->spaces & SPACE_BIT(type->space)))
         return check_space(v, part_of_use(use), info->spaces);
     bool is_written = info->flags & OPERAND_OUT && info->role != ROLE_SCRATCH;

@@ -39,27 +39,32 @@ static bool check_signal(Verifier *v, const Op *op)
     const Attribute *id = op_attribute(op, ATTR_SIGNAL_ID);
     const Attribute *pipe = op_attribute(op, ATTR_PIPE);
     if (pipe->integer == PIPE_ALL || (pipe->integer == PIPE_S && op->kind == OP_SET_CROSS_BLOCK))
-        return error_at(v->ctx, pipe->location, "%s cannot be on %s", op_name(op),
-                        pipe_name((Pipe)pipe->integer));
+        warning_at(v->ctx, pipe->location, "%s cannot be on %s", op_name(op),
+                   pipe_name((Pipe)pipe->integer));
     if (id && id->integer > last)
         return error_at(v->ctx, id->location, "%s has the ids 0 to %d", op_name(op), last);
-    return check_constant_range(v, part_of(op, ROLE_ID), 0, last);
+    return advised(v, check_constant_range(v, part_of(op, ROLE_ID), 0, last));
 }
 
-static bool check_syncall(Verifier *v, const Op *op)
+static bool check_workspace(Verifier *v, OpPart workspace)
 {
-    OpPart workspace = part_of(op, ROLE_GM_BUFFER);
-    if (op_integer(op, ATTR_SYNCALL_MODE) == SYNCALL_HARD)
-        return !op->operand_count ||
-               error_at(v->ctx, op->operands->location, "a hard pto.syncall takes no operands");
-    if (!workspace.value)
-        return error_at(v->ctx, op->location,
-                        "a soft pto.syncall needs a workspace in global memory");
     int64_t words = type_is_view(workspace.type) ? view_elements(workspace.type) : DYNAMIC;
     return check_space(v, workspace, SPACE_BIT(SPACE_GM)) && check_dtype(v, workspace, DT_INT32) &&
            (words == DYNAMIC || words >= SYNCALL_WORDS ||
             refuse(v, workspace, "a workspace has at least %d elements, but %s has %" PRId64,
                    SYNCALL_WORDS, label(v, workspace), words));
+}
+
+static bool check_syncall(Verifier *v, const Op *op)
+{
+    if (op_integer(op, ATTR_SYNCALL_MODE) == SYNCALL_SOFT)
+        return op->operand_count
+                   ? advised(v, check_workspace(v, part_of_use(op->operands)))
+                   : error_at(v->ctx, op->location,
+                              "a soft pto.syncall needs a workspace in global memory");
+    if (op->operand_count)
+        warning_at(v->ctx, op->operands->location, "a hard pto.syncall takes no operands");
+    return true;
 }
 
 static bool check_invalidation(Verifier *v, const Op *op)
@@ -122,7 +127,7 @@ bool check_sync_op(Verifier *v, const Op *op)
     if (opens_pipe(op))
         return check_opening(v, op);
     if (op_use(op, ROLE_GROUP))
-        return check_collective(v, op);
+        return advised(v, check_collective(v, op));
     switch (op->kind) {
     case OP_GET_BUF:
     case OP_RLS_BUF:
@@ -132,25 +137,26 @@ bool check_sync_op(Verifier *v, const Op *op)
     case OP_SYNCALL:
         return check_syncall(v, op);
     case OP_CACHE_INVALIDATE:
-        return check_invalidation(v, op);
+        return advised(v, check_invalidation(v, op));
     case OP_SET_FFTS:
-        return check_dtype(v, part_of(op, ROLE_POINTER), DT_INT8 | DT_INT64);
+        return advised(v, check_dtype(v, part_of(op, ROLE_POINTER), DT_INT8 | DT_INT64));
     case OP_SET_QUANT_SCALAR:
-        return check_dtype(v, part_of(op, ROLE_SCALE), DT(F32));
+        return advised(v, check_dtype(v, part_of(op, ROLE_SCALE), DT(F32)));
     case OP_SET_QUANT_VECTOR:
         return check_dtype(v, part_of(op, ROLE_SCALES), DT_FLOAT | DT(BF16) | DT_INT64);
     case OP_RESERVE_BUFFER:
         return check_reservation(v, op);
     case OP_COMM_PUT:
     case OP_COMM_GET:
+        return check_remote_copy(v, op);
     case OP_COMM_PUT_ASYNC:
     case OP_COMM_GET_ASYNC:
-        return check_remote_copy(v, op);
+        return needed_by(v, BOTH_BACK_ENDS, check_remote_copy(v, op));
     case OP_COMM_NOTIFY:
     case OP_COMM_WAIT:
     case OP_COMM_TEST:
         return check_dtype(v, part_of_use(op->operands), DT_INT32) &&
-               check_dtype(v, part_of(op, ROLE_SCALAR), DT_INT32 | DT(INDEX)) &&
+               advised(v, check_dtype(v, part_of(op, ROLE_SCALAR), DT_INT32 | DT(INDEX))) &&
                (!op->result_count || check_dtype(v, part_of_result(op, 0), DT(I1)));
     default:
         return true;

@@ -26,14 +26,14 @@ static bool check_holds_shape(Verifier *v, OpPart tile, OpPart model)
            check_holds(v, tile, AXIS_COL, known_extent(v, model, AXIS_COL));
 }
 
-/* Its storage holds the model's valid region, and its type does not state a smaller one. */
+/* Its type does not state a smaller valid region than the model's. */
 static bool check_covers_shape(Verifier *v, OpPart tile, OpPart model)
 {
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         if (tile.type->valid[axis] < model.type->valid[axis] &&
             !check_same_extent(v, tile, axis, model, axis))
             return false;
-    return check_holds_shape(v, tile, model);
+    return true;
 }
 
 /* Where both types state them, `spread` has a period of elements for each one of `dense`. */
@@ -83,11 +83,12 @@ static bool check_scatter(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
     OpPart index = part_of(op, ROLE_INDEX);
     if (index.value)
-        return check_dtype(v, index, INDICES) && check_covers_shape(v, index, a);
+        return check_dtype(v, index, INDICES) && check_holds_shape(v, index, a) &&
+               advised(v, check_covers_shape(v, index, a));
     Axis spread = pattern_axis(op);
     return check_holds_shape(v, dst, a) &&
            check_holds(v, dst, spread, times(known_extent(v, a, spread), pattern_period(op))) &&
-           check_pattern_extents(v, op, a, dst);
+           advised(v, check_pattern_extents(v, op, a, dst));
 }
 
 /* One row or one column, with an index for each row of the tile. */
@@ -117,13 +118,17 @@ static bool check_indexed_transfer(Verifier *v, const Op *op, OpPart tile, OpPar
         !check_space(v, index, SPACE_BIT(into_mat ? SPACE_GM : SPACE_VEC)))
         return false;
     OpPart scratch = part_of(op, ROLE_SCRATCH);
-    if (scratch.value && (!into_mat || indexes_rows(op)))
-        return refuse(v, scratch, "only a gather of elements into mat takes scratch");
+    if (scratch.value && (!into_mat || indexes_rows(op))) {
+        refuse(v, scratch, "only a gather of elements into mat takes scratch");
+        return into_mat && advised(v, false);
+    }
     if (into_mat)
-        return check_space(v, scratch, SPACE_BIT(SPACE_GM)) && check_same_dtype(v, scratch, tile);
-    return check_layout(v, index, LAYOUT(ND) | LAYOUT(DN)) &&
-           (indexes_rows(op) ? check_row_indices(v, index, tile)
-                             : check_covers_shape(v, index, tile));
+        return advised(v, check_space(v, scratch, SPACE_BIT(SPACE_GM)) &&
+                              check_same_dtype(v, scratch, tile));
+    return (indexes_rows(op) || check_holds_shape(v, index, tile)) &&
+           advised(v, check_layout(v, index, LAYOUT(ND) | LAYOUT(DN)) &&
+                          (indexes_rows(op) ? check_row_indices(v, index, tile)
+                                            : check_covers_shape(v, index, tile)));
 }
 
 static bool check_scatter_atomic(Verifier *v, const Op *op, OpPart a)
@@ -140,8 +145,10 @@ static bool check_indexed_concatenation(Verifier *v, const Op *op, OpPart dst)
         OpPart part = part_of_use(&op->operands[i]);
         bool is_length = part.role == ROLE_A_INDEX || part.role == ROLE_B_INDEX;
         if (!check_same_dtype(v, part, is_length ? lengths : dst) ||
-            !check_layout(v, part, LAYOUT(ND) | (is_length ? LAYOUT(DN) : 0)) ||
-            !check_same_extent(v, part, AXIS_ROW, dst, AXIS_ROW))
+            !needed_by(v, BOTH_BACK_ENDS,
+                       check_holds(v, part, AXIS_ROW, dst.type->valid[AXIS_ROW])) ||
+            !advised(v, check_layout(v, part, LAYOUT(ND) | (is_length ? LAYOUT(DN) : 0)) &&
+                            check_same_extent(v, part, AXIS_ROW, dst, AXIS_ROW)))
             return false;
     }
     return check_dtype(v, lengths, DT_INT8 | INDICES);
@@ -160,8 +167,8 @@ static bool check_block_sort(Verifier *v, const Op *op, OpPart a, OpPart dst)
 static bool check_one_row(Verifier *v, OpPart list)
 {
     return list.type->valid[AXIS_ROW] <= 1 ||
-           refuse(v, list, "a sorted list is one row, but %s has %" PRId64, label(v, list),
-                  list.type->valid[AXIS_ROW]);
+           advised(v, refuse(v, list, "a sorted list is one row, but %s has %" PRId64,
+                             label(v, list), list.type->valid[AXIS_ROW]));
 }
 
 static bool check_list_merge(Verifier *v, const Op *op, OpPart dst)
@@ -186,7 +193,7 @@ static bool check_block_merge(Verifier *v, const Op *op, OpPart a, OpPart dst)
     enum { BLOCK_UNIT = 64 };
     OpPart size = part_of(op, ROLE_SIZE);
     int64_t length;
-    if (constant_integer(size.value, &length) && (length <= 0 || length % BLOCK_UNIT))
+    if (known_integer(v, size, &length) && (length <= 0 || length % BLOCK_UNIT))
         return refuse(v, size, "a sorted block has a multiple of %d elements, not %" PRId64,
                       BLOCK_UNIT, length);
     return check_one_row(v, a) && check_holds_shape(v, dst, a);
@@ -198,11 +205,12 @@ static bool check_filter(Verifier *v, const Op *op, OpPart a)
     OpPart filter = part_of(op, ROLE_INDEX);
     int64_t byte = op_integer(op, op_attribute(op, ATTR_IS_MSB) ? ATTR_IS_MSB : ATTR_BYTE);
     int64_t higher_bytes = dtype_bytes(a.type->dtype) - 1 - byte;
-    if (dtype_in(a.type->dtype, DT_INT16))
-        return check_layout(v, filter, LAYOUT(DN)) &&
-               check_holds(v, filter, AXIS_ROW, known_extent(v, a, AXIS_ROW));
-    return !higher_bytes ||
-           (check_layout(v, filter, LAYOUT(ND)) && check_holds(v, filter, AXIS_ROW, higher_bytes));
+    bool is_per_row = dtype_in(a.type->dtype, DT_INT16);
+    if (!higher_bytes)
+        return !is_per_row || advised(v, check_layout(v, filter, LAYOUT(DN)));
+    int64_t rows = is_per_row ? known_extent(v, a, AXIS_ROW) : higher_bytes;
+    return advised(v, check_layout(v, filter, is_per_row ? LAYOUT(DN) : LAYOUT(ND))) &&
+           needed_by(v, BOTH_BACK_ENDS, check_holds(v, filter, AXIS_ROW, rows));
 }
 
 static bool check_histogram(Verifier *v, const Op *op, OpPart a, OpPart dst)
@@ -227,6 +235,22 @@ static bool check_holds_groups(Verifier *v, OpPart tile, int64_t groups)
                   groups);
 }
 
+static bool check_exponent_order(Verifier *v, const Op *op, OpPart a, Axis grouped)
+{
+    OpPart exponents = part_of(op, ROLE_DST_EXPONENT);
+    if (op_use(op, ROLE_DST_EXPONENT_ZZ) && grouped != AXIS_COL)
+        return refuse(v, part_of(op, ROLE_DST_EXPONENT_ZZ),
+                      "a fifth output is for groups along axis1; pto.tmov repacks the others");
+    if (!op_integer(op, ATTR_INTERLEAVE))
+        return true;
+    if (grouped != AXIS_ROW)
+        return error_at(v->ctx, op_attribute(op, ATTR_INTERLEAVE)->location,
+                        "interleave is for groups along axis0");
+    int64_t rows = max_of(known_extent(v, a, AXIS_ROW), 0);
+    return check_holds(v, exponents, AXIS_ROW, divide_up(rows, 2 * MX_GROUP)) &&
+           check_holds(v, exponents, AXIS_COL, times(known_extent(v, a, AXIS_COL), 2));
+}
+
 static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
     const Attribute *kind = op_attribute(op, ATTR_QUANT_TYPE);
@@ -236,12 +260,10 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
     bool is_packed = kind->integer == QUANT_MXFP4;
     if (!is_packed && kind->integer != QUANT_MXFP8)
         return error_at(v->ctx, kind->location, "this quant_type belongs to pto.tquant");
-    if (op_integer(op, ATTR_INTERLEAVE) && grouped != AXIS_ROW)
-        return error_at(v->ctx, op_attribute(op, ATTR_INTERLEAVE)->location,
-                        "interleave is for groups along axis0");
-    if (op_use(op, ROLE_DST_EXPONENT_ZZ) && grouped != AXIS_COL)
-        return refuse(v, part_of(op, ROLE_DST_EXPONENT_ZZ),
-                      "a fifth output is for groups along axis1; pto.tmov repacks the others");
+    if (!needed_by(v, BOTH_BACK_ENDS, check_exponent_order(v, op, a, grouped)))
+        return false;
+    if (!op_use(op, ROLE_DST_EXPONENT_ZZ) != !op_attribute(op, ATTR_STORE_MODE))
+        warning_at(v->ctx, op->location, "storeMode and a fifth output go together");
     if ((grouped == AXIS_ROW ? rows : columns) % MX_GROUP)
         return refuse(v, a, "the valid %s of %s are not whole groups of %d", axis_noun(grouped),
                       label(v, a), MX_GROUP);
@@ -251,10 +273,6 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
            check_same_dtype(v, part_of(op, ROLE_DST_SCALE), a) && check_layout(v, a, LAYOUT(ND)) &&
            check_holds(v, dst, AXIS_ROW, rows) &&
            check_holds(v, dst, AXIS_COL, columns >> is_packed) &&
-           (!op_integer(op, ATTR_INTERLEAVE) ||
-            (check_holds(v, part_of(op, ROLE_DST_EXPONENT), AXIS_ROW,
-                         divide_up(rows, 2 * MX_GROUP)) &&
-             check_holds(v, part_of(op, ROLE_DST_EXPONENT), AXIS_COL, 2 * columns))) &&
            check_holds_groups(v, part_of(op, ROLE_DST_EXPONENT), rows * columns / MX_GROUP) &&
            check_holds_groups(v, part_of(op, ROLE_DST_MAX), rows * columns / MX_GROUP) &&
            check_holds_groups(v, part_of(op, ROLE_DST_SCALE), rows * columns / MX_GROUP);
@@ -265,19 +283,21 @@ static bool check_repacking(Verifier *v, const Op *op, OpPart a, OpPart dst)
     OpPart scratch = part_of(op, ROLE_SCRATCH);
     int64_t exponents = max_of(a.type->valid[AXIS_ROW], 0) * max_of(a.type->valid[AXIS_COL], 0);
     if (scratch.value == a.value || scratch.value == dst.value || a.value == dst.value)
-        return error_at(v->ctx, op->location, "repacking exponents takes three different tiles");
+        warning_at(v->ctx, op->location, "repacking exponents takes three different tiles");
     return check_dtype(v, a, DT_INT8 | DT(E8M0) | DT(HIF8)) && check_same_dtype(v, dst, a) &&
-           check_layout(v, a, LAYOUT(ND)) && check_layout(v, dst, LAYOUT(ZZ)) &&
-           check_holds_groups(v, dst, exponents);
+           advised(v, check_layout(v, a, LAYOUT(ND)) && check_layout(v, dst, LAYOUT(ZZ))) &&
+           needed_by(v, BOTH_BACK_ENDS, check_holds_groups(v, dst, exponents));
 }
 
 /* A window's offsets follow its parent's pitch, so only a whole tile or a value bounds them. */
 static bool check_element_access(Verifier *v, const Op *op, OpPart tile)
 {
     const Op *maker = tile.value->definer;
-    bool is_whole = tile.type->kind == TYPE_TILE || (maker && maker->kind == OP_ALLOC_TILE);
-    int64_t last = is_whole ? tile_bytes(tile.type) / dtype_bytes(tile.type->dtype) - 1 : INT64_MAX;
-    return check_constant_range(v, part_of(op, ROLE_OFFSET), 0, last) &&
+    OpPart offset = part_of(op, ROLE_OFFSET);
+    int64_t last = tile_bytes(tile.type) / dtype_bytes(tile.type->dtype) - 1;
+    bool is_whole = maker && maker->kind == OP_ALLOC_TILE;
+    return check_constant_range(v, offset, 0, is_whole ? last : INT64_MAX) &&
+           (tile.type->kind != TYPE_TILE || advised(v, check_constant_range(v, offset, 0, last))) &&
            (op->kind == OP_TSETVAL || check_same_dtype(v, part_of_result(op, 0), tile));
 }
 
@@ -288,7 +308,7 @@ bool check_stated_op(Verifier *v, const Op *op)
     switch (op->kind) {
     case OP_TGATHER_PATTERN:
         return check_all_row_major(v, op) && check_pattern_gather(v, op, a, dst) &&
-               check_pattern_extents(v, op, dst, a);
+               advised(v, check_pattern_extents(v, op, dst, a));
     case OP_TGATHER_COMPARE:
         return check_compare_gather(v, op, a, dst);
     case OP_TGATHERB:
@@ -317,7 +337,7 @@ bool check_stated_op(Verifier *v, const Op *op)
     case OP_TMOV_SCALES:
         return check_repacking(v, op, a, dst);
     case OP_TGET_SCALE_ADDR:
-        return check_scale_binding(v, op);
+        return advised(v, check_scale_binding(v, op));
     case OP_TSETVAL:
         return check_element_access(v, op, dst);
     case OP_TGETVAL:

@@ -48,10 +48,10 @@ static bool check_boxes(Verifier *v, const Value *tile)
     return true;
 }
 
-static bool is_bound(const Value *declared)
+static bool is_popped_into(const Value *declared)
 {
     FOR_EACH_USE (use, declared)
-        if (use->user->kind == OP_TASSIGN || use->user->kind == OP_TPOP)
+        if (op_has(use->user, TRAIT_CROSS_CORE))
             return true;
     return false;
 }
@@ -67,9 +67,12 @@ bool check_storage(Verifier *v, const Value *value)
     const Op *maker = value->definer;
     if (maker && (maker->kind == OP_SUBVIEW || maker->kind == OP_SELECT || maker->regions))
         return true;
-    if (maker && maker->kind == OP_DECLARE_TILE && !is_bound(value))
+    bool is_declared = maker && maker->kind == OP_DECLARE_TILE;
+    if (is_declared && !is_popped_into(value))
         return true;
-    return layout_is_boxed(type->layout) ? check_boxes(v, value) : check_lines(v, value);
+    bool holds = layout_is_boxed(type->layout) ? check_boxes(v, value) : check_lines(v, value);
+    bool is_slot = is_declared || (maker && op_has(maker, TRAIT_CROSS_CORE));
+    return is_slot ? needed_by(v, C310_BACK_END, holds) : holds;
 }
 
 bool check_address(Verifier *v, Location location, int64_t address, Space space, int64_t bytes)

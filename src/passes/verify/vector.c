@@ -36,7 +36,7 @@ static bool check_scalar_operand(Verifier *v, const Op *op)
         return true;
     OpPart scalar = part_of(op, ROLE_SCALAR);
     return check_dtype(v, scalar, INTEGERS | DT(INDEX)) &&
-           (!is_shift || check_constant_range(v, scalar, 0, INT64_MAX));
+           (!is_shift || advised(v, check_constant_range(v, scalar, 0, INT64_MAX)));
 }
 
 static bool check_precision(Verifier *v, const Op *op)
@@ -164,7 +164,8 @@ static bool check_reduction(Verifier *v, const Op *op, Axis kept)
         return false;
     Axis folded = other_axis(kept);
     if (a.type->valid[folded] == 0 && dst.type->valid[kept] > 0)
-        return refuse(v, a, "%s has no valid %s to reduce", label(v, a), axis_noun(folded));
+        warning_at(v->ctx, a.location, "%s has no valid %s to reduce", label(v, a),
+                   axis_noun(folded));
     return check_layout(v, a, LAYOUT(ND)) && check_covers(v, dst, a, kept);
 }
 

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "ir/query.h"
+#include "passes/passes.h"
 #include "syntax/printer.h"
 
 /* Those that the instructions can name; a target may keep the last for itself. */
@@ -13,10 +14,13 @@ enum { BUFFER_IDS = 32, SIGNALS = 16 };
 
 typedef struct {
     Context *ctx;
+    BackEnds used;
     bool *is_faulty;     /* by value id: its definition was refused, so its users are not checked */
     bool *is_resized;    /* by value id: `set_validshape` may change it */
     bool any_is_resized; /* one whose allocation is not known */
     const Op *last_owner, *last_restriction; /* spare neighbouring ops the same walk outwards */
+    const Op *constant_user;                 /* of the last constant that a check has read */
+    const Value *constant;
 } Verifier;
 
 /* An operand, or the level-1 result in its place. `value` is NULL if the op has neither. */
@@ -42,6 +46,19 @@ const char *label(Verifier *v, OpPart part);
 /* An error at the part, and a note where its value is defined. Returns false. */
 bool refuse(Verifier *v, OpPart part, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* Given the outcome of a check: its error becomes a warning, and the check holds, unless a back end
+ * in use relies on the rule. */
+bool needed_by(Verifier *v, BackEnds relying, bool holds);
+
+/* The same for a rule of the device or of upstream, without which both back ends still work. */
+static inline bool advised(Verifier *v, bool holds)
+{
+    return needed_by(v, NO_BACK_END, holds);
+}
+
+/* Whether the part is a constant. A check that may refuse a number must get it from here. */
+bool known_integer(Verifier *v, OpPart part, int64_t *integer);
+
 /* Checks that hold for a part that is absent. */
 bool check_dtype(Verifier *v, OpPart part, DTypeSet allowed);
 bool check_same_dtype(Verifier *v, OpPart part, OpPart model);
@@ -54,7 +71,7 @@ bool check_layout(Verifier *v, OpPart part, LayoutSet allowed);
 const char *axis_noun(Axis axis); /* `rows` */
 
 /* A valid extent: from the type, or from the constant that an allocation was given; or DYNAMIC. */
-int64_t known_extent(const Verifier *v, OpPart tile, Axis axis);
+int64_t known_extent(Verifier *v, OpPart tile, Axis axis);
 
 /* Where both types state the extent, it is the same. */
 bool check_same_extent(Verifier *v, OpPart part, Axis axis, OpPart model, Axis model_axis);

@@ -1,8 +1,9 @@
 /* The verifier: refuses what the target cannot do, and what has no meaning.
  *
  * Needs inferred types, and takes both level-1 and DPS forms. Changes nothing. An op gets at most
- * one error, and none if it uses a value whose definition got one. */
-#include "passes/passes.h"
+ * one error, and none if it uses a value whose definition got one. A rule that no back end in use
+ * relies on gives a warning. */
+#include "ir/builder.h"
 #include "passes/verify/machine.h"
 #include "passes/verify/verifier.h"
 
@@ -96,12 +97,17 @@ static void mark_faulty(Verifier *v, const Op *op)
             v->is_faulty[op->regions[i].arguments[k]->id] = true;
 }
 
+static bool check_op(Verifier *v, const Op *op)
+{
+    return check_definitions(v, op) && check_row(v, op) && check_family(v, op) &&
+           check_core(v, op) && verify_machine_op(v->ctx, op) && advised(v, check_overload(v, op));
+}
+
 static void verify_op(Verifier *v, const Op *op)
 {
     if (uses_faulty_value(v, op)) {
         mark_faulty(v, op);
-    } else if (!check_definitions(v, op) || !check_row(v, op) || !check_family(v, op) ||
-               !check_core(v, op) || !verify_machine_op(v->ctx, op) || !check_overload(v, op)) {
+    } else if (!check_op(v, op)) {
         note_calls(v->ctx, op);
         mark_faulty(v, op);
     }
@@ -120,14 +126,21 @@ static void find_resized_handles(Verifier *v, const Op *module)
     }
 }
 
-bool verify_module(Context *ctx, Op *module)
+static Verifier verifier_for(Context *ctx, const Op *module, BackEnds used)
 {
-    size_t errors = ctx->error_count;
     Verifier v = {.ctx = ctx,
+                  .used = used,
                   .is_faulty = NEW_ARRAY(&ctx->scratch, bool, ctx->value_count),
                   .is_resized = NEW_ARRAY(&ctx->scratch, bool, ctx->value_count)};
     if (may_contain(ctx, OP_SET_VALIDSHAPE))
         find_resized_handles(&v, module);
+    return v;
+}
+
+bool verify_module(Context *ctx, Op *module, BackEnds used)
+{
+    size_t errors = ctx->error_count;
+    Verifier v = verifier_for(ctx, module, used);
     bool has_pipes = false;
     for (const Op *op = module; op && !too_many_errors(ctx); op = op_next_in(module, op)) {
         verify_op(&v, op);
@@ -137,4 +150,35 @@ bool verify_module(Context *ctx, Op *module)
     if (has_pipes && ctx->error_count == errors)
         check_pipes(&v, module);
     return ctx->error_count == errors;
+}
+
+static bool passes_quietly(Verifier *v, const Op *op)
+{
+    Context *ctx = v->ctx;
+    size_t diagnostics = ctx->diagnostics.count, errors = ctx->error_count;
+    v->constant = NULL;
+    bool holds = check_op(v, op);
+    ctx->diagnostics.count = diagnostics;
+    ctx->error_count = errors;
+    return holds;
+}
+
+static void hide_constant(Context *ctx, Op *user, Value *constant)
+{
+    Builder at = builder_before(ctx, user);
+    Op *copy = BUILD(&at, OP_ORI, constant->type, {ROLE_A, constant}, {ROLE_B, constant});
+    copy->results[0]->name = intern_name(ctx, "at_run_time");
+    for (uint32_t i = 0; i < user->operand_count; i++)
+        if (user->operands[i].value == constant)
+            use_set(&user->operands[i], copy->results[0]);
+}
+
+/* A computed operand out of range is a fault only if its op runs, but a constant one is refused.
+ * So where folding has made such a constant, the op gets it as `c | c`, computed again. */
+void hide_refused_constants(Context *ctx, Op *module)
+{
+    Verifier v = verifier_for(ctx, module, BOTH_BACK_ENDS);
+    WALK_OPS (op, module)
+        while (!passes_quietly(&v, op) && v.constant)
+            hide_constant(ctx, (Op *)v.constant_user, (Value *)v.constant);
 }
