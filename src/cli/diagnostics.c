@@ -63,11 +63,11 @@ static const char *skip_characters(const char *at, const char *end, size_t count
 static void add_excerpt(Printer *printer, SourcePlace place)
 {
     Text *text = &printer->text;
-    const char *line = printer->source.text, *end = line + printer->source.length, *found;
-    for (size_t i = 1; (found = memchr(line, '\n', (size_t)(end - line))) && i < place.line; i++)
-        line = found + 1;
-    end = found ? found : end;
-    end -= end > line && end[-1] == '\r';
+    Source *source = &printer->source;
+    source_line(source, text->arena, 0);
+    Position start =
+        source_position(source, text->arena, source->line_starts.items[place.line - 1]);
+    const char *line = start.line_text, *end = line + start.line_length;
 
     size_t before = place.column - 1;
     size_t hidden = before > CONTEXT_CHARACTERS ? before - CONTEXT_CHARACTERS : 0;

@@ -153,6 +153,8 @@ static void the_caret_stands_under_its_character(void **state)
                         .messages,
                     "\nfunc.func @\"\xC3\xA9\"() {\tpto.nothing // ?[2J?\n"
                     "                  \t^\n");
+    assert_contains(try_compile("func.func @f() {\r  pto.nothing\r}\r", NULL).messages,
+                    "\n  pto.nothing\n  ^\n");
     const char *far =
         arena_format(support_arena(), "func.func @f() {%5000spto.nothing%5000s}", "", "");
     const char *messages = try_compile(far, NULL).messages;
