@@ -85,8 +85,8 @@ static Op *run_passes(Context *ctx, const char *text, const Pass *passes)
         fail_msg("out of memory");
     ctx->source = source_from("random.pto", text, strlen(text));
     Op *module = parse_module(ctx);
-    for (; module && *passes && !ctx->error_count; passes++) {
-        (*passes)(ctx, module);
+    for (const Pass *pass = passes; module && *pass && !ctx->error_count; pass++) {
+        (*pass)(ctx, module);
         arena_empty(&ctx->scratch);
     }
     if (ctx->error_count)
