@@ -4,12 +4,12 @@
 
 static Term term(const Op *op, Role role, Axis axis)
 {
-    return (Term){op_use(op, role), axis, 1, 1};
+    return plain_term(op_use(op, role), axis);
 }
 
 static Term scaled(Term base, int64_t multiply, int64_t divide)
 {
-    return (Term){base.use, base.axis, multiply, divide};
+    return (Term){base.use, base.axis, multiply, divide, base.skipped};
 }
 
 /* Terms of absent operands are left out. */
@@ -66,9 +66,13 @@ static bool is_plain_view(const Op *op, const Value *view)
 
 static ExtentRule pattern_rule(const Op *op, Axis axis)
 {
-    int64_t period = axis == pattern_axis(op) ? pattern_period(op) : 1;
     Term a = term(op, ROLE_A, axis);
-    return RULE(SHARED, op->kind == OP_TSCATTER ? scaled(a, period, 1) : scaled(a, 1, period));
+    if (axis != pattern_axis(op))
+        return RULE(SHARED, a);
+    if (op->kind == OP_TSCATTER)
+        return RULE(SHARED, scaled(a, pattern_period(op), 1));
+    a.skipped = pattern_first(op);
+    return RULE(SHARED, scaled(a, 1, pattern_period(op)));
 }
 
 static ExtentRule merged_lists(const Op *op)
@@ -76,7 +80,7 @@ static ExtentRule merged_lists(const Op *op)
     ExtentRule rule = {.combine = COMBINE_SUM};
     UseSpan lists = op_uses(op, ROLE_A);
     for (size_t i = 0; i < lists.count && i < MAX_TERMS; i++)
-        rule.terms[rule.count++] = (Term){&lists.items[i], AXIS_COL, 1, 1};
+        rule.terms[rule.count++] = plain_term(&lists.items[i], AXIS_COL);
     return rule;
 }
 

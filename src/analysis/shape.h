@@ -8,12 +8,18 @@
 
 #include "ir/ir.h"
 
-/* One extent of an operand, times `multiply`, over `divide`, rounded up. */
+/* One extent of an operand, less `skipped`, times `multiply`, over `divide`, rounded up. */
 typedef struct {
     Use *use;
     Axis axis;
     int64_t multiply, divide;
+    int64_t skipped; /* less than `divide` */
 } Term;
+
+static inline Term plain_term(Use *use, Axis axis)
+{
+    return (Term){use, axis, 1, 1, 0};
+}
 
 typedef enum {
     COMBINE_FREE,    /* the type or the uses decide; failing that, the term if there is one */

@@ -164,6 +164,16 @@ int64_t pattern_period(const Op *op)
     return pattern == PATTERN_1111 ? 1 : pattern == PATTERN_0101 || pattern == PATTERN_1010 ? 2 : 4;
 }
 
+int64_t pattern_first(const Op *op)
+{
+    static const int8_t firsts[] = {[PATTERN_1010] = 1,
+                                    [PATTERN_0010] = 1,
+                                    [PATTERN_0100] = 2,
+                                    [PATTERN_1000] = 3,
+                                    [PATTERN_1111] = 0};
+    return firsts[op_integer(op, ATTR_PATTERN)];
+}
+
 Axis pattern_axis(const Op *op)
 {
     return op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW ? AXIS_COL : AXIS_ROW;

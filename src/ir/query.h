@@ -43,8 +43,9 @@ Role narrow_role(const Op *op);
  * `coalesce` goes by elements if its indices have the valid columns of its data, and several. */
 bool indexes_rows(const Op *op);
 
-/* Of how many neighbours the op's `maskPattern` takes one, and along which axis. */
+/* Of how many neighbours the op's `maskPattern` takes one, which one, and along which axis. */
 int64_t pattern_period(const Op *op);
+int64_t pattern_first(const Op *op);
 Axis pattern_axis(const Op *op);
 
 /* Of a `tcvt`: its mode with the synonyms resolved, so never ROUND_NONE or ROUND_CAST_RINT; and

@@ -308,22 +308,26 @@ static void offsets_count_in_the_shape(void **state)
     (void)state;
     begin_kernel(&text, "f32");
     window(&text, "a", "x", "f32", 0, "%c3, %c20");
-    text_add(&text,
-             "%tall = pto.treshape %a : !pto.tile<...> -> !pto.tile<12x5xf32>\n"
-             "%column = pto.treshape %a : !pto.tile<...> -> !pto.tile<60x1xf32>\n"
-             "%right = pto.subview %a[%c0, %c10] sizes [3, 8] : !pto.tile<...> -> !pto.tile<...>\n"
-             "%picked = pto.tgetval %right, 19\n"
-             "%changed = pto.tsetval %a, %n, %picked\n"
-             "%down = pto.tci 59 {descending = true} : i32 -> !pto.tile<1x60xi32>\n"
-             "%mirrored = pto.tgather %a, %down\n"
-             "%back = pto.tscatter %mirrored, %down\n"
-             "%odd = pto.tgather %a {maskPattern = #pto.mask_pattern<P1010>}\n");
+    text_add(
+        &text,
+        "%tall = pto.treshape %a : !pto.tile<...> -> !pto.tile<12x5xf32>\n"
+        "%column = pto.treshape %a : !pto.tile<...> -> !pto.tile<60x1xf32>\n"
+        "%right = pto.subview %a[%c0, %c10] sizes [3, 8] : !pto.tile<...> -> !pto.tile<...>\n"
+        "%picked = pto.tgetval %right, 19\n"
+        "%changed = pto.tsetval %a, %n, %picked\n"
+        "%down = pto.tci 59 {descending = true} : i32 -> !pto.tile<1x60xi32>\n"
+        "%mirrored = pto.tgather %a, %down\n"
+        "%back = pto.tscatter %mirrored, %down\n"
+        "%odd = pto.tgather %a {maskPattern = #pto.mask_pattern<P1010>}\n"
+        "%short = pto.textract %a, 0, 0 : !pto.tile<...>, index, index -> !pto.tile<3x15xf32>\n"
+        "%seven = pto.tgather %short {maskPattern = #pto.mask_pattern<P1010>}\n");
     window(&text, "tall", "got", "f32", 0, "%c12, %c5");
     window(&text, "column", "got", "f32", 1, "%c60, %c1");
     window(&text, "changed", "got", "f32", 2, "%c3, %c20");
     window(&text, "mirrored", "got", "f32", 3, "%c1, %c60");
     window(&text, "back", "got", "f32", 4, "%c3, %c20");
     window(&text, "odd", "got", "f32", 5, "%c3, %c10");
+    window(&text, "seven", "got", "f32", 6, "%c3, %c7");
     text_add(&text, "return\n}\n");
     for (int64_t i = 0; i < COUNT; i++) {
         float a = element(x, i, COLS);
@@ -331,6 +335,7 @@ static void offsets_count_in_the_shape(void **state)
         *wanted_at(2, i / COLS, i % COLS) = i == n ? element(x + 10, 19, 8) : a;
         *wanted_at(4, i / COLS, i % COLS) = a;
         *wanted_at(5, i / COLS, i % COLS / 2) = a;
+        *wanted_at(6, i / COLS, i % COLS / 2) = i % COLS < 14 ? a : 0;
     }
     expect_wanted(text_string(&text), 0,
                   ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(z), BUFFER(got), BUFFER(n)));

@@ -85,13 +85,8 @@ static void emit_fill_pad(Reference *r, const Op *op)
 
 static void emit_pattern(Reference *r, const Op *op, const char *function)
 {
-    static const char period_and_first[][sizeof "2, 0"] = {
-        [PATTERN_0101] = "2, 0", [PATTERN_1010] = "2, 1", [PATTERN_0001] = "4, 0",
-        [PATTERN_0010] = "4, 1", [PATTERN_0100] = "4, 2", [PATTERN_1000] = "4, 3",
-        [PATTERN_1111] = "1, 0",
-    };
-    emit_call(r, function, "$dst, $a, %s, %s", period_and_first[op_integer(op, ATTR_PATTERN)],
-              c_bool(op_integer(op, ATTR_PATTERN_AXIS) == ALONG_ROW));
+    emit_call(r, function, "$dst, $a, %" PRId64 ", %" PRId64 ", %s", pattern_period(op),
+              pattern_first(op), c_bool(pattern_axis(op) == AXIS_COL));
 }
 
 static const char *table_of(Reference *r, const Op *op, Role view, const char *bounds)

@@ -8,13 +8,7 @@ typedef struct {
 
 static Pattern pattern_of(const Op *op)
 {
-    static const int8_t picks[][2] = {
-        [PATTERN_0101] = {0, 2}, [PATTERN_1010] = {1, 2}, [PATTERN_0001] = {0, 4},
-        [PATTERN_0010] = {1, 4}, [PATTERN_0100] = {2, 4}, [PATTERN_1000] = {3, 4},
-        [PATTERN_1111] = {0, 1},
-    };
-    const int8_t *pick = picks[op_integer(op, ATTR_PATTERN)];
-    return (Pattern){pattern_axis(op), pick[0], pick[1]};
+    return (Pattern){pattern_axis(op), pattern_first(op), pattern_period(op)};
 }
 
 static Count count_picked(Scope *s, Count all, Pattern pattern)

@@ -31,6 +31,8 @@ static Value *build_term(Site *site, Term term)
         given_extent(source, term.axis))
         source = given_extent(source, term.axis);
     Value *extent = build_extent(at, source, term.axis);
+    if (term.skipped)
+        extent = build_binary(at, OP_SUBI, extent, build_index(at, term.skipped));
     if (term.multiply != 1)
         extent = build_binary(at, OP_MULI, extent, build_index(at, term.multiply));
     if (term.divide != 1)

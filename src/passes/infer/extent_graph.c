@@ -47,7 +47,10 @@ static Size scale(Size size, int64_t multiply, int64_t divide)
 
 Size edge_size(const Edge *edge)
 {
-    return scale(edge->from->size, edge->multiply, edge->divide);
+    Size size = edge->from->size;
+    if (size.bound < UNBOUNDED)
+        size.bound = max_of(size.bound - edge->skipped, 0);
+    return scale(size, edge->multiply, edge->divide);
 }
 
 static Size dynamic_like(Size model, Size other)

@@ -24,8 +24,8 @@ typedef struct {
 typedef struct Edge {
     Node *from, *to;
     struct Edge *next_input, *next_output;
-    int64_t multiply, divide;
-    const Use *use; /* with `axis`, for messages; may be NULL */
+    int64_t multiply, divide, skipped; /* as in a Term */
+    const Use *use;                    /* with `axis`, for messages; may be NULL */
     Axis axis;
 } Edge;
 

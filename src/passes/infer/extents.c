@@ -134,6 +134,7 @@ static void add_term(Extents *extents, Term term, Node *to)
     Edge *edge = add_edge(&extents->graph, node_of(extents, term.use->value, term.axis), to);
     edge->multiply = term.multiply;
     edge->divide = term.divide;
+    edge->skipped = term.skipped;
     edge->use = term.use;
     edge->axis = term.axis;
 }
@@ -209,8 +210,8 @@ static void add_tile_op(Extents *extents, const Op *op)
             add_output(extents, op, output_role(op, i), axis);
         if (other && type_is_tile(other->value->type) && op_use(op, ROLE_A)) {
             Node *both = add_condition(extents, op, false);
-            add_term(extents, (Term){op_use(op, ROLE_A), axis, 1, 1}, both);
-            add_term(extents, (Term){other, axis, 1, 1}, both);
+            add_term(extents, plain_term(op_use(op, ROLE_A), axis), both);
+            add_term(extents, plain_term(other, axis), both);
         }
     }
 }
@@ -226,7 +227,7 @@ static void add_handle(Extents *extents, const Op *op, Axis axis)
         add_edge(&extents->graph, scalar_node(extents, given), node);
     } else if (op->kind == OP_BITCAST || op->kind == OP_TASSIGN) {
         node->combine = COMBINE_SHARED;
-        add_term(extents, (Term){op->operands, axis, 1, 1}, node);
+        add_term(extents, plain_term(op->operands, axis), node);
     }
     if (!sizes || sizes->count != AXIS_COUNT || node->stated.kind)
         return;
@@ -243,7 +244,7 @@ static void add_op(Extents *extents, Op *op)
         Value *targets[2];
         for (int j = type_is_tile(use->value->type) ? merge_targets(use, targets) : 0; j-- > 0;)
             for (Axis axis = 0; axis < AXIS_COUNT && is_inferred_merge(targets[j]); axis++)
-                add_term(extents, (Term){use, axis, 1, 1}, node_of(extents, targets[j], axis));
+                add_term(extents, plain_term(use, axis), node_of(extents, targets[j], axis));
     }
     if (op_info(op)->shape != SHAPE_NONE)
         add_tile_op(extents, op);

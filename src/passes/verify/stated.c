@@ -57,10 +57,12 @@ static bool check_pattern_extents(Verifier *v, const Op *op, OpPart dense, OpPar
 /* The picked elements are stored densely, so only their number must fit. */
 static bool check_pattern_gather(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
-    int64_t rows = known_extent(v, a, AXIS_ROW);
-    int64_t columns = known_extent(v, a, AXIS_COL);
+    int64_t along = known_extent(v, a, pattern_axis(op));
+    int64_t across = known_extent(v, a, other_axis(pattern_axis(op)));
     int64_t picked =
-        rows == DYNAMIC || columns == DYNAMIC ? 0 : rows * columns / pattern_period(op);
+        along == DYNAMIC || across == DYNAMIC
+            ? 0
+            : across * divide_up(max_of(along - pattern_first(op), 0), pattern_period(op));
     if (dtype_bytes(a.type->dtype) != dtype_bytes(dst.type->dtype))
         return check_same_dtype(v, dst, a);
     return picked * dtype_bytes(dst.type->dtype) <= tile_bytes(dst.type) ||
