@@ -133,6 +133,8 @@ static void print_plain_value(Text *out, const Attribute *attribute)
     default:
         if (is_truth)
             text_add(out, attribute->integer ? "true" : "false");
+        else if (attribute->string) /* The spelling of a number whose type is open. */
+            text_add(out, attribute->string);
         else if (attribute->dtype == DTYPE_UI64)
             text_format(out, "%llu", (unsigned long long)attribute->integer);
         else

@@ -195,6 +195,8 @@ static bool is_no_value_of(Parser *p, Token literal, DType dtype)
 
 bool literal_value(Parser *p, Token literal, DType dtype, Attribute *constant)
 {
+    if (dtype == DTYPE_OPEN && literal.kind == TOKEN_INTEGER) /* `infer` reads it again. */
+        constant->string = intern(&p->ctx->names, token_text(p, literal), literal.length);
     if (dtype == DTYPE_OPEN && literal.kind != TOKEN_WORD)
         dtype = literal.kind == TOKEN_FLOAT ? DTYPE_F64 : DTYPE_I64;
     constant->dtype = dtype;

@@ -141,7 +141,9 @@ static bool recount_offset(Inference *inference, Op *op)
 {
     Context *ctx = inference->ctx;
     Value *tile = op->kind == OP_TGETVAL ? op_get(op, ROLE_A) : op_output(op, ROLE_DST);
-    if (!has_hidden_gaps(inference, tile))
+    bool writes_value =
+        op->kind == OP_TSETVAL && !op_is_level1(op) && tile->type->kind == TYPE_TILE;
+    if (writes_value || !has_hidden_gaps(inference, tile)) /* `verify` refuses the first. */
         return true;
     if (!check_countable(ctx, op, tile))
         return false;
@@ -250,6 +252,38 @@ static bool gather_whole_rows(Inference *inference, Op *op)
     return true;
 }
 
+/* Narrower elements keep the pitch of the wider ones, so its rows start within other rows. */
+static bool check_bitcast(Inference *inference, const Op *op)
+{
+    Context *ctx = inference->ctx;
+    const Value *from = op_get(op, ROLE_A);
+    if (!has_hidden_gaps(inference, from) ||
+        dtype_bytes(from->type->dtype) <= dtype_bytes(op->results[0]->type->dtype))
+        return true;
+    error_at(ctx, op->location, "pto.bitcast to narrower elements would show the padding of %s",
+             value_label(ctx, from));
+    note_at(ctx, op->location, "pto.treshape gives its bytes another shape and element type");
+    return note_calls(ctx, op);
+}
+
+/* `verify` holds a window to the storage, which may be larger than the shape. */
+static void check_window(Inference *inference, const Op *op, const Value *whole, const Value *part)
+{
+    Context *ctx = inference->ctx;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        const Type *type = whole->type;
+        int64_t start, count = part->type->valid[axis];
+        if (!facts_of(inference, whole)->has_chosen_storage || type->valid[axis] == DYNAMIC ||
+            count == DYNAMIC ||
+            !constant_integer(op_get(op, axis == AXIS_ROW ? ROLE_ROW : ROLE_COL), &start) ||
+            start <= type->valid[axis] - count || start > type->dims[axis] - count)
+            continue;
+        warning_at(ctx, op->location, "%s reaches %s %" PRId64 " of %s, which has %" PRId64,
+                   op_name(op), axis == AXIS_ROW ? "row" : "column", start + count - 1,
+                   value_label(ctx, whole), type->valid[axis]);
+    }
+}
+
 bool count_in_shape(Inference *inference, Op *op)
 {
     switch (op->kind) {
@@ -265,6 +299,19 @@ bool count_in_shape(Inference *inference, Op *op)
         return reshape_through_flat(inference, op);
     case OP_TGATHER_PATTERN:
         return gather_whole_rows(inference, op);
+    case OP_BITCAST:
+        return check_bitcast(inference, op);
+    case OP_SUBVIEW:
+        if (!is_whole_view(op))
+            check_window(inference, op, op_get(op, ROLE_A), op->results[0]);
+        return true;
+    case OP_TEXTRACT:
+        check_window(inference, op, op_get(op, ROLE_A), op_output(op, ROLE_DST));
+        return true;
+    case OP_TINSERT:
+        check_window(inference, op, op_use(op, ROLE_DST) ? op_get(op, ROLE_DST) : op->results[0],
+                     op_get(op, ROLE_A));
+        return true;
     default:
         return true;
     }

@@ -112,11 +112,13 @@ static Value *build_pop(Builder *at, const Way *way, int64_t id, Value *sent, co
                : build_window(at, popped, type, extents[AXIS_ROW], extents[AXIS_COL]);
 }
 
-/* The move that follows takes the tile out of the slot as well as a copy would. */
-static bool is_moved_on(const Op *move)
+/* The last of the moves that take the tile out of the slot as well as a copy would; or NULL. */
+static Op *last_move_on(Inference *inference, const Op *move)
 {
     const Use *use = move->results[0]->uses;
-    return use && !use->next && use->user == move->next && use->user->kind == OP_TMOV;
+    if (use && !use->next && use->user == move->next && use->user->kind == OP_TMOV)
+        return use->user;
+    return facts_of(inference, move->results[0])->last_slice;
 }
 
 /* Both ends of a pipe must see one storage shape, and a push out of vec memory needs whole blocks.
@@ -136,7 +138,7 @@ static const Type *match_ends(Builder *at, Use *source, const Type *received)
     return type_intern(at->ctx, &slot);
 }
 
-static void cross(Channels *channels, Op *move)
+static void cross(Inference *inference, Channels *channels, Op *move)
 {
     Context *ctx = channels->ctx;
     Value *received = move->results[0];
@@ -147,70 +149,13 @@ static void cross(Channels *channels, Op *move)
     int64_t id = pipe_for(channels, way, slot, move->location);
     on_pipe(ctx, BUILD(&at, way->push, NULL, {ROLE_A, source->value}), id);
     use_set(source, build_pop(&at, way, id, source->value, slot));
-    bool needs_no_copy = is_moved_on(move);
-    Builder after = builder_after(ctx, needs_no_copy ? move->next : move);
+    Op *reader = last_move_on(inference, move);
+    Builder after = builder_after(ctx, reader ? reader : move);
     on_pipe(ctx, build_op(&after, way->free, NULL, NULL, 0), id);
-    if (needs_no_copy) {
+    if (reader) {
         value_replace_uses(received, source->value);
         op_erase(move);
     }
-}
-
-/* The last load and store of each kind of core through one pointer. */
-typedef struct {
-    const Op *last[CORE_BOTH][2];
-} Traffic;
-
-static const Value *pointer_behind(const Value *view)
-{
-    while (view->definer && view->definer->operand_count &&
-           use_info(view->definer->operands)->flags & OPERAND_ALIASED)
-        view = view->definer->operands->value;
-    return view;
-}
-
-static bool check_transfer(Context *ctx, Map *traffic, const Op *op)
-{
-    bool stores = op->kind == OP_TSTORE;
-    const Use *view = op_use(op, stores ? ROLE_DST : ROLE_A);
-    const Value *pointer = pointer_behind(view->value);
-    Cores core = op_cores(op);
-    if (core != CORE_CUBE && core != CORE_VECTOR)
-        return true;
-    if (!map_get(traffic, pointer))
-        map_put(traffic, pointer, NEW(&ctx->scratch, Traffic));
-    Traffic *known = map_get(traffic, pointer);
-    const Op *const *other = known->last[CORE_BOTH ^ core];
-    known->last[core][stores] = op;
-    if (!stores && other[true]) {
-        unsupported_at(ctx, view->location, "loading on one core what the other stored to %s",
-                       value_label(ctx, pointer));
-        note_at(ctx, other[true]->location, "use this tile itself, and it crosses through a pipe");
-        return note_calls(ctx, op);
-    }
-    if (stores && (other[false] || other[true])) {
-        warning_at(ctx, view->location,
-                   "the cube and the vector core both reach %s, and only tiles order them",
-                   value_label(ctx, pointer));
-        note_at(ctx, other[other[true] != NULL]->location,
-                "the other core reaches it here; `ptocc run --check` finds any race");
-    }
-    return true;
-}
-
-/* The author of a level-1 transfer has not chosen its core, and may count on the order of the text.
- */
-bool check_global_order(Context *ctx, const Op *function)
-{
-    Map traffic = {.arena = &ctx->scratch};
-    WALK_OPS (op, function)
-        if (op_has(op, TRAIT_CROSS_CORE))
-            return true;
-    WALK_OPS (op, function)
-        if ((op->kind == OP_TLOAD || op->kind == OP_TSTORE) && touches_inferred(op) &&
-            !check_transfer(ctx, &traffic, op))
-            return false;
-    return true;
 }
 
 void add_pipes(Inference *inference)
@@ -222,6 +167,6 @@ void add_pipes(Inference *inference)
         if (function != channels.function)
             channels = (Channels){
                 .ctx = inference->ctx, .function = function, .next_id = unused_pipe_id(function)};
-        cross(&channels, move);
+        cross(inference, &channels, move);
     }
 }

@@ -3,7 +3,6 @@
  * defaults. */
 #include "passes/infer/infer.h"
 
-#include "base/integer.h"
 #include "syntax/printer.h"
 
 typedef struct {
@@ -266,46 +265,8 @@ static void apply_defaults(Solver *solver, const Op *op)
 
 static void default_literal(Solver *solver, const Op *op)
 {
-    if (op->kind != OP_CONSTANT)
-        return;
-    const Attribute *literal = op_attribute(op, ATTR_VALUE);
-    DType integer =
-        literal->integer == dtype_wrap(DTYPE_I32, literal->integer) ? DTYPE_I32 : DTYPE_I64;
-    fall_back(solver, op->results[0], literal->kind == VALUE_FLOAT ? DTYPE_F32 : integer);
-}
-
-/* As in MLIR, a signless type takes the numbers of both its readings. */
-static bool holds_integer(DType dtype, int64_t integer)
-{
-    bool as_unsigned = dtype_class(dtype) == CLASS_SIGNLESS &&
-                       (uint64_t)integer == zero_extend(integer, dtype_bits(dtype));
-    return as_unsigned ||
-           (dtype_wrap(dtype, integer) == integer && (integer >= 0 || !dtype_is_unsigned(dtype)));
-}
-
-static void convert_literal(Solver *solver, Op *op, DType dtype)
-{
-    const double limit = 0x1p63;
-    Attribute literal = *op_attribute(op, ATTR_VALUE);
-    double real = (double)literal.integer;
-    bool is_whole = !constant_float(op->results[0], &real) ||
-                    (real >= -limit && real < limit && real == (double)(int64_t)real);
-    if (literal.kind == VALUE_FLOAT && is_whole)
-        literal.integer = (int64_t)real;
-    bool fits = dtype_is_integer(dtype) ? is_whole && holds_integer(dtype, literal.integer)
-                                        : dtype_has_literals(dtype);
-    if (!fits) {
-        error_at(solver->ctx, op->location, "this number is no value of %s", dtype_name(dtype));
-        note_at(solver->ctx, class_of(solver, op->results[0])->source, "%s comes from here",
-                dtype_name(dtype));
-        note_calls(solver->ctx, op);
-        return;
-    }
-    literal.dtype = dtype;
-    literal.kind = dtype_is_integer(dtype) ? VALUE_INTEGER : VALUE_FLOAT;
-    literal.integer = dtype_is_integer(dtype) ? dtype_wrap(dtype, literal.integer)
-                                              : (int64_t)dtype_encode(dtype, real);
-    op_set_attribute(solver->ctx, op, literal);
+    if (op->kind == OP_CONSTANT)
+        fall_back(solver, op->results[0], usual_literal_type(op));
 }
 
 static void commit_value(Solver *solver, Value *value)
@@ -324,8 +285,11 @@ static void commit_value(Solver *solver, Value *value)
         class->is_reported = true;
         return;
     }
-    if (op->kind == OP_CONSTANT)
-        convert_literal(solver, op, class->dtype);
+    if (op->kind == OP_CONSTANT && !convert_literal(ctx, op, class->dtype)) {
+        error_at(ctx, op->location, "this number is no value of %s", dtype_name(class->dtype));
+        note_at(ctx, class->source, "%s comes from here", dtype_name(class->dtype));
+        note_calls(ctx, op);
+    }
     RETYPE(ctx, value, type.dtype = class->dtype);
 }
 

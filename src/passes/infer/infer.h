@@ -12,6 +12,7 @@
 typedef struct {
     Location stated_at;         /* of the last type that said something about it */
     int64_t bounds[AXIS_COUNT]; /* of a tile's valid extents, once those are solved */
+    Op *last_slice;             /* of a factor that is multiplied in slices */
     bool has_chosen_storage;
     bool is_copy;    /* of a merge: on some path it cannot take the place of its source */
     bool avoids_acc; /* some path brings it from where acc memory cannot be reached */
@@ -69,8 +70,15 @@ bool infer_storage(Inference *inference);
 bool check_global_order(Context *ctx, const Op *function);
 void add_pipes(Inference *inference);
 
+/* For a constant of open type. The second is false if that type lacks the number. */
+DType usual_literal_type(const Op *constant);
+bool convert_literal(Context *ctx, Op *constant, DType dtype);
+
 /* Makes an op that counts elements in storage count them in the shape that its author sees. */
 bool count_in_shape(Inference *inference, Op *op);
+
+/* Splits a product along K if its factors would not fit their memories. Needs storage. */
+void slice_product(Inference *inference, Op *op);
 
 /* Whether the tile may lie in a wider one, whose pitch it then has. Needs storage. */
 bool may_be_window(const Value *tile);
@@ -86,6 +94,9 @@ bool check_extents(Inference *inference, const Graph *graph);
 
 /* Brings every operand into a space that its op can read. */
 bool route_operands(Inference *inference);
+
+/* The cube's memories hold boxes, whose sides divide this. */
+int64_t box_side(DType dtype);
 
 /* The first on-chip space of a set, or SPACE_OPEN. */
 Space first_space(SpaceSet set);

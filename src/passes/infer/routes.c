@@ -11,7 +11,7 @@ typedef struct {
     Inference *inference;
     Context *ctx;
     Map bypassed;  /* ops that may have lost their last use */
-    Map reloads;   /* from a tile to its twin on the other core */
+    Map twins;     /* from a tile to its twin on the other core */
     Map crossings; /* the same as the inference's list */
 } Router;
 
@@ -97,13 +97,12 @@ bool is_zero_fill(const Value *tile)
 
 static Value *build_zero_factor(Router *router, Builder *at, const Value *product, Axis inner)
 {
-    enum { DEPTH = 32 };
     DType dtype = dtype_is_integer(product->type->dtype) ? DTYPE_I8 : DTYPE_F16;
     Value *zero = dtype == DTYPE_I8 ? build_integer(at, dtype, 0) : build_float(at, dtype, 0);
     Value *factor =
         add_tile(router, BUILD(at, OP_TEXPANDS, NULL, {ROLE_SCALAR, zero}), product, SPACE_MAT);
-    RETYPE(router->ctx, factor, type.dtype = dtype, type.valid[inner] = DEPTH);
-    facts_of(router->inference, factor)->bounds[inner] = DEPTH;
+    RETYPE(router->ctx, factor, type.dtype = dtype, type.valid[inner] = box_side(dtype));
+    facts_of(router->inference, factor)->bounds[inner] = box_side(dtype);
     return factor;
 }
 
@@ -126,11 +125,11 @@ static Value *refill(Router *router, Builder *at, Value *tile, Space space)
 
 static Value *reload(Router *router, Value *tile, Space space)
 {
-    Value *twin = map_get(&router->reloads, tile);
+    Value *twin = map_get(&router->twins, tile);
     if (!twin) {
         Builder after = builder_after(router->ctx, tile->definer);
         twin = remake(router, &after, tile, space);
-        map_put(&router->reloads, tile, twin);
+        map_put(&router->twins, tile, twin);
     }
     return twin;
 }
@@ -153,12 +152,12 @@ static Value *build_crossing(Router *router, Builder *at, Value *tile, Space spa
 /* A product crosses once, as soon as it exists. */
 static Value *send_product(Router *router, Value *tile)
 {
-    Value *twin = map_get(&router->reloads, tile);
+    Value *twin = map_get(&router->twins, tile);
     if (!twin) {
         Builder after = tile->definer ? builder_after(router->ctx, tile->definer)
                                       : builder_at_start(router->ctx, tile->region);
         twin = build_crossing(router, &after, tile, SPACE_VEC);
-        map_put(&router->reloads, tile, twin);
+        map_put(&router->twins, tile, twin);
     }
     return twin;
 }

@@ -85,10 +85,14 @@ static bool is_for_cube(SpaceSet wanted)
     return wanted & THROUGH_MAT && !avoids_mat(wanted);
 }
 
-/* The cube's memories hold boxes, whose sides divide this. */
+int64_t box_side(DType dtype)
+{
+    return max_of(16, block_elements(dtype));
+}
+
 static bool fits_boxes(const Op *op)
 {
-    const int64_t side = max_of(16, block_elements(op->results[0]->type->dtype));
+    int64_t side = box_side(op->results[0]->type->dtype);
     int64_t row = 0;
     int64_t col = 0;
     constant_integer(op_get(op, ROLE_ROW), &row);

@@ -396,5 +396,7 @@ bool infer_storage(Inference *inference)
         if (is_mat_transposition(op))
             transpose_by_reshape(ctx, op);
     }
+    for (size_t i = 0; i < storage.ops.count; i++)
+        slice_product(inference, storage.ops.items[i]);
     return ok;
 }
