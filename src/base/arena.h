@@ -5,6 +5,7 @@
 
 #include <setjmp.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -65,6 +66,18 @@ ArenaMark arena_mark(const Arena *arena);
 void arena_rewind(Arena *arena, ArenaMark mark);
 void arena_empty(Arena *arena);
 void arena_release(Arena *arena);
+
+/* For a walk in the order of allocation: asks for what was allocated somewhat later. */
+static inline void fetch_ahead(const void *current)
+{
+#ifdef __GNUC__
+    enum { DISTANCE = 2048, LINE = 64, LINES = 4 };
+    for (uintptr_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)current + DISTANCE + line * LINE));
+#else
+    (void)current;
+#endif
+}
 
 /* A zeroed array is empty. A push may move its items, so hold indices across one. */
 #define ARRAY(T)                \

@@ -156,11 +156,7 @@ void share_attributes(Context *ctx);
  * walk over a large function would wait for every one of them. */
 static inline Op *op_fetching_ahead(Op *op)
 {
-#ifdef __GNUC__
-    enum { DISTANCE = 2048, LINE = 64, LINES = 4 };
-    for (uintptr_t line = 0; line < LINES; line++)
-        __builtin_prefetch((const void *)((uintptr_t)op + DISTANCE + line * LINE));
-#endif
+    fetch_ahead(op);
     return op;
 }
 

@@ -116,7 +116,7 @@ static bool gap_uses(const Plan *plan, const Node *gap, const Flag *flag)
 
 static bool node_uses(const Plan *plan, const Node *node, const Flag *flag)
 {
-    if (!node_has_blocks(node) || flag->last_use <= node->order)
+    if (!block_count(node) || flag->last_use <= node->order)
         return false;
     for (const Flag *inner = plan->flags[node->order]; inner; inner = inner->next)
         if (inner->outer == flag)

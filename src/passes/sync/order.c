@@ -445,7 +445,9 @@ static void visit_loop(Walk *walk, const Node *loop)
 static void walk_block(Walk *walk, const Block *block)
 {
     for (const Node *node = block->first; node; node = node->next) {
+        fetch_ahead(node);
         for (const Sync *sync = walk->plan->gaps[node->order]; sync; sync = sync->next) {
+            fetch_ahead(sync);
             if (sync->kind == SYNC_WAIT)
                 pass_wait(walk, &walk->state, sync->flag, sync->stamp);
             else if (sync->kind == SYNC_BARRIER)
@@ -475,21 +477,13 @@ static void start_second_walk(Walk *walk)
     }
 }
 
-static bool is_innermost_loop(const Outline *outline, const Block *body)
-{
-    for (uint32_t order = body->first->order; order < body->end->order; order++)
-        if (outline->nodes.items[order]->kind == NODE_LOOP)
-            return false;
-    return body->owner != NULL;
-}
-
 /* The first walk leaves all that came before the body to the walks of the loops around it. */
-static void settle(Walk *walk, const Block *body)
+static void settle(Walk *walk, const Block *body, bool is_innermost_loop)
 {
     walk->level = (Level){.plan = walk->plan, .body = body};
     walk->is_carrying = false;
     walk->trip = (Trip){.start = body->first->before};
-    walk->is_timed = is_innermost_loop(walk->plan->outline, body);
+    walk->is_timed = is_innermost_loop;
     walk->state = (State){0};
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         walk->state.pipes[pipe] = (Knowledge){.done = body->first->before};
@@ -504,6 +498,26 @@ static void settle(Walk *walk, const Block *body)
         walk_block(walk, body);
     }
     close_level(&walk->level);
+}
+
+/* From the inside out. Returns whether the block holds any. */
+static bool settle_loops(Walk *walk, const Block *block)
+{
+    bool has_loop = false;
+    for (const Node *node = block->first; node; node = node->next) {
+        if (node->kind == NODE_BRANCH) {
+            has_loop |= settle_loops(walk, &node->blocks[0]);
+            has_loop |= settle_loops(walk, &node->blocks[1]);
+        } else if (node->kind == NODE_LOOP) {
+            bool is_innermost = !settle_loops(walk, node->blocks);
+            if (only_repeats(walk->plan->outline, node))
+                repeat_flags(walk->plan, node);
+            else
+                settle(walk, node->blocks, is_innermost);
+            has_loop = true;
+        }
+    }
+    return has_loop;
 }
 
 /* The ids that the author uses for a pair, anywhere in the function, stay the author's. */
@@ -539,14 +553,7 @@ Plan plan_flags(const Outline *outline, const Unordered *unordered)
         size_t stamps = (size_t)outline->body.end->before.of[pipe] + 1;
         walk->passed[pipe] = NEW_ARRAY(arena, Knowledge, stamps);
     }
-    /* An inner loop comes later. */
-    for (size_t i = outline->controls.count; i-- > 0;) {
-        const Node *node = outline->controls.items[i];
-        if (node->kind == NODE_LOOP && only_repeats(outline, node))
-            repeat_flags(&plan, node);
-        else if (node->kind == NODE_LOOP)
-            settle(walk, node->blocks);
-    }
-    settle(walk, &outline->body);
+    settle_loops(walk, &outline->body);
+    settle(walk, &outline->body, false);
     return plan;
 }

@@ -35,7 +35,7 @@ struct Storage {
 typedef struct {
     Outline *outline;
     Arena *arena;
-    uint32_t node_count, control_count;
+    uint32_t node_count;
     Clock clock;
     Phases phases; /* the trips on which the arms around are taken */
 } Outliner;
@@ -215,16 +215,10 @@ static void add_sync(Outliner *outliner, Block *block, Op *op)
 
 static void add_ops(Outliner *outliner, Block *block, const Region *region);
 
-static size_t block_count(const Node *node)
-{
-    return node->kind == NODE_BRANCH ? 2 : node->kind == NODE_LOOP;
-}
-
 static Node *open_node(Outliner *outliner, Block *block, NodeKind kind, Op *op)
 {
     Node *node = add_node(outliner, block, kind, op);
     node->blocks = NEW_ARRAY(outliner->arena, Block, block_count(node));
-    outliner->control_count++;
     return node;
 }
 
@@ -237,7 +231,6 @@ static void drop_if_empty(Outliner *outliner, Node *node)
         if (node->blocks[i].first->kind != NODE_END)
             return;
     outliner->node_count = node->order;
-    outliner->control_count--;
     node->block->end = node->previous;
     *(node->previous ? &node->previous->next : &node->block->first) = NULL;
 }
@@ -311,8 +304,7 @@ static void index_block(Outline *outline, const Block *block)
     Arena *arena = outline->effects->arena;
     for (Node *node = block->first; node; node = node->next) {
         ARRAY_PUSH(arena, &outline->nodes, node);
-        if (node_has_blocks(node))
-            ARRAY_PUSH(arena, &outline->controls, node);
+        fetch_ahead(node);
         for (size_t i = 0; i < node->footprint_count; i++)
             index_footprint(outline, node, node->footprints[i]);
         for (size_t i = 0; i < block_count(node); i++)
@@ -334,7 +326,6 @@ Outline *outline_function(Effects *effects, Op *function, Cores core)
     add_ops(&outliner, &outline->body, function->regions);
     add_node(&outliner, &outline->body, NODE_END, NULL);
     ARRAY_RESERVE(effects->arena, &outline->nodes, outliner.node_count);
-    ARRAY_RESERVE(effects->arena, &outline->controls, outliner.control_count);
     index_block(outline, &outline->body);
     return outline;
 }

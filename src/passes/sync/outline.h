@@ -64,8 +64,6 @@ struct Node {
     };
 };
 
-typedef ARRAY(Node *) NodeArray;
-
 typedef struct Storage Storage;
 
 typedef struct {
@@ -76,8 +74,7 @@ typedef struct {
     bool has_sync;
     PipeSet busy; /* those with any work */
     Block body;
-    NodeArray nodes;    /* by order */
-    NodeArray controls; /* the branches and loops among them */
+    ARRAY(Node *) nodes; /* by order */
     Map steering; /* a set: the loops whose index, or values of whose body, move a footprint */
     Map storages;
     Storage *spaces[SPACE_COUNT];
@@ -125,9 +122,9 @@ static inline const Written *node_sync(const Node *node)
     return node->kind == NODE_SYNC ? node->sync : NULL;
 }
 
-static inline bool node_has_blocks(const Node *node)
+static inline size_t block_count(const Node *node)
 {
-    return node->kind == NODE_BRANCH || node->kind == NODE_LOOP;
+    return node->kind == NODE_BRANCH ? 2 : node->kind == NODE_LOOP;
 }
 
 static inline bool node_contains(const Node *outer, const Node *node)

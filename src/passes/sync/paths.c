@@ -357,7 +357,7 @@ static void follow(Paths *paths, const Node *gap, Path path)
         }
         if (!paths->traveller->meet(paths->traveller, &path, node, sync ? only_id(sync->ids) : -1))
             return;
-        if (node_has_blocks(node))
+        if (block_count(node))
             break;
     }
     if (!node)

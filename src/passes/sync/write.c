@@ -140,6 +140,7 @@ static void write_syncs(const Plan *plan, SyncWriter *writer, Builder at, const 
 {
     for (; sync != end; sync = sync->next) {
         const Flag *flag = sync->flag;
+        fetch_ahead(sync);
         if (!flag) {
             write_sync(writer, &at, (SyncOp){.kind = SYNC_BARRIER, .pipe = sync->pipe});
         } else if (flag->turns) {
@@ -154,7 +155,7 @@ static void write_syncs(const Plan *plan, SyncWriter *writer, Builder at, const 
 
 static bool is_while_branch(const Node *node)
 {
-    return node && node->kind == NODE_BRANCH && node->op->kind == OP_WHILE;
+    return node->kind == NODE_BRANCH && !node->blocks[1].region;
 }
 
 /* The sets that open a gap follow the op before it, and the rest leads up to the next. */
@@ -228,30 +229,41 @@ static void push_into_arms(Plan *plan, const Node *branch)
     plan->gaps[branch->next->order] = NULL;
 }
 
-/* It goes directly behind the loop, and so ahead of what is there already. */
-static void write_way_out(const Plan *plan, SyncWriter *writer, const Node *branch)
+/* From the inside out. */
+static void tidy_branches(Plan *plan, const Node *node)
 {
-    const Node *gap = branch->blocks[1].end;
-    write_syncs(plan, writer, builder_after(plan->outline->effects->ctx, branch->op), gap,
-                plan->gaps[gap->order], NULL);
+    for (size_t i = 0; i < block_count(node); i++)
+        for (const Node *inner = node->blocks[i].first; inner; inner = inner->next)
+            tidy_branches(plan, inner);
+    if (node->kind == NODE_BRANCH)
+        hoist_common(plan, node);
+    if (is_while_branch(node))
+        push_into_arms(plan, node);
 }
 
-/* Ops are made in the order of the text, as later passes walk memory fastest that way. */
+/* Ops are made in the order of the text, as later passes walk memory fastest that way. The way out
+ * of an `scf.while` goes directly behind it, and so ahead of what is there already. */
 void write_plan(Plan *plan)
 {
     const Outline *outline = plan->outline;
-    for (size_t i = outline->controls.count; i-- > 0;) {
-        const Node *node = outline->controls.items[i];
-        if (node->kind == NODE_BRANCH)
-            hoist_common(plan, node);
-        if (is_while_branch(node))
-            push_into_arms(plan, node);
-    }
     SyncWriter writer = {outline, .computed.arena = plan->arena};
-    for (size_t order = 0; order < outline->nodes.count; order++)
-        if (plan->gaps[order] && outline->nodes.items[order]->block->region)
-            write_gap(plan, &writer, outline->nodes.items[order]);
-    for (size_t i = 0; i < outline->controls.count; i++)
-        if (is_while_branch(outline->controls.items[i]))
-            write_way_out(plan, &writer, outline->controls.items[i]);
+    ARRAY(const Node *) ways_out = {0};
+    for (size_t order = 0, tidy = 0; order < outline->nodes.count; order++) {
+        const Node *gap = outline->nodes.items[order];
+        fetch_ahead(gap);
+        fetch_ahead(gap->op);
+        if (gap->kind == NODE_BRANCH && order >= tidy) {
+            tidy_branches(plan, gap);
+            tidy = gap->next->order;
+        }
+        if (!gap->block->region)
+            ARRAY_PUSH(plan->arena, &ways_out, gap);
+        else if (plan->gaps[order])
+            write_gap(plan, &writer, gap);
+    }
+    for (size_t i = 0; i < ways_out.count; i++) {
+        const Node *gap = ways_out.items[i];
+        write_syncs(plan, &writer, builder_after(outline->effects->ctx, gap->block->owner->op), gap,
+                    plan->gaps[gap->order], NULL);
+    }
 }
