@@ -35,6 +35,7 @@ typedef struct {
     const char *const *aliases; /* ends with NULL */
     ValueKind kind;
     DType dtype;           /* of an integer */
+    int32_t least, most;   /* of an integer; both 0: any */
     int64_t fallback;      /* what an op without the attribute means */
     const char *opening;   /* of an enum: `#...`, which `>` closes; a quote; NULL for a bare word */
     const EnumCase *cases; /* ends with a NULL spelling; the first of a value is printed */

@@ -54,9 +54,13 @@ typedef uint32_t DTypeSet;
 #define DT_INT16 (DT(I16) | DT(SI16) | DT(UI16))
 #define DT_INT32 (DT(I32) | DT(SI32) | DT(UI32))
 #define DT_INT64 (DT(I64) | DT(SI64) | DT(UI64))
+#define DT_INTEGERS (DT_INT8 | DT_INT16 | DT_INT32 | DT_INT64)
+#define DT_SIGNED32 (DT(I32) | DT(SI32))
 #define DT_FLOAT (DT(F16) | DT(F32))
-#define DT_FLOAT8 (DT(E4M3) | DT(E5M2) | DT(HIF8))
+#define DT_PLAIN_FLOAT8 (DT(E4M3) | DT(E5M2))
+#define DT_FLOAT8 (DT_PLAIN_FLOAT8 | DT(HIF8))
 #define DT_FLOAT4 (DT(E2M1X2) | DT(E1M2X2))
+#define DT_LOW_PRECISION (DT_FLOAT8 | DT_FLOAT4 | DT(E8M0) | DT(HIF8X2) | DT(BF16X2))
 
 typedef struct {
     const char *name;

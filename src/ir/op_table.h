@@ -127,7 +127,20 @@ typedef enum {
     TRAIT_CROSS_CORE = 1 << 8, /* signals, or waits for, another core */
     TRAIT_MACHINE = 1 << 9,    /* a C310 instruction, which the C reference does not have */
     TRAIT_IN_SCOPE = 1 << 10,  /* stands only in a vector scope */
+    TRAIT_ONE_ROW = 1 << 11,   /* a product whose a is a single row */
 } Trait;
+
+/* An op's part in a pipe between cores. */
+typedef enum {
+    RING_NONE,
+    RING_RESERVES, /* gives it memory, or finds the peer's */
+    RING_OPENS,
+    RING_SCALES,
+    RING_CLAIMS, /* this and the later ones move an item */
+    RING_PUSHES,
+    RING_POPS,
+    RING_FREES,
+} RingStep;
 
 /* An optional operand or an attribute. */
 typedef struct {
@@ -193,6 +206,7 @@ typedef struct {
     Shape shape;
     Operation operation;
     unsigned traits;
+    RingStep ring_step;
     DTypeSet dtypes[ARCH_COUNT]; /* of a, or of dst if there is no a; all 0: any */
     DType makes;                 /* the usual type of dst, where that holds no elements of a */
     KindSet returns;             /* of its results; 0: any */

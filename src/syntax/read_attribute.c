@@ -1,5 +1,5 @@
-/* Reads attributes. One that the op's row lists is read as the table says, an enum in any of its
- * styles and in any case; any other is kept as text. */
+/* Reads the values of attributes. One that the op's row lists is read as the table says, an enum in
+ * any of its styles and in any case; any other is kept as text. */
 #include "base/limits.h"
 #include "syntax/printer.h"
 #include "syntax/reader.h"
@@ -141,7 +141,7 @@ static bool unknown_case(Parser *p, AttributeKey key, Token token)
     return !suggestion.nearest && note_at(p->ctx, token.start, "there are %s", text_string(&all));
 }
 
-static bool read_optional_type(Parser *p, const Type **type)
+bool read_optional_type(Parser *p, const Type **type)
 {
     return !accept(p, ':') || (*type = read_type(p, 0)) != NULL;
 }
@@ -180,7 +180,7 @@ static bool read_enum(Parser *p, Attribute *attribute)
 }
 
 /* The integers up to `closing`, each with or without a type. */
-static bool read_integers_until(Parser *p, int closing, IntegerArray *integers)
+bool read_integers_until(Parser *p, int closing, IntegerArray *integers)
 {
     while (!accept(p, closing)) {
         int64_t integer;
@@ -194,7 +194,7 @@ static bool read_integers_until(Parser *p, int closing, IntegerArray *integers)
 }
 
 /* integers = `[` list `]` | `array` `<` type [`:` list] `>` */
-static bool read_integers(Parser *p, IntegerArray *integers)
+bool read_integers(Parser *p, IntegerArray *integers)
 {
     if (!accept_word(p, "array"))
         return expect(p, '[') && read_integers_until(p, ']', integers);
@@ -244,7 +244,7 @@ static bool read_known_value(Parser *p, Attribute *attribute, bool in_dictionary
     }
 }
 
-static bool read_value(Parser *p, Attribute *attribute, bool in_dictionary)
+bool read_attribute_value(Parser *p, Attribute *attribute, bool in_dictionary)
 {
     const Alias *alias = attribute->key == ATTR_OTHER ? NULL : alias_at(p);
     if (!alias)
@@ -257,7 +257,7 @@ static bool read_value(Parser *p, Attribute *attribute, bool in_dictionary)
     return is_valid;
 }
 
-static bool add_attribute(Parser *p, Op *op, const Attribute *attribute)
+bool add_attribute(Parser *p, Op *op, const Attribute *attribute)
 {
     int count = 0;
     for (const Attribute *old = op->attributes; old; old = old->next, count++)
@@ -275,7 +275,7 @@ static bool add_attribute(Parser *p, Op *op, const Attribute *attribute)
 bool read_attribute(Parser *p, Op *op, AttributeKey key)
 {
     Attribute attribute = {.key = key, .location = here(p)};
-    if (!read_value(p, &attribute, false))
+    if (!read_attribute_value(p, &attribute, false))
         return false;
     /* Some formats repeat an enum among the types. */
     bool is_repeat = attribute.kind == VALUE_ENUM && op_attribute(op, key) &&
@@ -301,159 +301,4 @@ bool at_attribute(Parser *p, AttributeKey key)
     default:
         return at_literal(p);
     }
-}
-
-/* dense = `dense` `<` (integer | `[` list `]`) `>` `:` vector type */
-static const Type *read_dense(Parser *p, Attribute *constant)
-{
-    IntegerArray integers = {0};
-    int64_t splat = 0;
-    if (!expect(p, '<'))
-        return NULL;
-    bool is_list = accept(p, '[');
-    if (!(is_list ? read_integers_until(p, ']', &integers) : read_integer(p, &splat)))
-        return NULL;
-    const Type *type = expect(p, '>') && expect(p, ':') ? read_type(p, 0) : NULL;
-    if (!type)
-        return NULL;
-    if (type->kind != TYPE_VECTOR || type->rank != 1 || !dtype_is_integer(type->dtype) ||
-        type->dims[0] > MAX_ATTRIBUTES || (is_list && (int64_t)integers.count != type->dims[0])) {
-        error_at(p->ctx, constant->location,
-                 "a dense constant is a short vector of integers, with one number or all");
-        return NULL;
-    }
-    while ((int64_t)integers.count < type->dims[0])
-        ARRAY_PUSH(&p->ctx->ir, &integers, splat);
-    constant->kind = VALUE_INTEGERS;
-    constant->dtype = type->dtype;
-    constant->integers = integers.items;
-    constant->count = (uint32_t)integers.count;
-    return type;
-}
-
-static const Type *read_scalar_constant(Parser *p, Attribute *constant)
-{
-    if (!at_literal(p)) {
-        expected_number(p, "a number");
-        return NULL;
-    }
-    Token literal = advance(p);
-    if (at(p, TOKEN_WORD) && here(p) == p->lexer.previous_end) {
-        error_at(p->ctx, here(p), "a number has no suffix; its type follows a colon");
-        return NULL;
-    }
-    DType usual = literal.kind == TOKEN_FLOAT ? DTYPE_F64 : DTYPE_I64;
-    const Type *type = type_scalar(p->ctx, literal.kind == TOKEN_WORD ? DTYPE_I1 : usual);
-    if (!read_optional_type(p, &type))
-        return NULL;
-    if (type->kind != TYPE_SCALAR) {
-        error_at(p->ctx, literal.start, "a number cannot have the type %s",
-                 type_text(p->ctx, type));
-        return NULL;
-    }
-    return literal_value(p, literal, type->dtype, constant) ? type : NULL;
-}
-
-const Type *read_constant(Parser *p, Op *op)
-{
-    Attribute constant = {.key = ATTR_VALUE, .location = here(p)};
-    const Type *type =
-        accept_word(p, "dense") ? read_dense(p, &constant) : read_scalar_constant(p, &constant);
-    return type && add_attribute(p, op, &constant) ? type : NULL;
-}
-
-/* Looks in the rows of all overloads, as the operands have yet to choose among them. */
-static AttributeKey find_key(const Op *op, const char *name, Suggestion *suggestion)
-{
-    const OpInfo *row = op_info(op);
-    do {
-        for (const AttributeKey *key = row->attributes; key && *key != ATTR_OTHER; key++) {
-            const AttributeInfo *info = attribute_info(*key);
-            if (!strcmp(info->name, name))
-                return *key;
-            for (const char *const *alias = info->aliases; alias && *alias; alias++)
-                if (!strcmp(*alias, name))
-                    return *key;
-            if (suggestion)
-                suggestion_consider(suggestion, info->name);
-        }
-    } while (++row < op_table + OP_COUNT && !strcmp(row->name, op_name(op)));
-    for (AttributeKey key = ATTR_SHARES_LOOP; key <= ATTR_REGISTERS; key++)
-        if (op_info(op)->shape != SHAPE_NONE && !strcmp(attribute_info(key)->name, name))
-            return key;
-    return ATTR_OTHER;
-}
-
-/* To ignore a mistyped key would change the result. A prefix marks the notes of other tools. */
-static bool check_unknown_key(Parser *p, const Op *op, const char *name, Location location)
-{
-    if (*name == '_' || (strchr(name, '.') && !op_info(op)->regions))
-        return true;
-    Suggestion suggestion = suggestion_for(name, strlen(name));
-    if (strchr(name, '.') && suggestion.distance > 2)
-        suggestion.distance = 2;
-    find_key(op, name, &suggestion);
-    return !suggestion.nearest || unknown_name(p, location, "attribute", &suggestion);
-}
-
-/* epilogue = [`#pto.acc_push_epilogue`] `<` `layout` `=` .. `,` `quant` `=` .. `,` `relu` .. `>` */
-static bool read_epilogue(Parser *p, Op *op)
-{
-    accept(p, TOKEN_HASH);
-    for (AttributeKey key = ATTR_EPILOGUE_LAYOUT; key <= ATTR_EPILOGUE_RELU; key++)
-        if (!expect(p, key == ATTR_EPILOGUE_LAYOUT ? '<' : ',') ||
-            !expect_word(p, attribute_info(key)->name) || !expect(p, '=') ||
-            !read_attribute(p, op, key))
-            return false;
-    return expect(p, '>');
-}
-
-static bool read_function_type(Parser *p, Statement *s)
-{
-    s->has_function_type = true;
-    return read_type_list(p, &s->parameters) && expect(p, TOKEN_ARROW) && read_results(p, s);
-}
-
-/* entry = (word | string) [`=` value] */
-static bool read_entry(Parser *p, Statement *s)
-{
-    Op *op = s->op;
-    Attribute attribute = {.location = here(p), .kind = VALUE_UNIT};
-    const char *name = at(p, TOKEN_SYMBOL) ? NULL : read_name(p);
-    if (!name)
-        return at(p, TOKEN_SYMBOL) && expected(p, "the name of an attribute");
-    if (!strcmp(name, "operandSegmentSizes") || !strcmp(name, "operand_segment_sizes")) {
-        s->has_segments = true;
-        s->segments.count = 0;
-        return expect(p, '=') && read_integers(p, &s->segments);
-    }
-    if (op->kind == OP_FUNC && !strcmp(name, "function_type"))
-        return expect(p, '=') && read_function_type(p, s);
-    if (!strcmp(name, "acc_push_epilogue") && find_key(op, "quant", NULL) == ATTR_EPILOGUE_QUANT)
-        return expect(p, '=') && read_epilogue(p, op);
-
-    attribute.key = find_key(op, name, NULL);
-    const AttributeInfo *info = attribute_info(attribute.key);
-    if (attribute.key == ATTR_VALUE)
-        return expect(p, '=') && (s->last_type = read_constant(p, op)) != NULL;
-    if (attribute.key == ATTR_OTHER && !check_unknown_key(p, op, name, attribute.location))
-        return false;
-    if (attribute.key == ATTR_OTHER || strcmp(name, info->name) != 0)
-        attribute.name = name;
-    bool may_be_bare = attribute.key == ATTR_OTHER || info->kind == VALUE_UNIT;
-    if ((at(p, '=') || !may_be_bare) && !(expect(p, '=') && read_value(p, &attribute, true)))
-        return false;
-    bool is_synonym = info->kind == VALUE_UNIT && info->aliases && op_attribute(op, attribute.key);
-    return is_synonym || add_attribute(p, op, &attribute);
-}
-
-bool read_optional_dictionary(Parser *p, Statement *s)
-{
-    if (!accept(p, '{') || accept(p, '}'))
-        return true;
-    do {
-        if (!read_entry(p, s))
-            return false;
-    } while (accept(p, ','));
-    return accept(p, '}') || expected(p, "',' or '}'");
 }

@@ -38,7 +38,7 @@ static bool read_list(Parser *p, Statement *s, bool *no_scratch)
     for (bool is_first = true; !accept(p, ')'); is_first = false) {
         if (!is_first && !accept(p, ',') && !at_word(p, "fp") && !at_word(p, "pre_quant"))
             return expected(p, "',' or ')'");
-        if (at(p, TOKEN_STRING) && (s->op->kind == OP_TGATHER || s->op->kind == OP_TSCATTER))
+        if (at(p, TOKEN_STRING) && find_key(s->op, "axis", NULL) == ATTR_PATTERN_AXIS)
             return read_attribute(p, s->op, ATTR_PATTERN_AXIS) && expect(p, ')');
         if (!read_operands(p, s, no_scratch) || (accept(p, ':') && !read_pending_types(p, s)))
             return false;

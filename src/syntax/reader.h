@@ -170,12 +170,20 @@ const Type *read_type(Parser *p, KindSet likely);
 bool read_type_list(Parser *p, TypeArray *types); /* `(T, T)`, `()` or `T` */
 
 /* Attributes: read_attribute.c */
-bool read_optional_dictionary(Parser *p, Statement *s);
 bool read_attribute(Parser *p, Op *op, AttributeKey key); /* its value only */
 bool at_attribute(Parser *p, AttributeKey key);
 bool read_attribute_alias(Parser *p);
+bool read_attribute_value(Parser *p, Attribute *attribute, bool in_dictionary);
+bool add_attribute(Parser *p, Op *op, const Attribute *attribute);
+bool read_integers(Parser *p, IntegerArray *integers);
+bool read_integers_until(Parser *p, int closing, IntegerArray *integers);
+bool read_optional_type(Parser *p, const Type **type); /* after a colon */
 
-/* The value of an `arith.constant`, and its type. */
+/* Dictionaries: read_dictionary.c. A key is ATTR_OTHER if the op has none of that name. */
+bool read_optional_dictionary(Parser *p, Statement *s);
+AttributeKey find_key(const Op *op, const char *name, Suggestion *suggestion /* or NULL */);
+
+/* The value of an `arith.constant`, and its type: read_constant.c */
 const Type *read_constant(Parser *p, Op *op);
 
 /* Values: read_operand.c */

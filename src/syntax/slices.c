@@ -10,28 +10,20 @@ struct SliceEntry {
 
 enum { FIRST_CAPACITY = 32 };
 
-void *slices_get(const SliceMap *map, Slice key)
+/* The entry with this key, or else the free one where it belongs. */
+static inline SliceEntry *find_entry(const SliceMap *map, Slice key, uint32_t hash)
 {
-    if (!map->count)
-        return NULL;
-    uint32_t hash = hash_bytes(key.text, key.length);
-    size_t mask = map->capacity - 1;
-    for (size_t at = hash & mask; map->entries[at].text; at = (at + 1) & mask) {
-        const SliceEntry *entry = &map->entries[at];
-        if (entry->hash == hash && entry->length == key.length &&
-            !memcmp(entry->text, key.text, key.length))
-            return entry->value;
+    for (size_t at = hash;; at++) {
+        SliceEntry *entry = &map->entries[at & (map->capacity - 1)];
+        if (!entry->text || (entry->hash == hash && entry->length == key.length &&
+                             !memcmp(entry->text, key.text, key.length)))
+            return entry;
     }
-    return NULL;
 }
 
-static void place(SliceMap *map, SliceEntry entry)
+void *slices_get(const SliceMap *map, Slice key)
 {
-    size_t mask = map->capacity - 1;
-    size_t at = entry.hash & mask;
-    while (map->entries[at].text)
-        at = (at + 1) & mask;
-    map->entries[at] = entry;
+    return map->count ? find_entry(map, key, hash_bytes(key.text, key.length))->value : NULL;
 }
 
 static void grow(SliceMap *map)
@@ -39,16 +31,18 @@ static void grow(SliceMap *map)
     SliceMap old = *map;
     map->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
     map->entries = NEW_ARRAY(map->arena, SliceEntry, map->capacity);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.entries[i].text)
-            place(map, old.entries[i]);
+    for (size_t i = 0; i < old.capacity; i++) {
+        SliceEntry entry = old.entries[i];
+        if (entry.text)
+            *find_entry(map, (Slice){entry.text, entry.length}, entry.hash) = entry;
+    }
 }
 
 void slices_put(SliceMap *map, Slice key, void *value)
 {
     if (4 * map->count >= 3 * map->capacity)
         grow(map);
-    place(map,
-          (SliceEntry){key.text, (uint32_t)key.length, hash_bytes(key.text, key.length), value});
+    uint32_t hash = hash_bytes(key.text, key.length);
+    *find_entry(map, key, hash) = (SliceEntry){key.text, (uint32_t)key.length, hash, value};
     map->count++;
 }

@@ -1,4 +1,5 @@
-/* A hash table whose keys are slices of the source, so that no name is copied to look it up. */
+/* A hash table whose keys are slices of the source. An `Interner` and a `Map` together would do its
+ * job with two searches for each token, and a copy of each name and spelling. */
 #ifndef PTOCC_SYNTAX_SLICES_H
 #define PTOCC_SYNTAX_SLICES_H
 

@@ -143,6 +143,14 @@ static bool check_no_struct(Parser *p, Value *const *values, uint32_t count, con
     return true;
 }
 
+static bool check_signature(Parser *p, const Op *function, bool has_body)
+{
+    const Region *body = function->regions;
+    return check_no_struct(p, body->arguments, body->argument_count, "a parameter") &&
+           check_no_struct(p, function->results, function->result_count, "a result") &&
+           (!has_body || check_parameters(p, body));
+}
+
 /* Inference makes a type of them, which must be within the limits of any other. */
 static bool check_window_sizes(Parser *p, const Op *subview)
 {
@@ -165,14 +173,10 @@ bool check_structure(Parser *p, Statement *s)
     if (s->named && s->named != results)
         return error_at(p->ctx, op->location, "%s has %u result%s, but the text names %u",
                         op_name(op), results, plural(results), s->named);
-    if (op->kind == OP_FUNC &&
-        !(check_no_struct(p, op->regions->arguments, op->regions->argument_count, "a parameter") &&
-          check_no_struct(p, op->results, op->result_count, "a result")))
+    if (op->kind == OP_FUNC && !check_signature(p, op, s->has_body))
         return false;
     if (op->kind == OP_FUNC && !s->has_body)
         return true;
-    if (op->kind == OP_FUNC && !check_parameters(p, op->regions))
-        return false;
     /* A region that lost a statement to an error may lack its terminator for that reason. */
     for (int i = 0; i < op_info(op)->regions && p->failures == s->earlier_failures; i++)
         if (!check_region(p, op, i))

@@ -16,20 +16,14 @@ static const Attribute *known_attribute(const Attribute *attribute)
     return attribute;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 32;
-}
-
 static uint64_t hash_of(const Op *op)
 {
-    uint64_t hash = mix(op->kind, (uintptr_t)op->results[0]->type);
+    uint64_t hash = hash_word(op->kind ^ (uintptr_t)op->results[0]->type);
     for (uint32_t i = 0; i < op->operand_count; i++)
-        hash = mix(hash, op->operands[i].value->id);
+        hash = hash_word(hash ^ op->operands[i].value->id);
     for (const Attribute *each = known_attribute(op->attributes); each;
          each = known_attribute(each->next))
-        hash = mix(hash, (uint64_t)each->integer);
+        hash = hash_word(hash ^ (uint64_t)each->integer);
     return hash;
 }
 

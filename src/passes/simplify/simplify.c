@@ -105,12 +105,22 @@ static void simplify_plain_op(Simplifier *simplifier, Op *op)
         hoist(op);
 }
 
+/* Other ops find these by a name or an id, not as operands, so they stay even if they never run. */
+static bool sets_up_a_pipe(const Region *region)
+{
+    FOR_EACH_OP (outer, region)
+        for (const Op *op = outer; op; op = op_next_in(outer, op))
+            if (op_info(op)->ring_step != RING_NONE && op_info(op)->ring_step < RING_CLAIMS)
+                return true;
+    return false;
+}
+
 /* The region that the op runs exactly once and alone, if that is known. */
 static Region *only_region(Op *op)
 {
     int64_t holds;
     if (op->kind == OP_IF && constant_integer(op_get(op, ROLE_CONDITION), &holds))
-        return &op->regions[!holds];
+        return sets_up_a_pipe(&op->regions[holds]) ? NULL : &op->regions[!holds];
     return op->kind == OP_EXECUTE_REGION ? op->regions : NULL;
 }
 
@@ -119,7 +129,8 @@ static bool never_runs(const Op *op)
     int64_t lower;
     int64_t upper;
     return op->kind == OP_FOR && constant_integer(op_get(op, ROLE_LOWER), &lower) &&
-           constant_integer(op_get(op, ROLE_UPPER), &upper) && lower >= upper;
+           constant_integer(op_get(op, ROLE_UPPER), &upper) && lower >= upper &&
+           !sets_up_a_pipe(op->regions);
 }
 
 static void skip_loop(Op *loop)

@@ -281,6 +281,10 @@ static bool check_view_query(Verifier *v, const Op *op)
 
 static bool check_allocation(Verifier *v, const Op *op)
 {
+    if (inherited_attribute(op, ATTR_LOWERED))
+        return error_at(v->ctx, op->location,
+                        "a module with pto.lowered gets no synchronisation, so it cannot hold "
+                        "tiles; remove that attribute");
     return check_extent_operands(v, op, op->results[0]->type, false) && check_given_address(v, op);
 }
 
@@ -308,7 +312,7 @@ static bool check_slot(Verifier *v, const Op *op)
 
 bool check_handle_op(Verifier *v, const Op *op)
 {
-    static bool (*const checks[])(Verifier *, const Op *) = {
+    static bool (*const checks[OP_COUNT])(Verifier *, const Op *) = {
         [OP_ADDPTR] = check_pointer_step,
         [OP_PTRTOINT] = check_pointer_cast,
         [OP_INTTOPTR] = check_pointer_cast,
@@ -340,7 +344,7 @@ bool check_handle_op(Verifier *v, const Op *op)
         [OP_STRUCT_SET] = check_struct_access,
         [OP_PRINT] = check_print_format,
     };
-    if (op->kind < COUNT_OF(checks) && checks[op->kind])
+    if (checks[op->kind])
         return checks[op->kind](v, op);
     /* The other numbers that handles and launches give are counts. */
     return !op_has(op, TRAIT_PURE) || op_info(op)->returns != KIND(SCALAR) ||

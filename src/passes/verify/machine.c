@@ -1,100 +1,8 @@
-#include "passes/verify/machine.h"
-
+/* Checks the rules of machine-level ops that their rows alone do not state. */
 #include <string.h>
 
 #include "ir/conversion.h"
-#include "ir/query.h"
-#include "syntax/printer.h"
-
-static bool is_in_scope(const Op *op)
-{
-    return op_enclosing(op, OP_VECSCOPE) != NULL;
-}
-
-static unsigned register_abilities(const Target *target, const Type *type)
-{
-    if (type->kind == TYPE_ALIGN)
-        return target->align_abilities;
-    return type->kind == TYPE_MASK ? target->mask_abilities : target->vector_abilities;
-}
-
-static bool check_ability(Context *ctx, const Type *type, Location location,
-                          RegisterAbility ability)
-{
-    const char *use = ability == REGISTER_CARRIED    ? "carried through control flow"
-                      : ability == REGISTER_SELECTED ? "chosen by arith.select"
-                      : ability == REGISTER_PASSED   ? "passed to or from a kernel"
-                                                     : "stored in a struct";
-    if (!type_is_register(type) || register_abilities(ctx->target, type) & ability)
-        return true;
-    return error_at(ctx, location, "a %s cannot be %s", type_text(ctx, type), use);
-}
-
-static bool check_fields(Context *ctx, const Type *type, Location location)
-{
-    for (int64_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++)
-        if (!check_ability(ctx, type->fields[i], location, REGISTER_STORED) ||
-            !check_fields(ctx, type->fields[i], location))
-            return false;
-    return true;
-}
-
-static bool check_signature(Context *ctx, const Op *function)
-{
-    const Region *body = function->regions;
-    bool ok = true;
-    for (uint32_t i = 0; i < body->argument_count; i++)
-        ok &= check_ability(ctx, body->arguments[i]->type, body->arguments[i]->location,
-                            REGISTER_PASSED);
-    for (uint32_t i = 0; i < function->result_count; i++)
-        ok &= check_ability(ctx, function->results[i]->type, function->location, REGISTER_PASSED);
-    return ok;
-}
-
-static bool check_register_results(Context *ctx, const Op *op)
-{
-    for (uint32_t i = 0; i < op->result_count; i++) {
-        const Type *type = op->results[i]->type;
-        if (!check_fields(ctx, type, op->location))
-            return false;
-        if (!type_is_register(type))
-            continue;
-        if (!is_in_scope(op))
-            return error_at(ctx, op->location, "a %s lives only inside a pto.vecscope",
-                            type_text(ctx, type));
-        int64_t lanes =
-            ctx->target->vector_bytes / dtype_bytes(type->dtype ? type->dtype : DTYPE_I8);
-        if (type->kind == TYPE_VREG && type->count != lanes)
-            return error_at(ctx, op->location, "a register has %lld lanes of %s, not %lld",
-                            (long long)lanes, dtype_name(type->dtype), (long long)type->count);
-        if (!op_has(op, TRAIT_MACHINE) &&
-            !check_ability(ctx, type, op->location,
-                           op->regions ? REGISTER_CARRIED : REGISTER_SELECTED))
-            return false;
-    }
-    return true;
-}
-
-/* The scalar unit of a scope computes, branches and reaches vec memory, and does nothing else. */
-static bool may_stand_in_scope(const Op *op)
-{
-    const Value *pointer = op_get(op, ROLE_POINTER);
-    if (op->kind == OP_LOAD_SCALAR || op->kind == OP_STORE_SCALAR)
-        return pointer->type->space == SPACE_VEC;
-    return op_has(op, TRAIT_IN_SCOPE | TRAIT_PURE | TRAIT_TERMINATOR | TRAIT_ALLOCATES) ||
-           op->kind == OP_FOR || op->kind == OP_IF;
-}
-
-static bool check_place(Context *ctx, const Op *op)
-{
-    const Op *scope = may_contain(ctx, OP_VECSCOPE) ? op_enclosing(op, OP_VECSCOPE) : NULL;
-    if (!scope && op_has(op, TRAIT_IN_SCOPE))
-        return error_at(ctx, op->location, "%s must stand inside a pto.vecscope", op_name(op));
-    if (!scope || may_stand_in_scope(op))
-        return true;
-    error_at(ctx, op->location, "%s cannot stand inside a pto.vecscope", op_name(op));
-    return note_at(ctx, scope->location, "the scope begins here");
-}
+#include "passes/verify/verifier.h"
 
 static bool same_lanes(const Type *a, const Type *b)
 {
@@ -257,7 +165,7 @@ static bool check_result_move(Context *ctx, const Op *op)
            check_payload(ctx, op, ROLE_SCALAR, ATTR_FIX_RELU, relu == RELU_VECTOR);
 }
 
-static bool check_own_rule(Context *ctx, const Op *op)
+bool check_instruction(Verifier *v, const Op *op)
 {
     static bool (*const rules[OP_COUNT])(Context *, const Op *) = {
         [OP_VCVT] = check_conversion,
@@ -277,19 +185,6 @@ static bool check_own_rule(Context *ctx, const Op *op)
         [OP_MTE_L0C_L1] = check_result_move,
         [OP_MTE_L0C_UB] = check_result_move,
     };
-    return !rules[op->kind] || rules[op->kind](ctx, op);
-}
-
-bool verify_machine_op(Context *ctx, const Op *op)
-{
-    if (op->kind == OP_FUNC)
-        return check_signature(ctx, op);
-    if (op_has(op, TRAIT_ALLOCATES) && inherited_attribute(op, ATTR_LOWERED))
-        return error_at(ctx, op->location,
-                        "a module with pto.lowered gets no synchronisation, so it cannot hold "
-                        "tiles; remove that attribute");
-    if (!op_has(op, TRAIT_MACHINE))
-        return check_place(ctx, op) && check_register_results(ctx, op);
-    return check_place(ctx, op) && (!op_info(op)->yields || check_results(ctx, op)) &&
-           check_register_results(ctx, op) && check_lanes(ctx, op) && check_own_rule(ctx, op);
+    return (!op_info(op)->yields || check_results(v->ctx, op)) && check_lanes(v->ctx, op) &&
+           (!rules[op->kind] || rules[op->kind](v->ctx, op));
 }

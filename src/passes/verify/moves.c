@@ -2,7 +2,6 @@
 #include "base/integer.h"
 #include "passes/verify/verifier.h"
 
-#define INT8 (DT(I8) | DT(SI8) | DT(UI8))
 #define ANY_LAYOUT (~0U)
 
 /* The layouts in which data can be written to a space, or read from it. */
@@ -63,10 +62,10 @@ static bool check_fixpipe(Verifier *v, const Op *op, OpPart a, OpPart dst)
     bool is_float = dtype_is_float(a.type->dtype);
     bool is_scaled = op_use(op, ROLE_SCALES) || op_use(op, ROLE_SCALE);
     DTypeSet scaled =
-        INT8 | halves | (is_float ? DT(F32) | DT(HIF8) | DT(E4M3) : DT(I16) | DT(SI16));
-    DTypeSet plain = is_float ? DT(F32) | halves : DT(I32) | DT(SI32);
+        DT_INT8 | halves | (is_float ? DT(F32) | DT(HIF8) | DT(E4M3) : DT(I16) | DT(SI16));
+    DTypeSet plain = is_float ? DT(F32) | halves : DT_SIGNED32;
     const Attribute *mode = op_attribute(op, ATTR_ACC_TO_VEC);
-    if (!check_dtype(v, a, DT(F32) | DT(I32) | DT(SI32)))
+    if (!check_dtype(v, a, DT(F32) | DT_SIGNED32))
         return false;
     if (mode && dst.type->space != SPACE_VEC)
         return error_at(v->ctx, mode->location,
@@ -195,7 +194,7 @@ bool check_move(Verifier *v, const Op *op)
     case SHAPE_LOAD:
         return check_transfer(v, dst, a);
     case SHAPE_STORE:
-        return check_atomic(v, op) && check_transfer(v, a, dst);
+        return advised(v, check_atomic(v, op)) && check_transfer(v, a, dst);
     case SHAPE_EXTRACT:
         return check_window(v, op, dst, a);
     case SHAPE_INSERT:

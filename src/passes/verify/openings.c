@@ -1,6 +1,6 @@
-#include "passes/verify/openings.h"
-
+/* Reads and checks one op that opens a pipe. */
 #include "ir/conversion.h"
+#include "passes/verify/pipes.h"
 
 static int count_rings(const Op *opening)
 {

@@ -4,10 +4,7 @@
 #include "passes/verify/verifier.h"
 
 #define WORDS_OR_LESS (DT_INT8 | DT_INT16 | DT_INT32 | DT_FLOAT | DT(BF16))
-#define PLAIN_FLOAT8 (DT(E4M3) | DT(E5M2))
 #define FRACTAL_TYPES (WORDS_OR_LESS | DT_FLOAT8)
-#define SIGNED_BYTES (DT(I8) | DT(SI8))
-#define SIGNED_WORDS (DT(I32) | DT(SI32))
 
 static DType dtype_of_a(const Op *op)
 {
@@ -32,7 +29,7 @@ static DTypeSet integers_of(int bits)
 /* These move whole lanes, and no lane has 64 bits. */
 static bool check_lane_width(Verifier *v, const Op *op)
 {
-    const DTypeSet narrow = FRACTAL_TYPES | DT(E8M0) | DT_FLOAT4 | DT(HIF8X2) | DT(BF16X2);
+    const DTypeSet narrow = WORDS_OR_LESS | DT_LOW_PRECISION;
     return op_get(op, ROLE_A) ? check_a(v, op, narrow) : check_result(v, op, narrow);
 }
 
@@ -47,7 +44,7 @@ static bool check_gather(Verifier *v, const Op *op)
 static bool check_stream(Verifier *v, const Op *op)
 {
     const DTypeSet streamed =
-        WORDS_OR_LESS | DT(I64) | DT(SI64) | PLAIN_FLOAT8 | DT(E8M0) | DT_FLOAT4;
+        WORDS_OR_LESS | DT(I64) | DT(SI64) | DT_PLAIN_FLOAT8 | DT(E8M0) | DT_FLOAT4;
     if (op->kind == OP_UVLD && !check_dtype(v, part_of(op, ROLE_POINTER), streamed))
         return false;
     if (op->kind == OP_VLDUS || op->kind == OP_UVLD)
@@ -77,7 +74,7 @@ static bool check_sum(Verifier *v, const Op *op)
 {
     if (!dtype_in(dtype_of_a(op), DT_INT16))
         return check_same_dtype(v, part_of_result(op, 0), part_of(op, ROLE_A));
-    return check_result(v, op, dtype_is_unsigned(dtype_of_a(op)) ? DT(UI32) : SIGNED_WORDS);
+    return check_result(v, op, dtype_is_unsigned(dtype_of_a(op)) ? DT(UI32) : DT_SIGNED32);
 }
 
 static bool check_histogram(Verifier *v, const Op *op)
@@ -104,10 +101,10 @@ static bool check_rounding(Verifier *v, const Op *op)
     AttributeKey key = op->kind == OP_VTRC ? ATTR_TRC_RND : ATTR_RND;
     DType from = dtype_of_a(op), to = op->results[0]->type->dtype;
     int64_t mode = op_integer(op, key);
-    bool exists = to == DTYPE_HIF8             ? mode == RND_A || mode == RND_H
-                  : dtype_in(to, PLAIN_FLOAT8) ? mode == RND_R
-                  : mode == RND_O              ? from == DTYPE_F32 && to == DTYPE_F16
-                                               : mode != RND_H;
+    bool exists = to == DTYPE_HIF8                ? mode == RND_A || mode == RND_H
+                  : dtype_in(to, DT_PLAIN_FLOAT8) ? mode == RND_R
+                  : mode == RND_O                 ? from == DTYPE_F32 && to == DTYPE_F16
+                                                  : mode != RND_H;
     return exists ||
            error_at(v->ctx, attribute_location(op, key), "%s from %s to %s cannot round by %s%s",
                     op_name(op), dtype_name(from), dtype_name(to), enum_spelling(key, mode),
@@ -116,7 +113,7 @@ static bool check_rounding(Verifier *v, const Op *op)
 
 static bool check_scalar_atomic(Verifier *v, const Op *op)
 {
-    return check_dtype(v, part_of(op, ROLE_POINTER), SIGNED_WORDS);
+    return check_dtype(v, part_of(op, ROLE_POINTER), DT_SIGNED32);
 }
 
 static bool check_operand_load(Verifier *v, const Op *op)
@@ -132,29 +129,18 @@ static bool check_nibble_load(Verifier *v, const Op *op)
 
 static bool check_bias_load(Verifier *v, const Op *op)
 {
-    return check_a(v, op, DT_FLOAT | DT(BF16) | SIGNED_WORDS);
-}
-
-/* Floats of 8 bits mix with one another, and so do those of 4. */
-static bool check_factors(Verifier *v, const Op *op, DTypeSet allowed)
-{
-    DType a = dtype_of_a(op);
-    DTypeSet family = dtype_in(a, PLAIN_FLOAT8) ? PLAIN_FLOAT8 : DT_FLOAT4;
-    OpPart b = part_of(op, ROLE_B);
-    return check_a(v, op, allowed) &&
-           (dtype_in(a, family) ? check_dtype(v, b, family)
-                                : check_same_dtype(v, b, part_of(op, ROLE_A))) &&
-           check_dtype(v, part_of(op, ROLE_DST), dtype_is_integer(a) ? SIGNED_WORDS : DT(F32));
+    return check_a(v, op, DT_FLOAT | DT(BF16) | DT_SIGNED32);
 }
 
 static bool check_plain_product(Verifier *v, const Op *op)
 {
-    return check_factors(v, op, SIGNED_BYTES | DT_FLOAT | DT(BF16) | DT_FLOAT8);
+    return check_a(v, op, DT(I8) | DT(SI8) | DT_FLOAT | DT(BF16) | DT_FLOAT8) &&
+           check_factor_types(v, op);
 }
 
 static bool check_scaled_product(Verifier *v, const Op *op)
 {
-    return check_factors(v, op, PLAIN_FLOAT8 | DT_FLOAT4);
+    return check_a(v, op, DT_PLAIN_FLOAT8 | DT_FLOAT4) && check_factor_types(v, op);
 }
 
 static bool check_fixpipe(Verifier *v, const Op *op)
@@ -162,7 +148,7 @@ static bool check_fixpipe(Verifier *v, const Op *op)
     int64_t quant = op_integer(op, ATTR_FIX_QUANT);
     const FixpipeTypes *types = fixpipe_types((FixpipeQuant)quant);
     OpPart dst = part_of(op, ROLE_DST);
-    if (!check_a(v, op, DT(F32) | SIGNED_WORDS))
+    if (!check_a(v, op, DT(F32) | DT_SIGNED32))
         return false;
     bool converts = dtype_canonical(dst.type->dtype) != dtype_canonical(dtype_of_a(op));
     if (quant == FIXPIPE_NO_CONVERT

@@ -119,6 +119,14 @@ bool check_layout(Verifier *v, OpPart part, LayoutSet allowed)
                   layout_name(part.type->layout));
 }
 
+bool may_have_one_shape(const Type *a, const Type *b)
+{
+    bool may = a->rank == b->rank;
+    for (int i = 0; may && i < a->rank; i++)
+        may = a->dims[i] == b->dims[i] || a->dims[i] == DYNAMIC || b->dims[i] == DYNAMIC;
+    return may;
+}
+
 const char *axis_noun(Axis axis)
 {
     return axis == AXIS_ROW ? "rows" : "columns";

@@ -1,23 +1,6 @@
-/* Checks the pipes between cores: that imports find their buffers, that each op suits its pipe,
- * and that the two ends of a pipe agree. Stops at the first fault of a function, as the rest would
- * follow from it. */
-#include "passes/verify/openings.h"
-
-/* What one function does with one direction of a pipe. */
-typedef struct {
-    const Op *reservation;
-    const Op *first_use;
-    unsigned splits; /* a bit for each value of `split` */
-    DTypeSet pushed;
-    const Op *pops[DTYPE_COUNT]; /* the first of each element type */
-} Traffic;
-
-typedef struct {
-    const Op *opening;
-    Cores core; /* CORE_BOTH for a handle in a mixed function, which serves both ends */
-    bool has_scale;
-    Traffic traffic[DIRECTION_COUNT];
-} End;
+/* Checks the pipes of each function: that imports find their buffers, and that each op suits its
+ * pipe. Stops at the first fault of a function, as the rest would follow from it. */
+#include "passes/verify/pipes.h"
 
 typedef struct {
     const Op *function;
@@ -31,7 +14,7 @@ typedef struct {
     Map symbols;      /* by name */
     Map imports;      /* from a reserve to an import of it */
     Map reservations; /* from the result of a reserve or an import */
-    ARRAY(End *) ends;
+    EndArray ends;
     size_t first_end; /* of the current function */
     int signals[CORE_BOTH + 1];
 } Pipes;
@@ -116,21 +99,9 @@ static bool add_end(Pipes *pipes, const Op *opening, Cores function)
     return true;
 }
 
-typedef enum { CLAIMS, PUSHES, POPS, FREES, NO_ACTION } Action;
-
-static Action action_of(const Op *op)
+static RingStep step_of(const Op *op)
 {
-    static const OpKind kinds[NO_ACTION][3] = {
-        [CLAIMS] = {OP_TALLOC_TO_AIV, OP_TALLOC_TO_AIC, OP_TALLOC},
-        [PUSHES] = {OP_TPUSH_TO_AIV, OP_TPUSH_TO_AIC, OP_TPUSH},
-        [POPS] = {OP_TPOP_FROM_AIC, OP_TPOP_FROM_AIV, OP_TPOP},
-        [FREES] = {OP_TFREE_FROM_AIC, OP_TFREE_FROM_AIV, OP_TFREE},
-    };
-    Action action = 0;
-    while (action < NO_ACTION && kinds[action][0] != op->kind && kinds[action][1] != op->kind &&
-           kinds[action][2] != op->kind)
-        action++;
-    return action;
+    return op_info(op)->ring_step;
 }
 
 static OpPart item_of(const Op *op)
@@ -145,7 +116,7 @@ static bool find_direction(const Op *op, const End *end, Direction *direction)
     Cores core = op_info(op)->cores != CORE_NONE ? op_info(op)->cores : end->core;
     if (core == CORE_BOTH && item.value)
         core = space_cores(item.type->space);
-    *direction = (core == CORE_CUBE) == (action_of(op) <= PUSHES) ? TO_VECTOR : TO_CUBE;
+    *direction = (core == CORE_CUBE) == (step_of(op) <= RING_PUSHES) ? TO_VECTOR : TO_CUBE;
     return core != CORE_BOTH;
 }
 
@@ -181,7 +152,7 @@ static bool check_halves(Pipes *pipes, const Op *op, const End *end, Direction d
                    !buffer_operand(end->opening, TO_VECTOR)))
         return error_at(pipes->ctx, split->location,
                         "an odd split is for tiles from cube to vector through global memory");
-    if (action_of(op) != PUSHES || direction != TO_VECTOR || !type_is_tile(item_of(op).type))
+    if (step_of(op) != RING_PUSHES || direction != TO_VECTOR || !type_is_tile(item_of(op).type))
         return true;
     Axis axis = split->integer % 2 ? AXIS_ROW : AXIS_COL;
     int64_t extent = item_of(op).type->valid[axis];
@@ -208,10 +179,7 @@ static bool check_popped_tile(Pipes *pipes, OpPart tile, const Op *opening)
 static bool check_global_item(Pipes *pipes, OpPart item, const Type *slots)
 {
     bool is_same = type_is_view(item.type) && item.type->dtype == slots->dtype &&
-                   item.type->rank == slots->rank;
-    for (int i = 0; is_same && i < slots->rank; i++)
-        is_same = item.type->dims[i] == slots->dims[i] || item.type->dims[i] == DYNAMIC ||
-                  slots->dims[i] == DYNAMIC;
+                   may_have_one_shape(item.type, slots);
     return is_same || refuse(pipes->v, item, "the slots of this pipe are %s, but %s is %s",
                              type_text(pipes->ctx, slots), label(pipes->v, item),
                              type_text(pipes->ctx, item.type));
@@ -234,8 +202,8 @@ static bool check_item(Pipes *pipes, const Op *op, const End *end, Direction dir
                    refuse(pipes->v, item,
                           "this pipe carries views; a tile needs one without gm_slot_tensor")))
         return false;
-    return check_space(pipes->v, item, SPACE_BIT(spaces[direction][action_of(op) >= POPS])) &&
-           (action_of(op) != POPS || check_popped_tile(pipes, item, end->opening));
+    return check_space(pipes->v, item, SPACE_BIT(spaces[direction][step_of(op) >= RING_POPS])) &&
+           (step_of(op) != RING_POPS || check_popped_tile(pipes, item, end->opening));
 }
 
 static bool record_push(Pipes *pipes, const Op *op, const End *end, Traffic *traffic)
@@ -276,7 +244,7 @@ static bool add_use(Pipes *pipes, const Op *op)
                                   op_table[op_info(op)->cores == CORE_CUBE ? OP_AIC_INITIALIZE_PIPE
                                                                            : OP_AIV_INITIALIZE_PIPE]
                                       .name);
-    if (action_of(op) == NO_ACTION) {
+    if (step_of(op) == RING_SCALES) {
         end->has_scale = op->kind == conversion_of(end->opening).scale_setter;
         return end->has_scale || error_at(pipes->ctx, op->location,
                                           "the epilogue of this pipe does not use %s", op_name(op));
@@ -296,9 +264,9 @@ static bool add_use(Pipes *pipes, const Op *op)
     traffic->splits |= 1U << op_integer(op, ATTR_SPLIT);
     if (!traffic->first_use)
         traffic->first_use = op;
-    if (action_of(op) == POPS && !traffic->pops[dtype_canonical(item_of(op).type->dtype)])
+    if (step_of(op) == RING_POPS && !traffic->pops[dtype_canonical(item_of(op).type->dtype)])
         traffic->pops[dtype_canonical(item_of(op).type->dtype)] = op;
-    return action_of(op) != PUSHES || record_push(pipes, op, end, traffic);
+    return step_of(op) != RING_PUSHES || record_push(pipes, op, end, traffic);
 }
 
 static bool scan_function(Pipes *pipes, const Op *function)
@@ -307,146 +275,17 @@ static bool scan_function(Pipes *pipes, const Op *function)
     pipes->first_end = pipes->ends.count;
     pipes->signals[CORE_CUBE] = pipes->signals[CORE_VECTOR] = pipes->signals[CORE_BOTH] = 0;
     WALK_OPS (op, function) {
-        bool is_use = action_of(op) != NO_ACTION || op->kind == OP_SET_QUANT_SCALAR ||
-                      op->kind == OP_SET_QUANT_VECTOR;
         if ((op->kind == OP_IMPORT_BUFFER && !resolve_import(pipes, op)) ||
-            (opens_pipe(op) && !add_end(pipes, op, cores)) || (is_use && !add_use(pipes, op)))
+            (step_of(op) == RING_OPENS && !add_end(pipes, op, cores)) ||
+            (step_of(op) >= RING_SCALES && !add_use(pipes, op)))
             return note_calls(pipes->ctx, op);
     }
     return true;
 }
 
-static bool refuse_difference(Pipes *pipes, const Op *first, const Op *second, const char *setting)
-{
-    error_at(pipes->ctx, first->location, "the two ends of this pipe differ in %s", setting);
-    return note_at(pipes->ctx, second->location, "the other end is here");
-}
-
-static bool check_same_settings(Pipes *pipes, const Op *first, const Op *second)
-{
-    static const AttributeKey keys[] = {ATTR_DIRECTIONS,     ATTR_SLOT_SIZE,
-                                        ATTR_SLOT_COUNT,     ATTR_EPILOGUE_LAYOUT,
-                                        ATTR_EPILOGUE_QUANT, ATTR_EPILOGUE_RELU};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (setting_of(first, keys[i]) != setting_of(second, keys[i]))
-            return refuse_difference(pipes, first, second, attribute_info(keys[i])->name);
-    return !global_slots(first) == !global_slots(second) ||
-           needed_by(pipes->v, BOTH_BACK_ENDS,
-                     refuse_difference(pipes, first, second, "gm_slot_tensor"));
-}
-
-static bool check_pair(Pipes *pipes, const End *producer, const End *consumer, Direction direction)
-{
-    const Traffic *sent = &producer->traffic[direction];
-    const Traffic *received = &consumer->traffic[direction];
-    if (!check_same_settings(pipes, producer->opening, consumer->opening))
-        return false;
-    if (sent->first_use && received->first_use && !(sent->splits & received->splits)) {
-        error_at(pipes->ctx, received->first_use->location,
-                 "this end of the pipe has split = %" PRId64 ", but the other has split = %" PRId64,
-                 op_integer(received->first_use, ATTR_SPLIT),
-                 op_integer(sent->first_use, ATTR_SPLIT));
-        return note_at(pipes->ctx, sent->first_use->location, "the other end is here");
-    }
-    for (DType dtype = 0; sent->first_use && sent->pushed && dtype < DTYPE_COUNT; dtype++) {
-        if (!received->pops[dtype] || dtype_in(dtype, sent->pushed))
-            continue;
-        error_at(pipes->ctx, received->pops[dtype]->location,
-                 "this pops %s, but no push delivers that element type", dtype_name(dtype));
-        return note_at(pipes->ctx, sent->first_use->location, "the other end is here");
-    }
-    return true;
-}
-
-static bool check_ring_fits(Pipes *pipes, const End *end, Direction direction)
-{
-    const Op *opening = end->opening;
-    const Op *reservation = end->traffic[direction].reservation;
-    Space space = direction == TO_VECTOR ? SPACE_VEC : SPACE_MAT;
-    AttributeKey count =
-        op_attribute(opening, ATTR_LOCAL_SLOT_COUNT) ? ATTR_LOCAL_SLOT_COUNT : ATTR_SLOT_COUNT;
-    int64_t bytes = setting_of(opening, count) * op_integer(opening, ATTR_SLOT_SIZE);
-    if (!reservation || global_slots(opening) ||
-        (op_integer(reservation, ATTR_LOCATION) == space &&
-         bytes <= op_integer(reservation, ATTR_SIZE)))
-        return true;
-    error_at(pipes->ctx, opening->location, "the ring from %s needs %" PRId64 " bytes of %s memory",
-             direction_name(direction), bytes, space_name(space));
-    return note_at(pipes->ctx, reservation->location,
-                   "this reserves %" PRId64 " bytes of %s memory",
-                   op_integer(reservation, ATTR_SIZE),
-                   space_name((Space)op_integer(reservation, ATTR_LOCATION)));
-}
-
-/* The ends of a pipe share a reservation, or else, if nothing else does, an id. */
-typedef struct {
-    const End *on[CORE_BOTH + 1];
-    bool is_ambiguous;
-} Meeting;
-
-static Meeting *meeting_of(Pipes *pipes, Map *meetings, const End *end, Direction direction)
-{
-    Context *ctx = pipes->ctx;
-    const void *key = end->traffic[direction].reservation;
-    if (!key)
-        key = intern_name(ctx, arena_format(&ctx->scratch, "%d %" PRId64 " %" PRId64, direction,
-                                            op_integer(end->opening, ATTR_ID),
-                                            op_integer(end->opening, ATTR_FLAG_BASE)));
-    if (!map_get(&meetings[direction], key))
-        map_put(&meetings[direction], key, NEW(&ctx->scratch, Meeting));
-    return map_get(&meetings[direction], key);
-}
-
-static bool consumes(const End *end, Direction direction)
-{
-    return end->core == (direction == TO_VECTOR ? CORE_VECTOR : CORE_CUBE);
-}
-
-/* An end may have the other in another file, unless it fills a buffer that is reserved in this. */
-static bool check_lone_end(Pipes *pipes, const End *end, Direction direction)
-{
-    const Op *reservation = end->traffic[direction].reservation;
-    const Op *import = reservation ? map_get(&pipes->imports, reservation) : NULL;
-    if (!import && !op_attribute(end->opening, ATTR_EPILOGUE_QUANT))
-        return true;
-    error_at(pipes->ctx, end->opening->location, "this pipe has no other end");
-    bool is_owner =
-        !import || op_enclosing(reservation, OP_FUNC) == op_enclosing(end->opening, OP_FUNC);
-    if (import)
-        note_at(pipes->ctx, (is_owner ? import : reservation)->location,
-                "its buffer is %s here, but opens no pipe from %s",
-                is_owner ? "imported" : "reserved", direction_name(direction));
-    return (is_owner || consumes(end, direction)) && advised(pipes->v, false);
-}
-
-static bool check_meeting(Pipes *pipes, const Meeting *meeting, const End *end, Direction direction)
-{
-    const End *peer = end->core == CORE_BOTH ? end : meeting->on[CORE_BOTH ^ end->core];
-    if (meeting->is_ambiguous)
-        return true;
-    if (!peer)
-        return meeting->on[CORE_BOTH] || check_lone_end(pipes, end, direction);
-    return consumes(end, direction) || check_pair(pipes, end, peer, direction);
-}
-
-typedef enum { MEET, COMPARE, MEASURE, STEP_COUNT } Step;
-
-static bool take_step(Pipes *pipes, Map *meetings, Step step, const End *end, Direction direction)
-{
-    Meeting *meeting = meeting_of(pipes, meetings, end, direction);
-    if (step == MEET) {
-        meeting->is_ambiguous |= meeting->on[end->core] != NULL;
-        meeting->on[end->core] = end;
-        return true;
-    }
-    return step == COMPARE ? check_meeting(pipes, meeting, end, direction)
-                           : check_ring_fits(pipes, end, direction);
-}
-
 void check_pipes(Verifier *v, const Op *module)
 {
     Map empty = {.arena = &v->ctx->scratch};
-    Map meetings[DIRECTION_COUNT] = {empty, empty};
     Pipes pipes = {
         .v = v, .ctx = v->ctx, .symbols = empty, .imports = empty, .reservations = empty};
     FOR_EACH_FUNCTION (function, module)
@@ -455,10 +294,6 @@ void check_pipes(Verifier *v, const Op *module)
     bool are_sound = true;
     FOR_EACH_FUNCTION (function, module)
         are_sound &= scan_function(&pipes, function);
-    for (Step step = 0; are_sound && step < STEP_COUNT; step++)
-        for (size_t i = 0; i < pipes.ends.count; i++)
-            for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
-                if (carries(pipes.ends.items[i]->opening, direction) &&
-                    !take_step(&pipes, meetings, step, pipes.ends.items[i], direction))
-                    return;
+    if (are_sound)
+        check_pipe_ends(v, &pipes.ends, &pipes.imports);
 }

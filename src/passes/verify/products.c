@@ -1,24 +1,19 @@
 /* Checks matrix products: factor types, layouts, M, K and N, bias and MX scales. */
-#include <string.h>
-
 #include "base/integer.h"
 #include "passes/verify/verifier.h"
 
 enum { SCALED_K_UNIT = 64, LONGEST_SIDE = 4095 };
 
-static bool is_gemv(const Op *op)
-{
-    return strstr(op_name(op), "gemv") != NULL;
-}
-
 /* The factors have one type, or are both of the same family of small floats. */
-static bool check_factor_types(Verifier *v, OpPart a, OpPart b)
+bool check_factor_types(Verifier *v, const Op *op)
 {
-    const DTypeSet families[] = {DT(E4M3) | DT(E5M2), DT_FLOAT4};
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (dtype_in(a.type->dtype, families[i]))
-            return check_dtype(v, b, families[i]);
-    return check_same_dtype(v, b, a);
+    OpPart a = part_of(op, ROLE_A);
+    OpPart b = part_of(op, ROLE_B);
+    DTypeSet family = dtype_in(a.type->dtype, DT_FLOAT4) ? DT_FLOAT4 : DT_PLAIN_FLOAT8;
+    DTypeSet sums = dtype_is_integer(a.type->dtype) ? DT_SIGNED32 : DT(F32);
+    return (dtype_in(a.type->dtype, family) ? check_dtype(v, b, family)
+                                            : check_same_dtype(v, b, a)) &&
+           check_dtype(v, part_of(op, ROLE_DST), sums);
 }
 
 static bool check_side(Verifier *v, OpPart tile, Axis axis)
@@ -50,7 +45,7 @@ static bool check_scales(Verifier *v, OpPart scales, OpPart factor, Axis along_k
                       "one scale serves %d of K, so %s needs %" PRId64 " %s, but has %" PRId64,
                       MX_GROUP, label(v, scales), k / MX_GROUP, axis_noun(along_k),
                       scales.type->dims[along_k]);
-    bool is_one_row = factor.type->dims[across] == 1 || is_gemv(factor.op);
+    bool is_one_row = factor.type->dims[across] == 1 || op_has(factor.op, TRAIT_ONE_ROW);
     return check_holds(v, scales, across, known_extent(v, factor, across)) &&
            (is_one_row ||
             advised(v, check_layout(v, scales, along_k == AXIS_COL ? LAYOUT(ZZ) : LAYOUT(NN))));
@@ -79,7 +74,7 @@ static bool check_extents(Verifier *v, const Op *op)
     OpPart b = part_of(op, ROLE_B);
     int64_t m = known_extent(v, a, AXIS_ROW);
     int64_t n = known_extent(v, b, AXIS_COL);
-    if (is_gemv(op) && m > 1)
+    if (op_has(op, TRAIT_ONE_ROW) && m > 1)
         return refuse(v, a, "%s takes one row, but %s has %" PRId64, op_name(op), label(v, a), m);
     return check_same_extent(v, b, AXIS_ROW, a, AXIS_COL) && check_side(v, a, AXIS_ROW) &&
            check_side(v, a, AXIS_COL) && check_side(v, b, AXIS_COL) &&
@@ -95,9 +90,9 @@ bool check_product(Verifier *v, const Op *op)
     OpPart a = part_of(op, ROLE_A);
     OpPart b = part_of(op, ROLE_B);
     OpPart dst = part_of(op, ROLE_DST);
-    DTypeSet sums = dtype_is_integer(a.type->dtype) ? DT(I32) | DT(SI32) : DT(F32);
-    if (!check_factor_types(v, a, b) || !check_dtype(v, dst, sums) ||
-        !check_dtype(v, part_of(op, ROLE_C), sums) || !check_dtype(v, part_of(op, ROLE_BIAS), sums))
+    DTypeSet sums = dtype_is_integer(a.type->dtype) ? DT_SIGNED32 : DT(F32);
+    if (!check_factor_types(v, op) || !check_dtype(v, part_of(op, ROLE_C), sums) ||
+        !check_dtype(v, part_of(op, ROLE_BIAS), sums))
         return false;
     if (!check_layout(v, a, v->ctx->target->arch == ARCH_C310 ? LAYOUT(NZ) : LAYOUT(ZZ)) ||
         !check_layout(v, b, LAYOUT(ZN)) || !check_layout(v, dst, LAYOUT(NZ)) ||

@@ -3,27 +3,6 @@
 
 #include "passes/verify/verifier.h"
 
-static const struct {
-    AttributeKey key;
-    int32_t least, most;
-} ranges[] = {
-    {ATTR_UPPER, 0, 1},
-    {ATTR_BYTE, 0, 3},
-    {ATTR_BUFFER_ID, 0, BUFFER_IDS - 1},
-    {ATTR_BUFFER_MODE, 0, 1},
-    {ATTR_SIGNAL_ID, 0, 2 * SIGNALS - 1},
-    {ATTR_FFTS_MODE, 0, 2},
-    {ATTR_SIZE, 1, INT32_MAX},
-    {ATTR_ID, 0, INT32_MAX},
-    {ATTR_DIRECTIONS, 1, 3},
-    {ATTR_SLOT_SIZE, 1, INT32_MAX},
-    {ATTR_SLOT_COUNT, 1, INT32_MAX},
-    {ATTR_LOCAL_SLOT_COUNT, 1, INT32_MAX},
-    {ATTR_FLAG_BASE, 0, SIGNALS - 1},
-    {ATTR_SPLIT, 0, 4},
-    {ATTR_ROOT, 0, INT32_MAX},
-};
-
 static bool takes_attribute(const Op *op, AttributeKey key)
 {
     for (const AttributeKey *known = op_info(op)->attributes; known && *known != ATTR_OTHER;
@@ -74,19 +53,14 @@ static bool check_rules(Verifier *v, const Op *op)
 
 static bool check_range(Verifier *v, const Attribute *attribute)
 {
-    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
-        if (ranges[i].key != attribute->key ||
-            (attribute->integer >= ranges[i].least && attribute->integer <= ranges[i].most))
-            continue;
-        const char *name = attribute_info(attribute->key)->name;
-        if (ranges[i].most == INT32_MAX)
-            return error_at(v->ctx, attribute->location,
-                            "%s is %" PRId64 ", but must be at least %d", name, attribute->integer,
-                            ranges[i].least);
-        return error_at(v->ctx, attribute->location, "%s is %" PRId64 ", but must be from %d to %d",
-                        name, attribute->integer, ranges[i].least, ranges[i].most);
-    }
-    return true;
+    const AttributeInfo *info = attribute_info(attribute->key);
+    if (!info->most || (attribute->integer >= info->least && attribute->integer <= info->most))
+        return true;
+    if (info->most == INT32_MAX)
+        return error_at(v->ctx, attribute->location, "%s is %" PRId64 ", but must be at least %d",
+                        info->name, attribute->integer, info->least);
+    return error_at(v->ctx, attribute->location, "%s is %" PRId64 ", but must be from %d to %d",
+                    info->name, attribute->integer, info->least, info->most);
 }
 
 static bool check_fusion_note(Verifier *v, const Op *op, const Attribute *attribute)
@@ -116,7 +90,7 @@ static bool check_attribute(Verifier *v, const Op *op, const Attribute *attribut
     if (attribute->key == ATTR_SHARES_LOOP || attribute->key == ATTR_REGISTERS)
         return check_fusion_note(v, op, attribute);
     if (takes_attribute(op, attribute->key))
-        return attribute->kind != VALUE_INTEGER || check_range(v, attribute);
+        return check_range(v, attribute);
     const char *name = attribute->name ? attribute->name : attribute_info(attribute->key)->name;
     if (!is_foreign_note(op, attribute))
         return error_at(v->ctx, attribute->location, "this %s takes no attribute %s", op_name(op),

@@ -1,7 +1,7 @@
 /* Checks scalar ops, and the values that control flow passes. */
 #include "passes/verify/verifier.h"
 
-#define INTEGERS (DT(I1) | DT_INT8 | DT_INT16 | DT_INT32 | DT_INT64)
+#define INTEGERS (DT(I1) | DT_INTEGERS)
 #define FLOATS (DT_FLOAT | DT(BF16) | DT(F64))
 
 static bool check_same_type(Verifier *v, OpPart part, const Type *wanted)
@@ -14,23 +14,22 @@ static bool check_same_type(Verifier *v, OpPart part, const Type *wanted)
 typedef enum { ANY_WIDTH, WIDER, NARROWER, SAME_WIDTH, ONE_IS_INDEX } Widths;
 
 static const struct {
-    OpKind kind;
-    DTypeSet results;
+    DTypeSet results; /* empty: no cast */
     Widths widths;
-} casts[] = {
-    {OP_INDEX_CAST, INTEGERS | DT(INDEX), ONE_IS_INDEX},
-    {OP_INDEX_CASTUI, INTEGERS | DT(INDEX), ONE_IS_INDEX},
-    {OP_EXTSI, INTEGERS, WIDER},
-    {OP_EXTUI, INTEGERS, WIDER},
-    {OP_TRUNCI, INTEGERS, NARROWER},
-    {OP_SITOFP, FLOATS, ANY_WIDTH},
-    {OP_UITOFP, FLOATS, ANY_WIDTH},
-    {OP_FPTOSI, INTEGERS, ANY_WIDTH},
-    {OP_FPTOUI, INTEGERS, ANY_WIDTH},
-    {OP_EXTF, FLOATS, WIDER},
-    {OP_TRUNCF, FLOATS, NARROWER},
-    {OP_SCALAR_BITCAST, INTEGERS | FLOATS, SAME_WIDTH},
-    {OP_SIGN_CAST, INTEGERS | DT(INDEX), SAME_WIDTH},
+} casts[OP_COUNT] = {
+    [OP_INDEX_CAST] = {INTEGERS | DT(INDEX), ONE_IS_INDEX},
+    [OP_INDEX_CASTUI] = {INTEGERS | DT(INDEX), ONE_IS_INDEX},
+    [OP_EXTSI] = {INTEGERS, WIDER},
+    [OP_EXTUI] = {INTEGERS, WIDER},
+    [OP_TRUNCI] = {INTEGERS, NARROWER},
+    [OP_SITOFP] = {FLOATS, ANY_WIDTH},
+    [OP_UITOFP] = {FLOATS, ANY_WIDTH},
+    [OP_FPTOSI] = {INTEGERS, ANY_WIDTH},
+    [OP_FPTOUI] = {INTEGERS, ANY_WIDTH},
+    [OP_EXTF] = {FLOATS, WIDER},
+    [OP_TRUNCF] = {FLOATS, NARROWER},
+    [OP_SCALAR_BITCAST] = {INTEGERS | FLOATS, SAME_WIDTH},
+    [OP_SIGN_CAST] = {INTEGERS | DT(INDEX), SAME_WIDTH},
 };
 
 static bool check_cast(Verifier *v, const Op *op, DTypeSet results, Widths widths)
@@ -58,9 +57,8 @@ static bool check_cast(Verifier *v, const Op *op, DTypeSet results, Widths width
 
 bool check_scalar_op(Verifier *v, const Op *op)
 {
-    for (size_t i = 0; i < COUNT_OF(casts); i++)
-        if (casts[i].kind == op->kind)
-            return check_cast(v, op, casts[i].results, casts[i].widths);
+    if (casts[op->kind].results)
+        return check_cast(v, op, casts[op->kind].results, casts[op->kind].widths);
     OpPart a = part_of(op, ROLE_A);
     bool compares = op_info(op)->operation == DO_COMPARE;
     return check_same_type(v, part_of(op, ROLE_B), a.type) &&

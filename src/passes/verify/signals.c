@@ -1,6 +1,6 @@
 /* Checks hand-written flags and signals, and the ops that reach other ranks. Whether they are
  * enough is for `check_sync` to prove. */
-#include "passes/verify/openings.h"
+#include "passes/verify/pipes.h"
 
 enum { SYNCALL_WORDS = 16 };
 
@@ -91,13 +91,9 @@ static bool check_remote_copy(Verifier *v, const Op *op)
 {
     OpPart a = part_of(op, ROLE_A);
     OpPart dst = part_of(op, ROLE_DST);
-    bool is_same_shape = a.type->rank == dst.type->rank;
-    for (int i = 0; is_same_shape && i < a.type->rank; i++)
-        is_same_shape = a.type->dims[i] == dst.type->dims[i] || a.type->dims[i] == DYNAMIC ||
-                        dst.type->dims[i] == DYNAMIC;
     return check_same_dtype(v, dst, a) && check_same_dtype(v, part_of(op, ROLE_PING), a) &&
            check_same_dtype(v, part_of(op, ROLE_PONG), a) &&
-           (is_same_shape ||
+           (may_have_one_shape(a.type, dst.type) ||
             refuse(v, dst, "%s copies between views of one shape, but has %s and %s", op_name(op),
                    type_text(v->ctx, dst.type), type_text(v->ctx, a.type)));
 }
@@ -124,7 +120,7 @@ bool check_sync_op(Verifier *v, const Op *op)
         return check_flag(v, op, ATTR_SOURCE_CLASS, ATTR_TARGET_CLASS);
     if (op_has(op, TRAIT_CROSS_CORE) && op_attribute(op, ATTR_PIPE))
         return check_signal(v, op);
-    if (opens_pipe(op))
+    if (op_info(op)->ring_step == RING_OPENS)
         return check_opening(v, op);
     if (op_use(op, ROLE_GROUP))
         return advised(v, check_collective(v, op));

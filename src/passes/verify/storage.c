@@ -4,12 +4,11 @@
 static bool check_tile_elements(Verifier *v, const Value *tile)
 {
     const DTypeSet no_elements = DT(I1) | DT(INDEX) | DT(F64);
-    const DTypeSet c310_only = DT_FLOAT8 | DT_FLOAT4 | DT(E8M0) | DT(HIF8X2) | DT(BF16X2);
     DType dtype = tile->type->dtype;
     if (dtype_in(dtype, no_elements))
         return error_at(v->ctx, tile->location, "a tile cannot hold %s%s", dtype_name(dtype),
                         dtype == DTYPE_I1 ? "; a mask is packed into 8- to 32-bit integers" : "");
-    return !dtype_in(dtype, c310_only) || v->ctx->target->arch == ARCH_C310 ||
+    return !dtype_in(dtype, DT_LOW_PRECISION) || v->ctx->target->arch == ARCH_C310 ||
            error_at(v->ctx, tile->location, "the target %s has no tiles of %s",
                     v->ctx->target->name, dtype_name(dtype));
 }

@@ -4,8 +4,6 @@
 #include "passes/verify/verifier.h"
 
 #define UNBOXED (LAYOUT(ND) | LAYOUT(DN))
-#define INTEGERS (DT_INT8 | DT_INT16 | DT_INT32 | DT_INT64)
-#define LOW_PRECISION (DT_FLOAT8 | DT_FLOAT4 | DT(E8M0) | DT(HIF8X2) | DT(BF16X2))
 
 static bool check_same_shape(Verifier *v, OpPart part, OpPart model)
 {
@@ -35,7 +33,7 @@ static bool check_scalar_operand(Verifier *v, const Op *op)
     if (!is_bitwise)
         return true;
     OpPart scalar = part_of(op, ROLE_SCALAR);
-    return check_dtype(v, scalar, INTEGERS | DT(INDEX)) &&
+    return check_dtype(v, scalar, DT_INTEGERS | DT(INDEX)) &&
            (!is_shift || advised(v, check_constant_range(v, scalar, 0, INT64_MAX)));
 }
 
@@ -86,7 +84,7 @@ static bool check_conversion(Verifier *v, const Op *op)
     DType to = dst.type->dtype;
     if (op->kind == OP_TAXPY && !check_dtype(v, dst, (DTypeSet)1 << from | DT(F32)))
         return false;
-    if ((dtype_in(from, LOW_PRECISION) || dtype_in(to, LOW_PRECISION)) &&
+    if ((dtype_in(from, DT_LOW_PRECISION) || dtype_in(to, DT_LOW_PRECISION)) &&
         !vcvt_arguments(from, to)) {
         DType between =
             dtype_in(from, DT_FLOAT4) || dtype_in(to, DT_FLOAT4) ? DTYPE_BF16 : DTYPE_F32;

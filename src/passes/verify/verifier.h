@@ -68,6 +68,9 @@ typedef unsigned LayoutSet;
 #define LAYOUT(name) (1U << LAYOUT_##name)
 bool check_layout(Verifier *v, OpPart part, LayoutSet allowed);
 
+/* Of two views: no extent that both types state differs. */
+bool may_have_one_shape(const Type *a, const Type *b);
+
 const char *axis_noun(Axis axis); /* `rows` */
 
 /* A valid extent: from the type, or from the constant that an allocation was given; or DYNAMIC. */
@@ -82,21 +85,31 @@ bool check_holds(Verifier *v, OpPart tile, Axis axis, int64_t needed);
 /* Where the operand is a constant, it lies in this range. */
 bool check_constant_range(Verifier *v, OpPart part, int64_t least, int64_t most);
 
+/* verify.c: all that concerns one op alone. */
+Verifier verifier_for(Context *ctx, const Op *module, BackEnds used);
+bool check_op(Verifier *v, const Op *op);
+
 /* rows.c: what the op's row says. */
 bool check_row(Verifier *v, const Op *op);
 
 /* One for each family of ops. Each holds for an op that is not of its family. */
-bool check_scalar_op(Verifier *v, const Op *op);  /* scalars.c */
-bool check_control_op(Verifier *v, const Op *op); /* scalars.c */
-bool check_handle_op(Verifier *v, const Op *op);  /* handles.c */
-bool check_vector_op(Verifier *v, const Op *op);  /* vector.c */
-bool check_move(Verifier *v, const Op *op);       /* moves.c */
-bool check_product(Verifier *v, const Op *op);    /* products.c */
-bool check_stated_op(Verifier *v, const Op *op);  /* stated.c */
-bool check_sync_op(Verifier *v, const Op *op);    /* signals.c */
-bool check_overload(Verifier *v, const Op *op);   /* overloads.c */
+bool check_scalar_op(Verifier *v, const Op *op);   /* scalars.c */
+bool check_control_op(Verifier *v, const Op *op);  /* scalars.c */
+bool check_handle_op(Verifier *v, const Op *op);   /* handles.c */
+bool check_vector_op(Verifier *v, const Op *op);   /* vector.c */
+bool check_move(Verifier *v, const Op *op);        /* moves.c */
+bool check_product(Verifier *v, const Op *op);     /* products.c */
+bool check_stated_op(Verifier *v, const Op *op);   /* stated.c */
+bool check_sync_op(Verifier *v, const Op *op);     /* signals.c */
+bool check_overload(Verifier *v, const Op *op);    /* overloads.c */
+bool check_instruction(Verifier *v, const Op *op); /* machine.c */
 
-/* products.c: the result of `tget_scale_addr` holds the scales of its factor. */
+/* registers.c: where an op stands, and where its registers go. */
+bool check_scope_rules(Verifier *v, const Op *op);
+
+/* products.c: the types of a, b and dst agree; the result of `tget_scale_addr` holds the scales of
+ * its factor. */
+bool check_factor_types(Verifier *v, const Op *op);
 bool check_scale_binding(Verifier *v, const Op *op);
 
 /* storage.c: a value's type can be stored; `bytes` fit at an address that the author gave. */

@@ -3,8 +3,6 @@
  * Needs inferred types, and takes both level-1 and DPS forms. Changes nothing. An op gets at most
  * one error, and none if it uses a value whose definition got one. A rule that no back end in use
  * relies on gives a warning. */
-#include "ir/builder.h"
-#include "passes/verify/machine.h"
 #include "passes/verify/verifier.h"
 
 static const char *core_name(Cores core)
@@ -65,7 +63,7 @@ static bool check_family(Verifier *v, const Op *op)
 {
     const OpInfo *row = op_info(op);
     if (op_has(op, TRAIT_MACHINE))
-        return true;
+        return check_instruction(v, op) && advised(v, check_overload(v, op));
     if (row->shape == SHAPE_MATMUL)
         return check_product(v, op);
     if (row->shape == SHAPE_STATED)
@@ -97,10 +95,10 @@ static void mark_faulty(Verifier *v, const Op *op)
             v->is_faulty[op->regions[i].arguments[k]->id] = true;
 }
 
-static bool check_op(Verifier *v, const Op *op)
+bool check_op(Verifier *v, const Op *op)
 {
-    return check_definitions(v, op) && check_row(v, op) && check_family(v, op) &&
-           check_core(v, op) && verify_machine_op(v->ctx, op) && advised(v, check_overload(v, op));
+    return check_definitions(v, op) && check_row(v, op) && check_scope_rules(v, op) &&
+           check_family(v, op) && check_core(v, op);
 }
 
 static void verify_op(Verifier *v, const Op *op)
@@ -126,7 +124,7 @@ static void find_resized_handles(Verifier *v, const Op *module)
     }
 }
 
-static Verifier verifier_for(Context *ctx, const Op *module, BackEnds used)
+Verifier verifier_for(Context *ctx, const Op *module, BackEnds used)
 {
     Verifier v = {.ctx = ctx,
                   .used = used,
@@ -144,41 +142,9 @@ bool verify_module(Context *ctx, Op *module, BackEnds used)
     bool has_pipes = false;
     for (const Op *op = module; op && !too_many_errors(ctx); op = op_next_in(module, op)) {
         verify_op(&v, op);
-        has_pipes |= op_has(op, TRAIT_CROSS_CORE) || op->kind == OP_IMPORT_BUFFER ||
-                     op->kind == OP_RESERVE_BUFFER;
+        has_pipes |= op_has(op, TRAIT_CROSS_CORE) || op_info(op)->ring_step == RING_RESERVES;
     }
     if (has_pipes && ctx->error_count == errors)
         check_pipes(&v, module);
     return ctx->error_count == errors;
-}
-
-static bool passes_quietly(Verifier *v, const Op *op)
-{
-    Context *ctx = v->ctx;
-    size_t diagnostics = ctx->diagnostics.count, errors = ctx->error_count;
-    v->constant = NULL;
-    bool holds = check_op(v, op);
-    ctx->diagnostics.count = diagnostics;
-    ctx->error_count = errors;
-    return holds;
-}
-
-static void hide_constant(Context *ctx, Op *user, Value *constant)
-{
-    Builder at = builder_before(ctx, user);
-    Op *copy = BUILD(&at, OP_ORI, constant->type, {ROLE_A, constant}, {ROLE_B, constant});
-    copy->results[0]->name = intern_name(ctx, "at_run_time");
-    for (uint32_t i = 0; i < user->operand_count; i++)
-        if (user->operands[i].value == constant)
-            use_set(&user->operands[i], copy->results[0]);
-}
-
-/* A computed operand out of range is a fault only if its op runs, but a constant one is refused.
- * So where folding has made such a constant, the op gets it as `c | c`, computed again. */
-void hide_refused_constants(Context *ctx, Op *module)
-{
-    Verifier v = verifier_for(ctx, module, BOTH_BACK_ENDS);
-    WALK_OPS (op, module)
-        while (!passes_quietly(&v, op) && v.constant)
-            hide_constant(ctx, (Op *)v.constant_user, (Value *)v.constant);
 }

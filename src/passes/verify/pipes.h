@@ -1,6 +1,6 @@
-/* What an op that opens a pipe between cores says, in the form with an id or with a handle. */
-#ifndef PTOCC_PASSES_VERIFY_OPENINGS_H
-#define PTOCC_PASSES_VERIFY_OPENINGS_H
+/* What the checks of pipes between cores share. An opening has the form with an id or a handle. */
+#ifndef PTOCC_PASSES_VERIFY_PIPES_H
+#define PTOCC_PASSES_VERIFY_PIPES_H
 
 #include "analysis/rings.h"
 #include "passes/verify/verifier.h"
@@ -27,5 +27,26 @@ typedef struct {
 Conversion conversion_of(const Op *opening);
 
 bool check_opening(Verifier *v, const Op *opening);
+
+/* What one function does with one direction of a pipe. */
+typedef struct {
+    const Op *reservation;
+    const Op *first_use;
+    unsigned splits; /* a bit for each value of `split` */
+    DTypeSet pushed;
+    const Op *pops[DTYPE_COUNT]; /* the first of each element type */
+} Traffic;
+
+typedef struct {
+    const Op *opening;
+    Cores core; /* CORE_BOTH for a handle in a mixed function, which serves both ends */
+    bool has_scale;
+    Traffic traffic[DIRECTION_COUNT];
+} End;
+
+typedef ARRAY(End *) EndArray;
+
+/* pipe_ends.c. `imports` leads from a reservation to an import of it. */
+void check_pipe_ends(Verifier *v, const EndArray *ends, const Map *imports);
 
 #endif
