@@ -128,6 +128,7 @@ typedef enum {
     TRAIT_MACHINE = 1 << 9,    /* a C310 instruction, which the C reference does not have */
     TRAIT_IN_SCOPE = 1 << 10,  /* stands only in a vector scope */
     TRAIT_ONE_ROW = 1 << 11,   /* a product whose a is a single row */
+    TRAIT_RELEASES = 1 << 12,  /* tells other pipes that the one in its first attribute is done */
 } Trait;
 
 /* An op's part in a pipe between cores. */

@@ -48,6 +48,11 @@ static inline Axis other_axis(Axis axis)
     return axis == AXIS_ROW ? AXIS_COL : AXIS_ROW;
 }
 
+static inline const char *axis_noun(Axis axis)
+{
+    return axis == AXIS_ROW ? "rows" : "columns";
+}
+
 enum { MAX_RANK = 5, DEFAULT_FRACTAL = 512, ACC_FRACTAL = 1024, SCALE_FRACTAL = 32 };
 
 /* The extent `?`. */

@@ -3,13 +3,14 @@
 #include "lower/pieces.h"
 
 enum {
-    MOST_COLUMNS = 4064, /* in whole blocks of any type */
-    DESTINATION_STRIDE_BITS = 32,
+    MOST_COLUMNS = 4064,  /* in whole blocks of any type */
     SPLIT_WORD_BITS = 40, /* where upstream's ops cut a configuration word in two */
     SCALE_BYTES = 8,
     SCALE_TABLE_SHIFT = 7,
     SLOPE_TABLE_SHIFT = 6,
 };
+
+static const StrideField target_stride = {.unit = 1, .bits = 32, .least = 1};
 
 #define SIGNED_RESULT (INT64_C(1) << 46) /* in a scale */
 #define BYTES (DT(I8) | DT(UI8))
@@ -148,17 +149,14 @@ static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *ep
     return true;
 }
 
-/* Results that the view keeps as fractals move as they are, in whole blocks. A last partial block
- * goes by rows instead, unless it may start in the middle of a fractal of the source. */
-static bool stores_fractals(Lowering *l, const Piece *piece, int64_t *width)
+/* Whether the view has a dimension for the blocks of the result's fractals. */
+static bool holds_fractals(const Piece *piece)
 {
     const Levels *cols = &piece->levels[AXIS_COL];
-    int64_t per_block = block_elements(piece->base->type->dtype);
+    int64_t width = block_elements(piece->base->type->dtype);
     return cols->count == 2 && piece->levels[AXIS_ROW].count == 1 &&
-           constant_integer(cols->sizes[0], width) && is_constant(cols->strides[0], 1) &&
-           is_constant(piece_stride(piece, AXIS_ROW), *width) && *width == per_block &&
-           (*width < FRACTAL_LINES ||
-            range_is_multiple(range_of(&l->ranges, piece->count[AXIS_COL]), *width));
+           is_constant(cols->sizes[0], width) && is_constant(cols->strides[0], 1) &&
+           is_constant(piece_stride(piece, AXIS_ROW), width);
 }
 
 static bool store_piece(Lowering *l, Piece *piece, Fixpipe f)
@@ -178,37 +176,60 @@ static bool store_piece(Lowering *l, Piece *piece, Fixpipe f)
     return true;
 }
 
-static bool store_fractals(Lowering *l, Piece *piece, int64_t width)
-{
-    piece->count[AXIS_COL] = build_round_up(&piece->at, piece->count[AXIS_COL], width);
-    return store_piece(l, piece,
-                       (Fixpipe){.layout = FIXPIPE_TO_NZ,
-                                 .splits_fractals = width < FRACTAL_LINES,
-                                 .target_stride = piece->levels[AXIS_COL].strides[1]});
-}
-
 static bool store_rows(Lowering *l, Piece *piece)
 {
-    Value *stride = fit_stride(l, piece, AXIS_ROW, 1, DESTINATION_STRIDE_BITS);
     return store_piece(l, piece,
-                       (Fixpipe){.target_stride = build_with(&piece->at, OP_MAXSI, stride, 1)});
+                       (Fixpipe){.target_stride = fit_stride(l, piece, AXIS_ROW, target_stride)});
 }
 
 static bool store_columns(Lowering *l, Piece *piece)
 {
-    return expect_stride(l, piece, AXIS_COL, 1, DESTINATION_STRIDE_BITS) &&
+    return expect_stride(l, piece, AXIS_COL, target_stride) &&
            store_piece(
                l, piece,
                (Fixpipe){.layout = FIXPIPE_TO_DN, .target_stride = piece_stride(piece, AXIS_COL)});
+}
+
+/* The fixpipe reads from the first column of a fractal, which is only every other block of f32. */
+static bool store_partial_block(Lowering *l, Piece *piece, int64_t width)
+{
+    Builder *at = &piece->at;
+    Value *cols = piece->count[AXIS_COL];
+    piece->count[AXIS_COL] = build_with(at, OP_REMSI, cols, width);
+    piece->start[AXIS_COL] = build_binary(at, OP_SUBI, cols, piece->count[AXIS_COL]);
+    if (width >= FRACTAL_LINES)
+        return store_rows(l, piece);
+    Value *in_fractal = build_with(at, OP_REMSI, cols, FRACTAL_LINES);
+    return refuse_if(at, build_compare(at, CMPI_SGT, in_fractal, build_index(at, width)),
+                     piece->op->location,
+                     "on C310, %s to blocks of %d columns cannot end inside the second block of a "
+                     "fractal",
+                     op_name(piece->op), (int)width) &&
+           store_rows(l, piece);
+}
+
+/* Whole blocks move as they are, and a last partial one by rows. */
+static bool store_fractals(Lowering *l, Piece *piece)
+{
+    int64_t width = block_elements(piece->base->type->dtype);
+    Value *cols = piece->count[AXIS_COL];
+    bool is_whole = range_is_multiple(range_of(&l->ranges, cols), width);
+    Piece blocks = *piece;
+    if (!is_whole)
+        blocks.count[AXIS_COL] = build_with(&blocks.at, OP_ANDI, cols, -width);
+    limit_axis(l, &blocks, AXIS_COL, MOST_COLUMNS);
+    Fixpipe f = {.layout = FIXPIPE_TO_NZ,
+                 .splits_fractals = width < FRACTAL_LINES,
+                 .target_stride = piece->levels[AXIS_COL].strides[1]};
+    return store_piece(l, &blocks, f) && (is_whole || store_partial_block(l, piece, width));
 }
 
 bool build_result_store(Lowering *l, Builder *at, const Op *op)
 {
     const Tile *tile = lowered_tile(l, op_get(op, ROLE_A));
     Piece piece = whole_piece(l, at, op, tile, lowered_view(l, op_get(op, ROLE_DST)));
-    int64_t width;
-    if (stores_fractals(l, &piece, &width))
-        return store_fractals(l, &piece, width);
+    if (holds_fractals(&piece))
+        return store_fractals(l, &piece);
     if (!cut_axis(l, &piece, AXIS_COL, MOST_COLUMNS) || !cut_axis(l, &piece, AXIS_ROW, 0))
         return false;
     Fork fork = fork_on_dense_axis(l, &piece, AXIS_COL);
@@ -231,8 +252,9 @@ static bool shape_move(Lowering *l, Builder *at, const Op *op, const Move *move,
     } else if (to->layout == LAYOUT_DN) {
         f->layout = FIXPIPE_TO_DN;
     } else if (to->layout != LAYOUT_ND) {
-        return unsupported_at(l->ctx, op->location, "on C310, %s from acc memory to the layout %s",
-                              op_name(op), layout_name(to->layout));
+        return error_at(l->ctx, op->location,
+                        "the fixpipe of C310 writes ND, DN and NZ, but not %s",
+                        layout_name(to->layout));
     }
     Value **length = inner == AXIS_COL ? &f->cols : &f->rows;
     if (!expect_multiple(l, op, move->from_start[AXIS_COL], FRACTAL_LINES, "the first column") ||

@@ -401,10 +401,11 @@ bool lower_handles(Lowering *l)
     Region *body = l->function->regions;
     for (uint32_t i = 0; i < body->argument_count; i++)
         if (is_handle(body->arguments[i]->type))
-            return unsupported_at(l->ctx, body->arguments[i]->location,
-                                  "a tile or a view as the parameter of a C310 kernel");
+            return error_at(l->ctx, body->arguments[i]->location,
+                            "a C310 kernel takes pointers and scalars, not tiles or views");
     if (l->function->result_count)
-        return unsupported_at(l->ctx, l->function->location, "a C310 kernel with results");
+        return error_at(l->ctx, l->function->location,
+                        "a C310 kernel returns nothing; store its results through a pointer");
     return lower_region_handles(l, body);
 }
 

@@ -108,10 +108,10 @@ static bool refuse(Lowering *l, Builder *at, const Op *op)
 static Lowerer *part_for_tile_op(const Op *op)
 {
     static Lowerer *const parts[SHAPE_STATED + 1] = {
-        [SHAPE_LOAD] = lower_load,         [SHAPE_STORE] = lower_store,
-        [SHAPE_MOVE] = lower_move,         [SHAPE_EXTRACT] = lower_move,
-        [SHAPE_INSERT] = lower_move,       [SHAPE_MATMUL] = lower_product,
-        [SHAPE_GENERATE] = lower_mat_fill, [SHAPE_FILL_PAD] = lower_mat_fill,
+        [SHAPE_LOAD] = lower_load,     [SHAPE_STORE] = lower_store,
+        [SHAPE_MOVE] = lower_move,     [SHAPE_EXTRACT] = lower_move,
+        [SHAPE_INSERT] = lower_move,   [SHAPE_MATMUL] = lower_product,
+        [SHAPE_GENERATE] = lower_fill, [SHAPE_FILL_PAD] = lower_padding,
     };
     return parts[op_info(op)->shape] ? parts[op_info(op)->shape] : refuse;
 }
@@ -249,6 +249,7 @@ static bool lower_function(Lowering *l, Op *function)
     }
     if (ok && !inherited_attribute(function, ATTR_LOWERED)) {
         const Kernel *kernel = l->kernel;
+        complete_scalar_stores(l);
         establish_state(l);
         if (kernel->cube && function == kernel->vector && !kernel->uses_both_subblocks)
             idle_second_vector_core(l);

@@ -31,10 +31,9 @@ static bool is_one_fractal(Lowering *l, const Value *pitch)
 
 static void build_mad(Builder *at, const Product *p, Value *col, Run depth, bool accumulates)
 {
-    /* The rows of a product follow one another: plain, accumulating, with a bias. */
-    OpKind kind = (OpKind)((p->is_scaled ? OP_MAD_MX : OP_MAD) + (accumulates ? 1
-                                                                  : p->bias   ? 2
-                                                                              : 0));
+    static const OpKind kinds[][3] = {{OP_MAD, OP_MAD_BIAS, OP_MAD_ACC},
+                                      {OP_MAD_MX, OP_MAD_MX_BIAS, OP_MAD_MX_ACC}};
+    OpKind kind = kinds[p->is_scaled][accumulates ? 2 : p->bias != NULL];
     Value *zero = build_index(at, 0);
     Value *a = build_element(at, p->a, zero, depth.start);
     Value *b = build_element(at, p->b, depth.start, col);
@@ -70,22 +69,34 @@ static void build_in_depth(Lowering *l, Builder at, const Product *p, Value *col
     build_mad(&at, p, col, run, true);
 }
 
-/* Stops the kernel where the two differ. False if they always do. */
-static bool expect_equal(Builder *at, Value *a, Value *b)
+static Value *build_differs(Builder *at, Value *a, Value *b)
 {
-    Value *differs = a == b ? build_integer(at, DTYPE_I1, false) : build_compare(at, CMPI_NE, a, b);
-    build_trap_if(at, differs);
-    return !is_constant(differs, true);
+    return a == b ? build_integer(at, DTYPE_I1, false) : build_compare(at, CMPI_NE, a, b);
 }
 
 static bool expect_in_place(Lowering *l, Builder *at, const Product *p)
 {
     const Use *addend = op_use(p->op, ROLE_C);
-    return !addend || expect_equal(at, lowered_tile(l, addend->value)->address, p->dst->address) ||
-           error_at(
-               l->ctx, addend->location,
+    Value *address = addend ? lowered_tile(l, addend->value)->address : p->dst->address;
+    return address == p->dst->address ||
+           refuse_if(
+               at, build_differs(at, address, p->dst->address), addend->location,
                "on C310, %s must lie where the result does, as the machine accumulates in place",
                value_label(l->ctx, addend->value));
+}
+
+/* With a depth of 0 the machine does nothing, which is right only for a sum that goes on. */
+static bool expect_depth(Lowering *l, Builder *at, const Product *p)
+{
+    Value *depth = p->a->valid[AXIS_COL];
+    if (p->accumulates || range_at(&l->ranges, depth, p->op).low > 0)
+        return true;
+    Value *zero = build_index(at, 0);
+    Value *least = build_binary(at, OP_MINSI, p->a->valid[AXIS_ROW], p->b->valid[AXIS_COL]);
+    Value *has_results = build_compare(at, CMPI_SGT, least, zero);
+    Value *has_no_terms = build_compare(at, CMPI_SLE, depth, zero);
+    return refuse_if(at, build_binary(at, OP_ANDI, has_no_terms, has_results), p->op->location,
+                     "on C310, %s needs a valid K of at least 1", op_name(p->op));
 }
 
 /* The machine finds scales from the address of their operand, and takes them as packed for K. */
@@ -96,21 +107,22 @@ static bool expect_scales(Lowering *l, Builder *at, const Product *p, Role role,
         return true;
     const Tile *scales = lowered_tile(l, use->value);
     const Tile *operand = role == ROLE_A_SCALE ? p->a : p->b;
+    const char *label = value_label(l->ctx, use->value);
     Value *wanted = build_with(at, OP_SHRSI, operand->address, SCALE_ADDRESS_SHIFT);
-    if (scales->address && !expect_equal(at, scales->address, wanted))
-        return error_at(l->ctx, use->location,
-                        "on C310, %s must lie at the address of its operand, divided by 16",
-                        value_label(l->ctx, use->value));
+    if (scales->address &&
+        !refuse_if(at, build_differs(at, scales->address, wanted), use->location,
+                   "on C310, %s must lie at the address of its operand, divided by 16", label))
+        return false;
     if (l->loads_by_hand || scales->type->dims[other_axis(along)] <= FRACTAL_LINES)
         return true;
     Value *held = scales->type->compact == COMPACT_VALID ? scales->valid[along] : scales->pitch;
+    Value *held_pairs = build_divide_up(at, held, SCALE_PAIR);
     Value *k = build_with(at, OP_MULI, p->a->valid[AXIS_COL], p->per_element);
-    return expect_equal(at, build_divide_up(at, held, SCALE_PAIR),
-                        build_divide_up(at, k, SCALE_PAIR * MX_GROUP)) ||
-           error_at(l->ctx, use->location,
-                    "on C310, %s must hold just the scales of the valid K, rounded up to 64; give "
-                    "it those valid extents and compact=1",
-                    value_label(l->ctx, use->value));
+    Value *needed_pairs = build_divide_up(at, k, SCALE_PAIR * MX_GROUP);
+    return refuse_if(at, build_differs(at, held_pairs, needed_pairs), use->location,
+                     "on C310, %s must hold just the scales of the valid K, rounded up to 64; give "
+                     "it those valid extents and compact=1",
+                     label);
 }
 
 /* The valid extent if that implies the pitch; else the pitch, if all of it may be written. */
@@ -157,10 +169,15 @@ static bool build_product(Lowering *l, Builder *at, Product *p)
     int64_t most = MOST_ELEMENTS / p->per_element;
     bool is_too_deep = left->dims[AXIS_COL] > most;
     int64_t step = by_blocks ? tile_box(left, AXIS_COL) : is_too_deep ? (most + 1) / 2 : most;
-    if ((by_blocks && (p->is_scaled || is_row)) || (is_too_deep && p->per_element > 1))
-        return unsupported_at(l->ctx, p->op->location, "on C310, %s on tiles %s", op_name(p->op),
-                              by_blocks ? "whose pitches disagree"
-                                        : "with more than 4095 numbers along K");
+    if (by_blocks && (p->is_scaled || is_row))
+        return error_at(
+            l->ctx, p->op->location,
+            "on C310, %s needs tiles whose pitches agree, as its instruction has no strides",
+            op_name(p->op));
+    if (is_too_deep && p->per_element > 1)
+        return error_at(l->ctx, p->op->location,
+                        "on C310, %s takes at most %d 4-bit floats along K", op_name(p->op),
+                        MOST_ELEMENTS);
     if (by_columns)
         build_by_columns(l, at, p, step);
     else
@@ -178,7 +195,8 @@ bool lower_product(Lowering *l, Builder *at, const Op *op)
                  .accumulates = op_get(op, ROLE_C) != NULL,
                  .is_scaled = op_get(op, ROLE_A_SCALE) != NULL};
     p.per_element = dtype_in(p.a->type->dtype, DT_FLOAT4) && !l->loads_by_hand ? 2 : 1;
-    if (!expect_in_place(l, at, &p) || !expect_scales(l, at, &p, ROLE_A_SCALE, AXIS_COL) ||
+    if (!expect_in_place(l, at, &p) || !expect_depth(l, at, &p) ||
+        !expect_scales(l, at, &p, ROLE_A_SCALE, AXIS_COL) ||
         !expect_scales(l, at, &p, ROLE_B_SCALE, AXIS_ROW))
         return false;
     if (!l->loads_by_hand)

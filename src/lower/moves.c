@@ -1,46 +1,16 @@
-/* `tmov`, `textract`, `tinsert` and fills outside the vector pipe. */
+/* `tmov`, `textract` and `tinsert` outside the vector pipe. */
 #include "base/integer.h"
 #include "lower/pieces.h"
 
 enum { SCALING_UNIT = 64 };
 
-bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what)
-{
-    Range range = range_of(&l->ranges, value);
-    if (range.modulus % unit != 0 || range.remainder % unit == 0)
-        return true;
-    return error_at(l->ctx, op->location, "on C310, %s needs %s to be a multiple of %lld",
-                    op_name(op), what, (long long)unit);
-}
-
-bool expect_whole_units(Lowering *l, Builder *at, const Op *op, const Move *move, Axis axis,
-                        int64_t unit)
-{
-    Value *length = move->extent[axis];
-    if (!move->keeps_the_rest || range_is_multiple(range_of(&l->ranges, length), unit))
-        return true;
-    Value *end = build_binary(at, OP_ADDI, move->to_start[axis], length);
-    Value *is_ragged =
-        build_compare(at, CMPI_NE, build_with(at, OP_REMSI, length, unit), build_index(at, 0));
-    Value *clobbers = build_binary(at, OP_ANDI, is_ragged,
-                                   build_compare(at, CMPI_SLT, end, move->to->valid[axis]));
-    if (is_constant(clobbers, true))
-        return error_at(
-            l->ctx, op->location,
-            "on C310, %s writes %d %s at a time, so it would change valid ones after its own",
-            op_name(op), (int)unit, axis == AXIS_COL ? "columns" : "rows");
-    build_trap_if(at, clobbers);
-    return true;
-}
-
 static bool refuse_layouts(Lowering *l, const Op *op, const Move *move)
 {
     const Type *from = move->from->type;
     const Type *to = move->to->type;
-    return unsupported_at(l->ctx, op->location,
-                          "on C310, %s from %s in %s memory to %s in %s memory", op_name(op),
-                          layout_name(from->layout), space_name(from->space),
-                          layout_name(to->layout), space_name(to->space));
+    return error_at(l->ctx, op->location, "C310 has no %s from %s in %s memory to %s in %s memory",
+                    op_name(op), layout_name(from->layout), space_name(from->space),
+                    layout_name(to->layout), space_name(to->space));
 }
 
 static Value *source_of(Builder *at, const Move *move)
@@ -59,6 +29,14 @@ typedef struct {
     Value *line, *block;
 } BlockSteps;
 
+/* Only lines of 4-bit floats can be half a block apart. */
+static bool expect_block_steps(Lowering *l, const Op *op, const Tile *tile)
+{
+    const Type *type = tile->type;
+    return is_fractal(type) || type->dims[other_axis(inner_axis(type))] == 1 ||
+           expect_multiple(l, op, tile->pitch, block_elements(type->dtype), "the length of a line");
+}
+
 static BlockSteps block_steps(Builder *at, const Tile *tile)
 {
     Value *one = build_index(at, 1);
@@ -66,11 +44,6 @@ static BlockSteps block_steps(Builder *at, const Tile *tile)
         return (BlockSteps){one, tile->pitch};
     int64_t per_block = block_elements(tile->type->dtype);
     return (BlockSteps){build_divide_up(at, tile->pitch, per_block), one};
-}
-
-static bool has_plain_blocks(const Type *tile)
-{
-    return !layout_is_boxed(tile->layout) || (is_fractal(tile) && tile->fractal == DEFAULT_FRACTAL);
 }
 
 /* `count` runs of `length` blocks, whose starts are so many blocks apart at each end. */
@@ -105,7 +78,8 @@ bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move)
         from->space == to->space)
         return refuse_layouts(l, op, move);
     int64_t per_block = block_elements(to->dtype);
-    if (!expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
+    if (!expect_block_steps(l, op, move->from) || !expect_block_steps(l, op, move->to) ||
+        !expect_multiple(l, op, move->from_start[inner], per_block, "the start of a line") ||
         !expect_multiple(l, op, move->to_start[inner], per_block, "the start of a line") ||
         !expect_whole_units(l, at, op, move, inner, per_block))
         return false;
@@ -162,8 +136,9 @@ void build_operand_fractals(Builder *at, Value *source, Value *target, const Loa
 static bool build_row_load(Lowering *l, Builder *at, const Op *op, const Move *move)
 {
     if (!is_one_line(move->from->type, AXIS_COL))
-        return unsupported_at(l->ctx, op->location,
-                              "on C310, taking a left tile of one row out of fractals");
+        return error_at(l->ctx, op->location,
+                        "on C310, a left tile of one row comes from a plain row, not from %s",
+                        layout_name(move->from->type->layout));
     Value *zero = build_word(at, 0);
     Value *one = build_word(at, 1);
     Value *source = source_of(at, move);
@@ -176,7 +151,10 @@ static bool build_row_load(Lowering *l, Builder *at, const Op *op, const Move *m
 static bool expect_squares(Lowering *l, const Op *op, const Type *to, int64_t square)
 {
     if (dtype_in(to->dtype, DT_FLOAT4))
-        return unsupported_at(l->ctx, op->location, "on C310, transposing pairs of 4-bit floats");
+        return error_at(
+            l->ctx, op->location,
+            "on C310, pairs of 4-bit floats lie along K, so the mat tile must be %s too",
+            layout_name(to->layout));
     if (to->dims[AXIS_ROW] % square || to->dims[AXIS_COL] % square)
         return error_at(l->ctx, op->location,
                         "on C310, %s transposes squares of %d by %d elements, so the %s tile must "
@@ -317,80 +295,4 @@ bool lower_move(Lowering *l, Builder *at, const Op *op)
     if (to->space == SPACE_SCALING && to->dtype == DTYPE_E8M0)
         return build_scale_load(l, at, op, &move);
     return build_table_load(l, at, op, &move);
-}
-
-static void build_fill(Lowering *l, Builder at, Value *start, Value *bits, BlockRuns runs)
-{
-    if (!enter_if_positive(l, &at, runs.count) || !enter_if_positive(l, &at, runs.length))
-        return;
-    Value *gap = build_binary(&at, OP_SUBI, runs.to_step, runs.length);
-    Op *fill = INSTRUCTION(&at, OP_CREATE_CBUF_MATRIX, start, bits, runs.count, runs.length, gap);
-    use_set(&fill->operands[1], bits);
-    op_set_integer(l->ctx, fill, ATTR_FILL_BITS, 32);
-}
-
-/* An element, repeated to fill 32 bits. */
-static Value *build_filler(Builder *at, Value *scalar, DType dtype)
-{
-    int64_t mask = (int64_t)zero_extend(-1, dtype_bits(dtype));
-    Value *bits =
-        build_with(at, OP_ANDI, build_payload(at, build_cast(at, scalar, dtype), dtype), mask);
-    return build_cast(at, build_with(at, OP_MULI, bits, UINT32_MAX / mask), DTYPE_I32);
-}
-
-/* Padding takes the lines past the valid ones, then the blocks past the valid ones. It cannot
- * reach into a block, whose tail a load has filled with zeros. */
-static bool pad_mat_tile(Lowering *l, Builder *at, const Op *op, const Tile *tile)
-{
-    const Tile *source = lowered_tile(l, op_get(op, ROLE_A));
-    const Type *type = tile->type;
-    Pad pad = op_attribute(op, ATTR_PAD_VALUE) ? (Pad)op_integer(op, ATTR_PAD_VALUE) : type->pad;
-    if (source->address != tile->address || source->pitch != tile->pitch || !is_fractal(type) ||
-        pad == PAD_MAX || pad == PAD_MIN)
-        return unsupported_at(
-            l->ctx, op->location,
-            "on C310, %s in mat memory other than of fractals, in place and with zeros",
-            op_name(op));
-    Axis inner = inner_axis(type);
-    Axis outer = other_axis(inner);
-    int64_t per_block = tile_box(type, inner);
-    Value *zero = build_index(at, 0);
-    Value *bits = build_integer(at, DTYPE_I32, 0);
-    Value *lines = build_index(at, type->dims[outer]);
-    Value *used = build_divide_up(at, source->valid[inner], per_block);
-    Value *place[AXIS_COUNT];
-    place[inner] = zero;
-    place[outer] = source->valid[outer];
-    Value *spare_lines = build_binary(at, OP_SUBI, lines, source->valid[outer]);
-    Value *start = build_element(at, tile, place[AXIS_ROW], place[AXIS_COL]);
-    build_fill(l, *at, start, bits, (BlockRuns){used, spare_lines, .to_step = tile->pitch});
-    place[inner] = build_with(at, OP_MULI, used, per_block);
-    place[outer] = zero;
-    Value *spare = build_binary(at, OP_SUBI, build_index(at, type->dims[inner] / per_block), used);
-    start = build_element(at, tile, place[AXIS_ROW], place[AXIS_COL]);
-    build_fill(l, *at, start, bits, (BlockRuns){spare, lines, .to_step = tile->pitch});
-    return true;
-}
-
-bool lower_mat_fill(Lowering *l, Builder *at, const Op *op)
-{
-    const Tile *tile = lowered_tile(l, op_get(op, ROLE_DST));
-    const Type *type = tile->type;
-    if (op_info(op)->shape == SHAPE_FILL_PAD)
-        return pad_mat_tile(l, at, op, tile);
-    if (!has_plain_blocks(type) || dtype_bits(type->dtype) > 32)
-        return unsupported_at(
-            l->ctx, op->location,
-            "on C310, %s in mat memory of 64-bit elements or of boxes other than fractals",
-            op_name(op));
-    Axis inner = inner_axis(type);
-    Value *bits = build_filler(at, op_get(op, ROLE_SCALAR), type->dtype);
-    Value *lines = tile->valid[other_axis(inner)];
-    Value *blocks = build_divide_up(at, tile->valid[inner], block_elements(type->dtype));
-    BlockSteps steps = block_steps(at, tile);
-    if (is_fractal(type))
-        build_fill(l, *at, tile->pointer, bits, (BlockRuns){blocks, lines, .to_step = steps.block});
-    else
-        build_fill(l, *at, tile->pointer, bits, (BlockRuns){lines, blocks, .to_step = steps.line});
-    return true;
 }

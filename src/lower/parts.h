@@ -10,8 +10,8 @@
 /* The cube core adds this to the id of a signal for the second vector core. */
 enum { SECOND_CORE = 16 };
 
-/* The most bursts of one copy. */
-enum { MOST_BURSTS = 4095 };
+/* The limits of one copy. */
+enum { MOST_BURSTS = 4095, GLOBAL_STRIDE_BITS = 40, HARDWARE_LOOPS = 2 };
 
 /* MX scales lie in pairs. */
 enum { SCALE_PAIR = 2 };
@@ -41,6 +41,11 @@ static inline bool is_handle(const Type *type)
     return type->kind == TYPE_TILE_BUF || type->kind == TYPE_MULTI_TILE || type_is_view(type);
 }
 
+static inline void op_set_unit(Context *ctx, Op *op, AttributeKey key)
+{
+    op_set_attribute(ctx, op, (Attribute){.key = key, .kind = VALUE_UNIT});
+}
+
 /* handles.c: replaces every handle of the function by scalars, and later removes the handles. */
 bool lower_handles(Lowering *l);
 void remove_handles(const OpArray *ops); /* all that define or use one */
@@ -65,13 +70,9 @@ typedef struct {
 } Run;
 Run enter_runs(Lowering *l, Builder *at, Value *total, Value *length);
 
-void build_trap_if(Builder *at, Value *condition);
+void build_pipe_barrier(Builder *at, Pipe pipe);
 
-static inline void op_set_unit(Context *ctx, Op *op, AttributeKey key)
-{
-    op_set_attribute(ctx, op, (Attribute){.key = key, .kind = VALUE_UNIT});
-}
-
+/* words.c: the operands of instructions. */
 Value *build_word(Builder *at, int64_t number);
 
 /* A configuration word from fields of these widths, lowest first. */
@@ -91,21 +92,17 @@ Op *build_instruction(Builder *at, OpKind kind, Value *const *operands, size_t c
                       sizeof((Value *const[]){__VA_ARGS__}) / sizeof(Value *))
 
 Value *build_address(Builder *at, Value *pointer);
+Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes);
 
 /* A scalar as the low bits of a word: a float after rounding to `dtype`, an integer as it is. */
 Value *build_payload(Builder *at, Value *scalar, DType dtype);
 
-void build_pipe_barrier(Builder *at, Pipe pipe);
+/* A scalar as an element of `dtype`, in a word whose other bits are 0. */
+Value *build_element_bits(Builder *at, Value *scalar, DType dtype);
 
 /* transfer.c: between global memory and vec or mat tiles. */
 bool lower_load(Lowering *l, Builder *at, const Op *op);
 bool lower_store(Lowering *l, Builder *at, const Op *op);
-
-/* Loop mode on one path: up to two loops around the copies that follow, innermost first. */
-typedef struct {
-    Value *count, *source_bytes, *destination_bytes;
-} DmaLoop;
-void build_loop_mode(Builder *at, OpKind copy, const DmaLoop *loops, size_t count);
 
 /* moves.c: between on-chip tiles, but for those of the vector pipe. */
 typedef struct {
@@ -114,7 +111,6 @@ typedef struct {
     bool keeps_the_rest; /* so a last partial block must not be written whole */
 } Move;
 bool lower_move(Lowering *l, Builder *at, const Op *op);
-bool lower_mat_fill(Lowering *l, Builder *at, const Op *op);
 bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move);
 
 /* The six fields of a load into left or right memory. */
@@ -124,13 +120,28 @@ typedef struct {
 void build_operand_fractals(Builder *at, Value *source, Value *target, const LoadFields *f,
                             bool transposes);
 
+/* limits.c: what the machine cannot do. */
+
+/* Where the condition is known to hold, reports the message as an
+ * error and returns false. Where only the running kernel can tell, that stops with it. */
+bool refuse_if(Builder *at, Value *condition, Location location, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+void build_trap(Builder *at, const char *reason);
+
 /* Reports an error unless the value may be a multiple of the unit. */
 bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, const char *what);
+Value *build_is_ragged(Builder *at, Value *count, int64_t unit);
 
-/* For a move that writes whole units along the axis. Where that would change what it must keep,
- * reports an error if this is known, and else stops the kernel. */
+/* For ops that write whole units along the axis: they must stay inside a window when they write up
+ * to `end`, and a move must not change what it keeps. */
+bool expect_inside(Builder *at, const Op *op, const Tile *tile, Axis axis, Value *end,
+                   int64_t unit);
 bool expect_whole_units(Lowering *l, Builder *at, const Op *op, const Move *move, Axis axis,
                         int64_t unit);
+
+/* fills.c: `texpands` and `tfillpad` in mat memory. */
+bool lower_fill(Lowering *l, Builder *at, const Op *op);
+bool lower_padding(Lowering *l, Builder *at, const Op *op);
 
 /* matmul.c */
 bool lower_product(Lowering *l, Builder *at, const Op *op);
@@ -157,21 +168,31 @@ bool lower_free(Lowering *l, Builder *at, const Op *op);
 bool lower_ring_scale(Lowering *l, Builder *at, const Op *op);
 Op *build_signal(Builder *at, OpKind kind, Pipe pipe, int64_t id);
 
-/* cores.c: barriers over cores, signals in global memory, and the scalar cache. */
-void survey_buffers(Lowering *l);
+/* cores.c: barriers over cores, and signals in global memory. */
 bool lower_syncall(Lowering *l, Builder *at, const Op *op);
-bool lower_cache_op(Lowering *l, Builder *at, const Op *op);
 bool lower_notify(Lowering *l, Builder *at, const Op *op);
 bool lower_signal_test(Lowering *l, Builder *at, const Op *op);
+
+/* cache.c: scalar accesses to global memory. */
+void survey_buffers(Lowering *l);
 bool bypasses_cache(Lowering *l, const Op *access);
 bool lower_uncached_access(Lowering *l, Builder *at, const Op *op);
+bool lower_cache_op(Lowering *l, Builder *at, const Op *op);
+void complete_scalar_stores(Lowering *l); /* before each op that publishes them */
+void build_dsb(Builder *at);
+void build_dcci(Builder *at, Value *pointer, CacheExtent extent);
 
 /* wrappers.c: machine ops that stand for several instructions. */
-Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes);
 bool is_wrapper(const Op *op);
 bool lower_wrapper(Lowering *l, Builder *at, const Op *op);
 
 /* state.c: sets the control state that the lowered function depends on. */
 void establish_state(Lowering *l);
+
+/* Loop mode on one path: up to two loops around the copies that follow, innermost first. */
+typedef struct {
+    Value *count, *source_bytes, *destination_bytes;
+} DmaLoop;
+void build_loop_mode(Builder *at, OpKind copy, const DmaLoop *loops, size_t count);
 
 #endif

@@ -1,20 +1,46 @@
 #include "lower/pieces.h"
 
-/* A view of fractals says so, or has a last dimension as wide as the tile's boxes. */
-static ViewLayout layout_of(const Op *op, const Tile *tile, const View *view)
+/* What a view without a layout is taken for if the evidence has the telling value; else it is ND.
+ */
+typedef struct {
+    ViewLayout layout;
+    Value *evidence;
+    int64_t telling;
+    int outer_dimensions; /* those that then count along the other axis */
+} Guess;
+
+/* A view of fractals has a last dimension as wide as the tile's boxes. */
+static Guess guess_for(const Op *op, const Type *tile, const View *view)
 {
-    if (op_attribute(op, ATTR_LAYOUT))
-        return (ViewLayout)op_integer(op, ATTR_LAYOUT);
-    if (view->states_layout || view->rank <= AXIS_COUNT)
-        return view->layout;
     int last = view->rank - 1;
-    if (view->rank == MAX_RANK && tile->type->layout == LAYOUT_NZ &&
-        is_constant(view->sizes[last], tile_box(tile->type, AXIS_COL)) &&
-        tile->type->dims[AXIS_COL] > tile_box(tile->type, AXIS_COL))
-        return VIEW_NZ;
-    bool is_by_columns =
-        inner_axis(tile->type) == AXIS_ROW && is_constant(view->strides[last - 1], 1);
-    return is_by_columns ? VIEW_DN : VIEW_ND;
+    if (op_attribute(op, ATTR_LAYOUT) || view->states_layout || view->rank <= AXIS_COUNT)
+        return (Guess){0};
+    if (tile->layout == LAYOUT_NZ && tile->dims[AXIS_COL] > tile_box(tile, AXIS_COL))
+        return (Guess){VIEW_NZ, view->sizes[last], tile_box(tile, AXIS_COL), last - 2};
+    if (tile->layout == LAYOUT_DN || tile->layout == LAYOUT_ZN)
+        return (Guess){VIEW_DN, view->strides[last - 1], 1, last - 1};
+    return (Guess){0};
+}
+
+/* Evidence that only the running kernel has comes too late, so that stops where it matters. */
+static ViewLayout layout_of(Builder *at, const Op *op, const Type *tile, const View *view)
+{
+    Guess guess = guess_for(op, tile, view);
+    int64_t known;
+    if (!guess.evidence)
+        return op_attribute(op, ATTR_LAYOUT) ? (ViewLayout)op_integer(op, ATTR_LAYOUT)
+                                             : view->layout;
+    if (constant_integer(guess.evidence, &known))
+        return known == guess.telling ? guess.layout : VIEW_ND;
+    Value *outer = build_index(at, 1);
+    for (int i = 0; i < guess.outer_dimensions; i++)
+        outer = build_binary(at, OP_MULI, outer, view->sizes[i]);
+    Value *matters = build_compare(at, CMPI_SGT, outer, build_index(at, 1));
+    Value *tells = build_compare(at, CMPI_EQ, guess.evidence, build_index(at, guess.telling));
+    refuse_if(at, build_binary(at, OP_ANDI, tells, matters), op->location,
+              "on C310, this view must state its layout, as only its run-time values show %s",
+              enum_spelling(ATTR_LAYOUT, guess.layout));
+    return VIEW_ND;
 }
 
 static Axis axis_of_dimension(ViewLayout layout, int rank, int dimension)
@@ -23,8 +49,6 @@ static Axis axis_of_dimension(ViewLayout layout, int rank, int dimension)
         [VIEW_ND] = "rrrrc",      [VIEW_DN] = "cccrc",      [VIEW_NZ] = "ccrrc",
         [VIEW_MX_A_ZZ] = "rrcrc", [VIEW_MX_B_NN] = "ccrcr",
     };
-    if (rank <= AXIS_COUNT)
-        layout = VIEW_ND;
     return axes[layout][MAX_RANK - rank + dimension] == 'r' ? AXIS_ROW : AXIS_COL;
 }
 
@@ -68,15 +92,16 @@ Piece whole_piece(Lowering *l, const Builder *at, const Op *op, const Tile *tile
     Builder *here = &piece.at;
     Levels *levels = piece.levels;
     Value *zero = build_index(here, 0);
-    piece.layout = layout_of(op, tile, view);
+    piece.layout = layout_of(here, op, tile->type, view);
     for (int i = view->rank; i-- > 0;)
         add_level(here, &levels[axis_of_dimension(piece.layout, view->rank, i)], view->sizes[i],
                   view->strides[i]);
-    if (!levels[AXIS_ROW].count)
-        add_level(here, &levels[AXIS_ROW], build_index(here, 1), zero);
+    for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++)
+        if (!levels[axis].count)
+            add_level(here, &levels[axis], build_index(here, 1), zero);
     /* A view of one row serves a tile of one column. */
     if (is_constant(extent_of(here, &levels[AXIS_ROW]), 1) &&
-        is_constant(tile->valid[AXIS_COL], 1)) {
+        (tile->type->dims[AXIS_COL] == 1 || is_constant(tile->valid[AXIS_COL], 1))) {
         Levels single = levels[AXIS_ROW];
         levels[AXIS_ROW] = levels[AXIS_COL];
         levels[AXIS_COL] = single;
@@ -114,21 +139,26 @@ static int64_t start_unit(const Type *tile, Axis axis)
     return axis == inner_axis(tile) || !is_fractal(tile) ? tile_box(tile, axis) : 1;
 }
 
+void limit_axis(Lowering *l, Piece *piece, Axis axis, int64_t most)
+{
+    if (most < piece->tile->type->dims[axis])
+        narrow_to(l, piece, axis, build_index(&piece->at, most));
+}
+
 bool cut_axis(Lowering *l, Piece *piece, Axis axis, int64_t most)
 {
     const Type *tile = piece->tile->type;
     const Levels *levels = &piece->levels[axis];
-    bool may_exceed = most && most < tile->dims[axis];
     if (levels->count > 1) {
         if (!range_is_multiple(range_of(&l->ranges, levels->sizes[0]), start_unit(tile, axis)))
-            return unsupported_at(
-                l->ctx, piece->op->location,
-                "on C310, %s with a view whose dimensions cut through the blocks of the tile",
-                op_name(piece->op));
+            return error_at(l->ctx, piece->op->location,
+                            "on C310, %s needs the innermost dimension along the tile's %s to be a "
+                            "multiple of %d",
+                            op_name(piece->op), axis_noun(axis), (int)start_unit(tile, axis));
         narrow_to(l, piece, axis, levels->sizes[0]);
     }
-    if (may_exceed)
-        narrow_to(l, piece, axis, build_index(&piece->at, most));
+    if (most)
+        limit_axis(l, piece, axis, most);
     return true;
 }
 
@@ -137,36 +167,42 @@ Value *piece_stride(const Piece *piece, Axis axis)
     return piece->levels[axis].strides[0];
 }
 
-Value *fit_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits)
+/* Whether the stride fits the field, or with `fits` false whether it does not. */
+static Value *test_stride(Lowering *l, Piece *piece, Axis axis, StrideField field, bool fits)
 {
     Builder *at = &piece->at;
     Value *stride = piece_stride(piece, axis);
     Range range = range_of(&l->ranges, stride);
-    int64_t limit = (INT64_C(1) << bits) / unit;
-    if (range.low >= 0 && range.high < limit)
-        return build_with(at, OP_MULI, stride, unit);
-    Value *zero = build_index(at, 0);
-    if (range_of(&l->ranges, piece->count[axis]).high <= 1)
-        return zero;
-    Value *fits = build_compare(at, CMPI_ULT, stride, build_index(at, limit));
-    Value *fitting = build_with(at, OP_MULI, build_select(at, fits, stride, zero), unit);
-    narrow_unless(l, piece, axis, fits);
-    return fitting;
+    int64_t limit = (INT64_C(1) << field.bits) / field.unit;
+    bool always = range.low >= field.least && range.high < limit;
+    if (always || range.high < field.least || range.low >= limit)
+        return build_integer(at, DTYPE_I1, always == fits);
+    return build_compare(at, fits ? CMPI_ULT : CMPI_UGE,
+                         build_with(at, OP_SUBI, stride, field.least),
+                         build_index(at, limit - field.least));
 }
 
-bool expect_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits)
+Value *fit_stride(Lowering *l, Piece *piece, Axis axis, StrideField field)
 {
-    Value *stride = piece_stride(piece, axis);
-    Range range = range_of(&l->ranges, stride);
-    int64_t limit = (INT64_C(1) << bits) / unit;
-    if (range.high < 0 || range.low >= limit)
-        return unsupported_at(l->ctx, piece->op->location,
-                              "on C310, %s with a negative or huge stride between %s",
-                              op_name(piece->op), axis == AXIS_COL ? "columns" : "rows");
     Builder *at = &piece->at;
-    if (range.low < 0 || range.high >= limit)
-        build_trap_if(at, build_compare(at, CMPI_UGE, stride, build_index(at, limit)));
-    return true;
+    Value *fits = test_stride(l, piece, axis, field, true);
+    if (is_constant(fits, true))
+        return build_with(at, OP_MULI, piece_stride(piece, axis), field.unit);
+    Value *any = build_index(at, field.least);
+    if (range_of(&l->ranges, piece->count[axis]).high <= 1)
+        return any;
+    Value *stride = build_select(at, fits, piece_stride(piece, axis), any);
+    stride = build_with(at, OP_MULI, stride, field.unit);
+    narrow_unless(l, piece, axis, fits);
+    return stride;
+}
+
+bool expect_stride(Lowering *l, Piece *piece, Axis axis, StrideField field)
+{
+    return refuse_if(&piece->at, test_stride(l, piece, axis, field, false), piece->op->location,
+                     "on C310, %s needs a stride between %s from %d to %lld", op_name(piece->op),
+                     axis_noun(axis), field.least,
+                     (long long)((INT64_C(1) << field.bits) / field.unit - 1));
 }
 
 bool is_dense(const Piece *piece, Axis axis)

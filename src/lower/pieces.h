@@ -23,17 +23,26 @@ typedef struct {
 /* What the valid region of the tile and the view have in common, all in one. */
 Piece whole_piece(Lowering *l, const Builder *at, const Op *op, const Tile *tile, const View *view);
 
-/* Enters loops so that the axis has one stride, and at most `most` elements unless that is 0. */
+/* Enters a loop, if need be, so that the axis has at most `most` elements. */
+void limit_axis(Lowering *l, Piece *piece, Axis axis, int64_t most);
+
+/* Enters loops so that the axis has one stride, and then limits it unless `most` is 0. */
 bool cut_axis(Lowering *l, Piece *piece, Axis axis, int64_t most);
 
-/* After `cut_axis`: the stride of the axis in elements, and in bytes. A stride that does not fit
- * the field of a DMA, being negative or too large, makes it enter a loop over single lines. */
+/* After `cut_axis`: the stride of the axis in elements. */
 Value *piece_stride(const Piece *piece, Axis axis);
-Value *fit_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits);
 
-/* For an axis that cannot be taken in single lines: such a stride is an error if it is known, and
- * stops the kernel if it is not. */
-bool expect_stride(Lowering *l, Piece *piece, Axis axis, int64_t unit, int bits);
+/* The field of an instruction that takes a stride, of which an element is `unit`. */
+typedef struct {
+    int64_t unit;
+    int bits, least;
+} StrideField;
+
+/* The stride for the field. One that does not fit makes it enter a loop over single lines. */
+Value *fit_stride(Lowering *l, Piece *piece, Axis axis, StrideField field);
+
+/* For an axis that cannot be taken in single lines: refuses such a stride. */
+bool expect_stride(Lowering *l, Piece *piece, Axis axis, StrideField field);
 
 /* Whether neighbours along the axis are known to be adjacent in global memory. */
 bool is_dense(const Piece *piece, Axis axis);
@@ -66,6 +75,12 @@ static inline Axis inner_axis(const Type *tile)
 static inline bool is_fractal(const Type *tile)
 {
     return tile->layout == LAYOUT_NZ || tile->layout == LAYOUT_ZN;
+}
+
+/* Whether its storage is lines of whole blocks, or fractals of those. */
+static inline bool has_plain_blocks(const Type *tile)
+{
+    return !layout_is_boxed(tile->layout) || (is_fractal(tile) && tile->fractal == DEFAULT_FRACTAL);
 }
 
 #endif

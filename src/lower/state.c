@@ -4,13 +4,46 @@
 /* The vendor's start-up code sets bit 3 too. */
 static const uint64_t lowered_control = CONTROL_KEEP_INFINITY | UINT64_C(1) << 3;
 
-static const struct {
-    OpKind copy, size;
+enum { LOOP_COUNT_BITS = 21 };
+
+static const struct LoopedPath {
+    OpKind copy, size, strides[HARDWARE_LOOPS];
+    bool is_packed; /* its ops take whole words, and the others fields */
 } looped_paths[] = {
-    {OP_COPY_GM_TO_UBUF, OP_SET_LOOP_SIZE_OUTTOUB},
-    {OP_COPY_UBUF_TO_GM, OP_SET_LOOP_SIZE_UBTOOUT},
-    {OP_COPY_GM_TO_CBUF, OP_SET_LOOP_SIZE_OUTTOL1},
+    {OP_COPY_GM_TO_UBUF,
+     OP_SET_LOOP_SIZE_OUTTOUB,
+     {OP_SET_LOOP1_STRIDE_OUTTOUB, OP_SET_LOOP2_STRIDE_OUTTOUB},
+     false},
+    {OP_COPY_UBUF_TO_GM,
+     OP_SET_LOOP_SIZE_UBTOOUT,
+     {OP_SET_LOOP1_STRIDE_UBTOOUT, OP_SET_LOOP2_STRIDE_UBTOOUT},
+     false},
+    {OP_COPY_GM_TO_CBUF,
+     OP_SET_LOOP_SIZE_OUTTOL1,
+     {OP_SET_LOOP1_STRIDE_OUTTOL1, OP_SET_LOOP2_STRIDE_OUTTOL1},
+     true},
 };
+
+void build_loop_mode(Builder *at, OpKind copy, const DmaLoop *loops, size_t count)
+{
+    const struct LoopedPath *path = looped_paths;
+    while (path->copy != copy)
+        path++;
+    Value *counts[HARDWARE_LOOPS] = {build_word(at, 1), build_word(at, 1)};
+    for (size_t i = 0; i < count; i++) {
+        counts[i] = loops[i].count;
+        if (path->is_packed)
+            INSTRUCTION(at, path->strides[i],
+                        FIELDS(at, {loops[i].source_bytes, GLOBAL_STRIDE_BITS},
+                               {loops[i].destination_bytes, 0}));
+        else
+            INSTRUCTION(at, path->strides[i], loops[i].source_bytes, loops[i].destination_bytes);
+    }
+    if (path->is_packed)
+        INSTRUCTION(at, path->size, FIELDS(at, {counts[0], LOOP_COUNT_BITS}, {counts[1], 0}));
+    else
+        INSTRUCTION(at, path->size, counts[1], counts[0]);
+}
 
 static bool always_runs(const Op *op)
 {
@@ -18,11 +51,11 @@ static bool always_runs(const Op *op)
     return parent->kind == OP_FUNC || (op_info(parent)->cores != CORE_NONE && always_runs(parent));
 }
 
-static bool copies_before_setting(const Op *function, OpKind copy, OpKind size)
+static bool copies_before_setting(const Op *function, const struct LoopedPath *path)
 {
     WALK_OPS (op, function)
-        if (op->kind == copy || (op->kind == size && always_runs(op)))
-            return op->kind == copy;
+        if (op->kind == path->copy || (op->kind == path->size && always_runs(op)))
+            return op->kind == path->copy;
     return false;
 }
 
@@ -41,56 +74,15 @@ static bool computes_before_setting_control(const Op *function)
     return false;
 }
 
-static bool stores_scalars(const Op *op)
-{
-    return op->kind == OP_ST_DEV && op->origin && op->origin->kind == OP_STORE_SCALAR;
-}
-
-/* Whether other pipes or cores take the op to mean that earlier scalar accesses are done. */
-static bool publishes_scalars(const Op *op)
-{
-    switch (op->kind) {
-    case OP_SET_FLAG:
-    case OP_SET_FLAG_DYN:
-        return op_integer(op, ATTR_SOURCE_PIPE) == PIPE_S;
-    case OP_RLS_BUF:
-    case OP_RLS_BUF_DYN:
-        return op_integer(op, ATTR_OP_CLASS) == PIPE_S;
-    case OP_BARRIER:
-        return op_integer(op, ATTR_PIPE) == PIPE_ALL;
-    default:
-        return op_has(op, TRAIT_CROSS_CORE) && op_integer(op, ATTR_PIPE) == PIPE_S;
-    }
-}
-
-static void complete_scalar_stores(Lowering *l)
-{
-    if (!may_contain(l->ctx, OP_ST_DEV))
-        return;
-    bool has_stores = false;
-    WALK_OPS (op, l->function)
-        has_stores |= stores_scalars(op);
-    if (!has_stores)
-        return;
-    WALK_OPS (op, l->function) {
-        if (publishes_scalars(op)) {
-            Builder at = lowering_builder(l, op);
-            op_set_integer(l->ctx, build_op(&at, OP_DSB, NULL, NULL, 0), ATTR_DSB_MEMORY, DSB_DDR);
-        }
-    }
-}
-
 void establish_state(Lowering *l)
 {
     Region *body = l->function->regions;
     Builder start = builder_after_constants(l->ctx);
     for (size_t i = 0; i < COUNT_OF(looped_paths); i++)
         if (may_contain(l->ctx, looped_paths[i].copy) &&
-            copies_before_setting(l->function, looped_paths[i].copy, looped_paths[i].size))
+            copies_before_setting(l->function, &looped_paths[i]))
             build_loop_mode(&start, looped_paths[i].copy, NULL, 0);
-    if (!l->is_as_written)
-        complete_scalar_stores(l);
-    else if (!computes_before_setting_control(l->function))
+    if (l->is_as_written && !computes_before_setting_control(l->function))
         return;
     const Type *word = type_scalar(l->ctx, DTYPE_I64);
     Value *earlier = build_op(&start, OP_GET_CTRL, word, NULL, 0)->results[0];

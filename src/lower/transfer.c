@@ -2,13 +2,12 @@
  *
  * A line is what lies along the tile's inner axis, within one box. Lines that are dense in global
  * memory are bursts. Others are loaded by the ND DMA, and stored as bursts of one element. */
+#include "ir/transfer.h"
 #include "base/integer.h"
 #include "ir/conversion.h"
 #include "lower/pieces.h"
 
 enum {
-    GLOBAL_STRIDE_BITS = 40,
-    LOOP_COUNT_BITS = 21,
     ND_LOCAL_STRIDE_BITS = 20,
     WIDEST_ELEMENT = 4, /* in bytes; a wider one moves as two */
 };
@@ -22,27 +21,9 @@ typedef struct {
     Value *pad_value; /* its bits */
 } Transfer;
 
-void build_loop_mode(Builder *at, OpKind copy, const DmaLoop *loops, size_t count)
+static StrideField global_stride(int64_t unit)
 {
-    OpKind size = copy == OP_COPY_GM_TO_UBUF   ? OP_SET_LOOP_SIZE_OUTTOUB
-                  : copy == OP_COPY_UBUF_TO_GM ? OP_SET_LOOP_SIZE_UBTOOUT
-                                               : OP_SET_LOOP_SIZE_OUTTOL1;
-    bool is_packed = size == OP_SET_LOOP_SIZE_OUTTOL1;
-    Value *counts[] = {build_word(at, 1), build_word(at, 1)};
-    for (size_t i = 0; i < count; i++) {
-        OpKind stride = (OpKind)(size + 1 + i); /* as the rows follow one another */
-        counts[i] = loops[i].count;
-        if (is_packed)
-            INSTRUCTION(at, stride,
-                        FIELDS(at, {loops[i].source_bytes, GLOBAL_STRIDE_BITS},
-                               {loops[i].destination_bytes, 0}));
-        else
-            INSTRUCTION(at, stride, loops[i].source_bytes, loops[i].destination_bytes);
-    }
-    if (is_packed)
-        INSTRUCTION(at, size, FIELDS(at, {counts[0], LOOP_COUNT_BITS}, {counts[1], 0}));
-    else
-        INSTRUCTION(at, size, counts[1], counts[0]);
+    return (StrideField){unit, GLOBAL_STRIDE_BITS, 0};
 }
 
 static Transfer transfer_for(Builder *at, const Tile *tile, OpKind copy)
@@ -107,7 +88,7 @@ static void build_bursts(Lowering *l, Piece *piece, const Transfer *t)
                        (Bursts){build_word(at, 1), length, length, length, build_word(at, 0)});
         return;
     }
-    Value *stride = fit_stride(l, piece, t->outer, t->bytes, GLOBAL_STRIDE_BITS);
+    Value *stride = fit_stride(l, piece, t->outer, global_stride(t->bytes));
     Value *pitch = build_with(at, OP_MULI, t->pitch, t->bytes);
     if (piece->tile->type->dims[t->outer] == 1)
         pitch = build_round_up(at, pitch, BLOCK_BYTES);
@@ -135,7 +116,7 @@ static void build_nd_load(Lowering *l, Piece *piece, const Transfer *t)
 {
     Builder *at = &piece->at;
     int64_t halves = divide_up(t->bytes, WIDEST_ELEMENT);
-    Value *outer_stride = fit_stride(l, piece, t->outer, halves, GLOBAL_STRIDE_BITS);
+    Value *outer_stride = fit_stride(l, piece, t->outer, global_stride(halves));
     if (!enter_if_filled(l, piece))
         return;
     Value *zero = build_word(at, 0);
@@ -166,7 +147,7 @@ static void build_nd_load(Lowering *l, Piece *piece, const Transfer *t)
 
 static bool build_strided(Lowering *l, Piece *piece, const Transfer *t)
 {
-    if (!expect_stride(l, piece, t->inner, t->bytes, GLOBAL_STRIDE_BITS))
+    if (!expect_stride(l, piece, t->inner, global_stride(t->bytes)))
         return false;
     if (t->copy != OP_COPY_GM_TO_UBUF)
         return build_single_elements(l, piece, t);
@@ -184,11 +165,12 @@ static bool build_lines(Lowering *l, Piece *piece, const Transfer *t)
         return true;
     if (piece->tile->type->fractal != SCALE_FRACTAL)
         return build_strided(l, &fork.strided, t);
-    build_op(&fork.strided.at, OP_TRAP, NULL, NULL, 0);
-    return fork.may_be_dense || error_at(l->ctx, piece->op->location,
-                                         "on C310, scales must be adjacent along K in global "
-                                         "memory, but this view has no stride of 1 between its %s",
-                                         t->inner == AXIS_COL ? "columns" : "rows");
+    const char *fault = arena_format(&l->ctx->scratch,
+                                     "on C310, scales must be adjacent along K in global memory, "
+                                     "but this view has no stride of 1 between its %s",
+                                     axis_noun(t->inner));
+    build_trap(&fork.strided.at, fault);
+    return fork.may_be_dense || error_at(l->ctx, piece->op->location, "%s", fault);
 }
 
 /* Two or three levels of lines, all of them whole and known, go in one copy. */
@@ -196,12 +178,13 @@ static bool build_in_loop_mode(Lowering *l, Piece *piece, const Transfer *t)
 {
     Levels *levels = &piece->levels[t->outer];
     int64_t pitch;
-    if (levels->count < 2 || levels->count > 3 || piece->levels[t->inner].count > 1 ||
-        layout_is_boxed(piece->tile->type->layout) || !is_dense(piece, t->inner) ||
-        !constant_integer(t->pitch, &pitch) || pitch * t->bytes % BLOCK_BYTES)
+    if (levels->count < 2 || levels->count > 1 + HARDWARE_LOOPS ||
+        piece->levels[t->inner].count > 1 || layout_is_boxed(piece->tile->type->layout) ||
+        !is_dense(piece, t->inner) || !constant_integer(t->pitch, &pitch) ||
+        pitch * t->bytes % BLOCK_BYTES)
         return false;
     Builder *at = &piece->at;
-    DmaLoop loops[3];
+    DmaLoop loops[1 + HARDWARE_LOOPS];
     int64_t lines = 1;
     for (int i = 0; i < levels->count; i++) {
         int64_t size;
@@ -289,21 +272,21 @@ static bool load_fractals(Lowering *l, Piece *piece)
     Axis inner = inner_axis(type);
     int64_t bytes = dtype_bytes(type->dtype);
     if (bytes > WIDEST_ELEMENT)
-        return unsupported_at(l->ctx, piece->op->location, "on C310, a load of 64-bit fractals");
+        return error_at(l->ctx, piece->op->location, "C310 has no load of 64-bit fractals");
     if (has_tail(l, piece) && !pads_with_zeros(piece))
-        return unsupported_at(l->ctx, piece->op->location,
-                              "on C310, padding fractals in mat memory with other than 0");
+        return error_at(l->ctx, piece->op->location,
+                        "C310 pads fractals in mat memory only with 0");
     if (!cut_axis(l, piece, inner, 0) || !cut_axis(l, piece, other_axis(inner), 0))
         return false;
     Fork fork = fork_on_dense_axis(l, piece, inner);
     if (fork.may_be_dense) {
-        Value *stride = fit_stride(l, &fork.dense, other_axis(inner), bytes, GLOBAL_STRIDE_BITS);
+        Value *stride = fit_stride(l, &fork.dense, other_axis(inner), global_stride(bytes));
         build_fractal_load(l, &fork.dense, OP_COPY_ND_TO_NZ, stride);
     }
     if (!fork.may_be_strided)
         return true;
     Piece *across = &fork.strided;
-    if (!expect_stride(l, across, inner, bytes, GLOBAL_STRIDE_BITS))
+    if (!expect_stride(l, across, inner, global_stride(bytes)))
         return false;
     build_fractal_load(l, across, OP_COPY_DN_TO_NZ,
                        build_with(&across->at, OP_MULI, piece_stride(across, inner), bytes));
@@ -346,14 +329,10 @@ static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
     if (!is_wanted || !has_tail(l, piece))
         return true;
     if (t->bytes > WIDEST_ELEMENT && !pads_with_zeros(piece))
-        return unsupported_at(l->ctx, op->location,
-                              "on C310, padding 64-bit elements with other than 0");
+        return error_at(l->ctx, op->location, "C310 pads 64-bit elements only with 0");
     t->pads = true;
-    t->pad_value = build_word(at, (int64_t)pad_pattern(tile->type->pad, dtype));
-    if (given)
-        t->pad_value =
-            build_with(at, OP_ANDI, build_payload(at, build_cast(at, given, dtype), dtype),
-                       (int64_t)zero_extend(-1, dtype_bits(dtype)));
+    t->pad_value = given ? build_element_bits(at, given, dtype)
+                         : build_word(at, (int64_t)pad_pattern(tile->type->pad, dtype));
     INSTRUCTION(at, t->copy == OP_COPY_GM_TO_UBUF ? OP_SET_MOV_PAD_VAL : OP_SET_PAD_VAL_OUTTOL1,
                 t->pad_value);
     return true;
@@ -374,30 +353,25 @@ static Tile flattened(Builder *at, const Tile *tile)
     return flat;
 }
 
-static bool is_absent_or_zero(const Value *value)
-{
-    return !value || is_constant(value, 0);
-}
-
 bool lower_load(Lowering *l, Builder *at, const Op *op)
 {
     const Tile flat = flattened(at, lowered_tile(l, op_get(op, ROLE_DST)));
     const Tile *tile = &flat;
     const View *view = lowered_view(l, op_get(op, ROLE_A));
-    if (!is_absent_or_zero(op_get(op, ROLE_PAD_LEFT)) ||
-        !is_absent_or_zero(op_get(op, ROLE_PAD_RIGHT)))
-        return unsupported_at(l->ctx, op->location, "%s with padding counts", op_name(op));
     bool to_mat = tile->type->space == SPACE_MAT;
+    if (!check_load_clauses(l->ctx, op))
+        return false;
     Piece piece = whole_piece(l, at, op, tile, view);
-    if (piece.layout >= VIEW_MX_A_ZZ && view->rank != MAX_RANK)
-        return unsupported_at(l->ctx, op->location, "a view of layout %s and rank %d",
-                              enum_spelling(ATTR_LAYOUT, piece.layout), view->rank);
+    if (!check_view_layout(l->ctx, op, op_get(op, ROLE_A)->type, piece.layout))
+        return false;
     if (to_mat && is_fractal(tile->type))
         return load_fractals(l, &piece);
     if (to_mat && layout_is_boxed(tile->type->layout) && load_scale_pairs(l, &piece))
         return true;
     Transfer transfer = transfer_for(at, tile, to_mat ? OP_COPY_GM_TO_CBUF : OP_COPY_GM_TO_UBUF);
-    return choose_padding(l, &piece, &transfer) && build_transfer(l, &piece, &transfer);
+    return (!to_mat || expect_inside(at, op, tile, transfer.inner, piece.count[transfer.inner],
+                                     block_elements(tile->type->dtype))) &&
+           choose_padding(l, &piece, &transfer) && build_transfer(l, &piece, &transfer);
 }
 
 bool lower_store(Lowering *l, Builder *at, const Op *op)
@@ -418,7 +392,8 @@ bool lower_store(Lowering *l, Builder *at, const Op *op)
         Tile flat = flattened(at, tile);
         Transfer transfer = transfer_for(at, &flat, OP_COPY_UBUF_TO_GM);
         Piece piece = whole_piece(l, at, op, &flat, lowered_view(l, op_get(op, ROLE_DST)));
-        ok = build_transfer(l, &piece, &transfer);
+        ok = check_view_layout(l->ctx, op, op_get(op, ROLE_DST)->type, piece.layout) &&
+             build_transfer(l, &piece, &transfer);
     }
     if (is_atomic)
         build_op(at, OP_SET_ATOMIC_NONE, NULL, NULL, 0);

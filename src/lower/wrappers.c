@@ -2,20 +2,10 @@
 #include "base/integer.h"
 #include "lower/parts.h"
 
-enum { HARDWARE_LOOPS = 2 };
-
 /* For the slots of a wrapper, whose fields have no roles. */
 enum { AFTER_POINTERS = 2, BURST_FIELDS = 4, LOOP_FIELDS = 3 };
 
 typedef void Expansion(Lowering *l, Builder *at, const Op *op);
-
-Value *moved_by_bytes(Builder *at, Value *pointer, Value *bytes)
-{
-    if (is_constant(bytes, 0))
-        return pointer;
-    Value *moved = build_advanced(at, build_retyped(at, pointer, DTYPE_UI8), bytes);
-    return build_retyped(at, moved, pointer->type->dtype);
-}
 
 /* A wrapper's bursts, inside its loops. The steps are strides or gaps, as the path has them. */
 typedef struct {

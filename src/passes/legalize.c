@@ -115,6 +115,8 @@ bool legalize(Context *ctx, Op *module)
         }
         if (op->kind == OP_TSORT32 || op->kind == OP_TMRGSORT_LISTS)
             add_sort_scratch(ctx, &placements, op);
+        if (op->kind == OP_TLOAD || op->kind == OP_TSTORE)
+            spell_out_scale_boxes(ctx, op);
         if (op_info(op)->shape != SHAPE_NONE)
             ok &= separate_inputs(ctx, &placements, op);
     }

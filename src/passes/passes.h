@@ -16,7 +16,8 @@ bool bufferize(Context *ctx, Op *module);
 bool resolve_handles(Context *ctx, Op *module);
 bool simplify(Context *ctx, Op *module);
 bool legalize(Context *ctx, Op *module);
-bool split_for_c310(Context *ctx, Op *module); /* the reference has those ops whole */
+void spell_out_scale_boxes(Context *ctx, Op *transfer); /* a step of `legalize` */
+bool split_for_c310(Context *ctx, Op *module);          /* the reference has those ops whole */
 
 bool fuse_vector_ops(Context *ctx, Op *module, Text *report); /* `report` may be NULL */
 bool dissolve_fusion(Context *ctx, Op *module);               /* the inverse */

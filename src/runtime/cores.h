@@ -46,9 +46,10 @@ typedef struct {
 
 struct pto_core {
     pto_run *run;
-    pto_core *peers; /* the cores of this block; a mixed block has its cube core first */
-    uint32_t number; /* in the event log */
-    uint32_t site;   /* where it is; the back end keeps this current */
+    pto_core *peers;       /* the cores of this block; a mixed block has its cube core first */
+    uint32_t number;       /* in the event log */
+    uint32_t site;         /* where it is; the back end keeps this current */
+    const char *intrinsic; /* the one that is running there; NULL on the reference */
     bool is_cube;
     int64_t block, blocks, subblock, subblocks;
     unsigned char *memory[PTO_SPACE_COUNT]; /* NULL for those that it lacks */
@@ -71,16 +72,17 @@ struct pto_run {
     void *scheduler;
 };
 
-PTO_COLD static inline void pto_vnote(pto_run *run, uint32_t site, const char *format,
-                                      va_list arguments)
+PTO_COLD static inline void pto_vnote(pto_run *run, uint32_t site, const char *intrinsic,
+                                      const char *format, va_list arguments)
 {
     char *message = run->launch.message, what[512];
     if (!run->launch.message_size)
         return;
     size_t used = strlen(message);
     vsnprintf(what, sizeof what, format, arguments);
-    if (snprintf(message + used, run->launch.message_size - used, "%s:%lu: %s\n",
-                 run->program->source, (unsigned long)site, what) < 0)
+    if (snprintf(message + used, run->launch.message_size - used, "%s:%lu: %s%s%s\n",
+                 run->program->source, (unsigned long)site, intrinsic ? intrinsic : "",
+                 intrinsic ? ": " : "", what) < 0)
         message[used] = 0;
 }
 
@@ -88,7 +90,7 @@ PTO_COLD static inline void pto_note(pto_run *run, uint32_t site, const char *fo
 {
     va_list arguments;
     va_start(arguments, format);
-    pto_vnote(run, site, format, arguments);
+    pto_vnote(run, site, NULL, format, arguments);
     va_end(arguments);
 }
 
@@ -98,7 +100,7 @@ PTO_COLD _Noreturn static inline void pto_fail(pto_core *core, pto_status status
 {
     va_list arguments;
     va_start(arguments, format);
-    pto_vnote(core->run, core->site, format, arguments);
+    pto_vnote(core->run, core->site, core->intrinsic, format, arguments);
     va_end(arguments);
     core->run->status = status;
     longjmp(core->exit, 1);
@@ -174,8 +176,9 @@ PTO_COLD _Noreturn static inline void pto_fail_deadlock(pto_core *core)
         const char *name = at->is_cube    ? "the cube core"
                            : at->subblock ? "vector core 1"
                                           : "vector core 0";
-        pto_note(run, at->site, "%s%s of block %lld waits for %s", opening, name,
-                 (long long)at->block, at->awaited);
+        pto_note(run, at->site, "%s%s of block %lld waits for %s%s%s", opening, name,
+                 (long long)at->block, at->awaited, at->intrinsic ? ", in " : "",
+                 at->intrinsic ? at->intrinsic : "");
         opening = "";
     }
     run->status = PTO_DEADLOCK;

@@ -233,13 +233,14 @@ static inline int64_t pto_record_count(const pto_tile *tile)
     return tile->cols / (8 / tile->type->element->bytes);
 }
 
+/* Keys descend from NaN. */
 static inline bool pto_sorts_before(const pto_element *key, pto_bits record, pto_bits other)
 {
     pto_order order = pto_order_of(key, record, other);
-    return order == PTO_GREATER || (order == PTO_EQUAL && record >> 32 < other >> 32);
+    return order == PTO_GREATER || (order == PTO_UNORDERED && !isnan(pto_real(key, other)));
 }
 
-/* Indices of one row serve all rows. */
+/* Indices of one row serve all rows. Equal keys keep their order. */
 static inline void pto_sort_runs(pto_core *core, pto_tile dst, pto_tile a, pto_tile index)
 {
     enum { RUN = 32 };
@@ -263,8 +264,8 @@ static inline void pto_merge_into(pto_grid d, const pto_element *key, pto_grid *
     for (int64_t c = 0; c < d.cols; c++) {
         pto_grid *best = NULL;
         for (pto_grid *list = lists; list < lists + count; list++)
-            if (list->cols && (!best || pto_order_of(key, pto_get(list, 0, 0),
-                                                     pto_get(best, 0, 0)) == PTO_GREATER))
+            if (list->cols &&
+                (!best || pto_sorts_before(key, pto_get(list, 0, 0), pto_get(best, 0, 0))))
                 best = list;
         if (!best)
             return;

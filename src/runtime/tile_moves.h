@@ -186,10 +186,10 @@ PTO_COLD static inline int pto_row_axes(const pto_view *view, const pto_tile *ti
 {
     const pto_tile_type *type = tile->type;
     pto_layout layout = view->layout;
-    if (type->cols == 1 && pto_view_extent(view, PTO_ND_ROW_AXES) == 1)
+    if (tile->cols == 1 && pto_view_extent(view, PTO_ND_ROW_AXES) == 1)
         return PTO_ALL_AXES;
     if (!layout && type->layout == PTO_NZ && view->shape[4] == type->box_cols &&
-        view->shape[4] < tile->cols)
+        view->shape[4] < type->cols)
         layout = PTO_NZ;
     if (!layout && (type->layout == PTO_DN || type->layout == PTO_ZN) && view->stride[3] == 1)
         layout = PTO_DN;

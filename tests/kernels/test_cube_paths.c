@@ -58,21 +58,61 @@ static void biases_single_rows_and_windows(void **state)
     assert_back_ends_agree();
 }
 
-static void multiply_scaled(DType dtype, int depth)
+/* `%view : TYPE`; `numbers` are the sizes, and then the strides. */
+static const char *laid_out_view(const char *buffer, DType dtype, const char *layout, int rank,
+                                 const int64_t *numbers)
+{
+    Text lists[] = {{.arena = support_arena()}, {.arena = support_arena()}};
+    for (int i = 0; i < 2 * rank; i++)
+        text_format(&lists[i / rank], "%s%s", i % rank ? ", " : "",
+                    script_index(&script, numbers[i]));
+    const char *name = dtype_name(dtype);
+    const char *pointer =
+        script_value(&script, "pto.castptr %s : !pto.ptr<ui8> -> !pto.ptr<%s>", buffer, name);
+    const char *type =
+        arena_format(support_arena(), "!pto.tensor_view<%.*s%s>", 2 * rank, "?x?x?x?x?x", name);
+    const char *view = script_value(
+        &script,
+        "pto.make_tensor_view %s, shape = [%s], strides = [%s] {layout = #pto.layout<%s>} : %s",
+        pointer, text_string(&lists[0]), text_string(&lists[1]), layout, type);
+    return arena_format(support_arena(), "%s : %s", view, type);
+}
+
+static Tile load_view(const char *view, Tile t)
+{
+    script_line(&script, "pto.tload ins(%s) outs(%s)", view, t.typed);
+    return t;
+}
+
+static void multiply_scaled(DType dtype, int depth, Tile a_scales, Tile b_scales)
 {
     Tile a = moved(loaded("mat", 32, depth, dtype, NZ), "left", dtype, NZ);
     Tile b = moved(loaded("mat", depth, 32, dtype, ZN), "right", dtype, ZN);
-    Tile a_scale = moved(loaded("mat", 32, 4, DTYPE_E8M0, ZZ), "scaling", DTYPE_E8M0, ZZ);
-    Tile b_scale = moved(loaded("mat", 4, 32, DTYPE_E8M0, NN), "scaling", DTYPE_E8M0, NN);
-    store(product("tmatmul.mx", (Tile[]){a, a_scale, b, b_scale}, 4,
+    a_scales = moved(a_scales, "scaling", DTYPE_E8M0, ZZ);
+    b_scales = moved(b_scales, "scaling", DTYPE_E8M0, NN);
+    store(product("tmatmul.mx", (Tile[]){a, a_scales, b, b_scales}, 4,
                   tile("acc", 32, 32, DTYPE_F32, ACC)));
+}
+
+static void multiply_with_boxes(int rank, const int64_t *left, const int64_t *right)
+{
+    Tile a = tile("mat", 32, 4, DTYPE_E8M0, ZZ);
+    Tile b = tile("mat", 4, 32, DTYPE_E8M0, NN);
+    load_view(laid_out_view("%in8", DTYPE_E8M0, "mx_a_zz", rank, left), a);
+    load_view(laid_out_view("%in8", DTYPE_E8M0, "mx_b_nn", rank, right), b);
+    multiply_scaled(DTYPE_E5M2, 128, a, b);
 }
 
 static void scaled_products(void **state)
 {
     (void)state;
-    multiply_scaled(DTYPE_E4M3, 128);
-    multiply_scaled(DTYPE_E2M1X2, 64);
+    Tile a_scales = loaded("mat", 32, 4, DTYPE_E8M0, ZZ);
+    Tile b_scales = loaded("mat", 4, 32, DTYPE_E8M0, NN);
+    multiply_scaled(DTYPE_E4M3, 128, a_scales, b_scales);
+    multiply_scaled(DTYPE_E2M1X2, 64, a_scales, b_scales);
+    const int64_t boxes[] = {2, 2, 16, 2, 96, 32, 2, 1};
+    multiply_with_boxes(4, boxes, boxes);
+    multiply_with_boxes(2, (int64_t[]){32, 4, 4, 1}, (int64_t[]){4, 32, 32, 1});
     assert_back_ends_agree();
 }
 
@@ -220,42 +260,55 @@ static void results_go_to_the_vector_cores(void **state)
     assert_back_ends_agree();
 }
 
-/* `%view : TYPE` of fractals with blocks of `width` columns. */
-static const char *fractal_view(const char *buffer, DType dtype, int rows, int cols, int width)
+/* Of 32 rows, in blocks of `width` columns. */
+static const char *fractal_view(const char *buffer, DType dtype, int64_t cols, int64_t width)
 {
-    const int64_t numbers[] = {1, cols / width,          rows / 16,   16,    width,
-                               0, (int64_t)rows * width, 16L * width, width, 1};
-    const char *n[COUNT_OF(numbers)];
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        n[i] = script_index(&script, numbers[i]);
-    const char *name = dtype_name(dtype);
-    const char *pointer =
-        script_value(&script, "pto.castptr %s : !pto.ptr<ui8> -> !pto.ptr<%s>", buffer, name);
-    const char *type = arena_format(support_arena(), "!pto.tensor_view<?x?x?x?x?x%s>", name);
-    const char *view =
-        script_value(&script,
-                     "pto.make_tensor_view %s, shape = [%s, %s, %s, %s, %s], "
-                     "strides = [%s, %s, %s, %s, %s] {layout = #pto.layout<nz>} : %s",
-                     pointer, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], type);
-    return arena_format(support_arena(), "%s : %s", view, type);
+    return laid_out_view(
+        buffer, dtype, "nz", 5,
+        (int64_t[]){1, cols / width, 2, 16, width, 0, 32 * width, 16 * width, width, 1});
 }
 
-static void keep_fractals(DType dtype, int width)
+static void keep_fractals(DType dtype, int width, int valid_cols)
 {
-    Tile mat = tile("mat", 32, 48, DTYPE_F16, NZ);
-    script_line(&script, "pto.tload ins(%s) outs(%s)", fractal_view("%in0", DTYPE_F16, 32, 48, 16),
-                mat.typed);
-    Tile result = times_something(mat);
-    script_line(&script, "pto.tstore ins(%s) outs(%s)", result.typed,
-                fractal_view("%result", dtype, 32, 32, width));
+    begin_script(NULL);
+    Tile mat =
+        load_view(fractal_view("%in0", DTYPE_F16, 48, 16), tile("mat", 32, 48, DTYPE_F16, NZ));
+    Tile factors[] = {moved(mat, "left", DTYPE_F16, NZ), right(48, 32, DTYPE_F16)};
+    Tile whole = product("tmatmul", factors, 2, tile("acc", 32, 32, DTYPE_F32, ACC));
+    const char *type = "!pto.tile_buf<acc, 32x32xf32, valid=32x?" ACC ">";
+    const char *zero = script_index(&script, 0);
+    const char *rows = script_index(&script, 32);
+    const char *cols = (valid_cols % 2 ? script_unknown : script_index)(&script, valid_cols);
+    const char *part =
+        script_value(&script, "pto.subview %s[%s, %s] sizes [32, 32] valid [%s, %s] : %s -> %s",
+                     whole.name, zero, zero, rows, cols, whole.type, type);
+    script_line(&script, "pto.tstore ins(%s : %s) outs(%s)", part, type,
+                fractal_view("%result", dtype, 32, width));
     assert_back_ends_agree();
 }
 
+/* What follows the last valid column in its block stays as it is. */
 static void global_memory_may_hold_fractals(void **state)
 {
-    keep_fractals(DTYPE_F16, 16);
-    begin_script(state);
-    keep_fractals(DTYPE_F32, 8);
+    (void)state;
+    keep_fractals(DTYPE_F16, 16, 32);
+    keep_fractals(DTYPE_F16, 16, 27);
+    keep_fractals(DTYPE_F32, 8, 32);
+    keep_fractals(DTYPE_F32, 8, 20);
+    keep_fractals(DTYPE_F32, 8, 19);
+}
+
+static void rows_without_a_stride_add_up(void **state)
+{
+    (void)state;
+    Tile result = some_result(DTYPE_I8);
+    for (int hides = 0; hides < 2; hides++) {
+        Matrix one_row = by_rows(result);
+        one_row.row_stride = 0;
+        one_row.hides_strides = hides;
+        store_to(result, DTYPE_I32, one_row, "", "{atomicType = #pto<atomic_type atomic_add>}");
+    }
+    assert_back_ends_agree();
 }
 
 /* Its elements pass through global memory. The indices below 0 are out of range. */
@@ -289,8 +342,8 @@ int main(void)
         cmocka_unit_test_setup(mat_tiles_are_filled_and_padded, begin_script),
         cmocka_unit_test_setup(tiles_go_to_the_cube_core, begin_script),
         cmocka_unit_test_setup(results_go_to_the_vector_cores, begin_script),
-
-        cmocka_unit_test_setup(global_memory_may_hold_fractals, begin_script),
+        cmocka_unit_test(global_memory_may_hold_fractals),
+        cmocka_unit_test_setup(rows_without_a_stride_add_up, begin_script),
         cmocka_unit_test_setup(a_gather_fills_a_mat_tile, begin_script),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,6 +48,24 @@ static void addresses_are_aligned_and_in_range(void **state)
                      "error: vsts: bytes 262144 to 262399 of UB are out of range");
 }
 
+#define COPY_IN(count, global_stride, local_stride)                                                \
+    "pto.mte_gm_ub %gm, %ub, %c0, %c64 nburst(%" count ", %" global_stride ", %" local_stride ") " \
+    ": !pto.ptr<f32>, !ub, i64, i64, i64, i64, i64"
+
+static void a_copy_stays_in_its_buffer(void **state)
+{
+    (void)state;
+    expect_rejection(AT_FAULT(COPY_IN("n", "c64", "c64")), 65, "error: copy_gm_to_ubuf_align_v2: ");
+    assert_int_equal(run_body(LINE(COPY_IN("n", "c64", "c64")), 64).status, 0);
+}
+
+static void bursts_race_unless_they_repeat_one_another(void **state)
+{
+    (void)state;
+    expect_rejection(AT_FAULT(COPY_IN("c16", "n", "c0")), 64, "race between its own writes to UB");
+    assert_int_equal(run_body(LINE(COPY_IN("c16", "n", "c0")), 0).status, 0);
+}
+
 static void fields_have_their_widths(void **state)
 {
     (void)state;
@@ -67,6 +85,54 @@ static void the_cube_core_is_as_strict(void **state)
                          "pto.mad %a, %b, %c, %c16, %c16, %c16 : !pto.ptr<f16, l0a>, "
                          "!pto.ptr<f16, l0b>, !pto.ptr<f32, l0c>, i64, i64, i64"),
                      32, "error: mad: address 32 of L0A is no multiple of 512");
+}
+
+/* clang-format off */
+#define NZ ", blayout=col_major, slayout=row_major"
+#define ZN ", blayout=row_major, slayout=col_major"
+#define EXTENT "%k = arith.index_cast %n : i64 to index\n"
+#define TILE(name, extents, type) "%" name " = pto.alloc_tile addr = %c0 " extents " : !pto.tile_buf<" type ">\n"
+#define VIEW(shape, strides, rest) "%v = pto.make_tensor_view %gm, shape = [" shape "], strides = [" strides "] " rest "\n"
+
+static const char product_of_depth[] = EXTENT
+    TILE("a", "valid_col = %k", "left, 16x16xf32, valid=16x?" NZ)
+    TILE("b", "valid_row = %k", "right, 16x16xf32, valid=?x16" ZN)
+    TILE("c", "", "acc, 16x16xf32" NZ ", fractal=1024")
+    AT_FAULT("pto.tmatmul ins(%a, %b) outs(%c)");
+
+static const char store_of_columns[] = EXTENT
+    VIEW("1, 2, 1, 16, 8", "0, 128, 128, 8, 1", "{layout = #pto.layout<nz>} : !pto.tensor_view<1x2x1x16x8xf32>")
+    TILE("c", "valid_col = %k", "acc, 16x16xf32, valid=16x?" NZ ", fractal=1024")
+    AT_FAULT("pto.tstore ins(%c) outs(%v)");
+
+static const char load_with_stride[] = EXTENT
+    VIEW("2, 8, 8", "128, %k, 8", ": !pto.tensor_view<2x8x8xf32>")
+    TILE("t", "", "vec, 8x8xf32, blayout=col_major")
+    AT_FAULT("pto.tload ins(%v) outs(%t)");
+
+static const char padding_after_columns[] = EXTENT
+    LINE("%all = arith.constant 16 : index")
+    VIEW("16, 16", "16, 1", ": !pto.tensor_view<16x16xf32>")
+    TILE("t", "valid_row = %all valid_col = %all", "mat, 16x16xf32, valid=?x?" NZ ", pad=1")
+    LINE("pto.tload ins(%v) outs(%t)")
+    LINE("pto.set_validshape %t, %all, %k : !pto.tile_buf<...>")
+    AT_FAULT("pto.tfillpad ins(%t) outs(%t)");
+/* clang-format on */
+
+/* The body is right with the one number, and would be wrong with the other. */
+static void expect_stop(const char *body, int64_t fine, int64_t faulty, const char *message)
+{
+    assert_string_equal(run_body(body, fine).messages, "");
+    expect_rejection(body, faulty, message);
+}
+
+static void tile_ops_stop_where_the_machine_would_be_wrong(void **state)
+{
+    (void)state;
+    expect_stop(product_of_depth, 1, 0, "pto.tmatmul needs a valid K of at least 1");
+    expect_stop(store_of_columns, 7, 9, "cannot end inside the second block of a fractal");
+    expect_stop(load_with_stride, 2, 1, "this view must state its layout");
+    expect_stop(padding_after_columns, 8, 5, "fills 8 columns at a time");
 }
 
 /* Each trip loads what the one before has stored. */
@@ -116,6 +182,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(addresses_are_aligned_and_in_range),
+        cmocka_unit_test(a_copy_stays_in_its_buffer),
+        cmocka_unit_test(bursts_race_unless_they_repeat_one_another),
+        cmocka_unit_test(tile_ops_stop_where_the_machine_would_be_wrong),
         cmocka_unit_test(fields_have_their_widths),
         cmocka_unit_test(the_cube_core_is_as_strict),
         cmocka_unit_test(a_missing_mem_bar_is_a_race),

@@ -97,6 +97,9 @@ static const Answer generators[] = {
 static const Answer sorts[] = {
     {"tsort32", {"f32: 1 7 -inf 7 0*28 -1*31 5", "ui32: 40 10 20 30 100..127 0..31"},
      {"f32: 7 0xA 7 0x1E 1 0x28 0 0x64 _*54 -inf 0x14 5 0x1F -1 0x0 _*60"}},
+    /* Equal keys keep their order, whatever their indices. */
+    {"tsort32", {"f32: 7*32", "ui32: 31..0"}, {"f32: 7 0x1F 7 0x1E _*58 7 0x0"}},
+    {"tsort32", {"f32: 1 nan inf 0*29", "ui32: 0..31"}, {"f32: nan 0x1 inf 0x2 1 0x0 _*58"}},
     {"tsort32", {"f16: 0..31; 31..0", "ui32: 0..31"},
      {"f16: 31 0 0x1F 0 30 0 0x1E 0 _*120; 31 0 0 0 30 0 0x1 0 _*120"}},
     {"tmrgsort", {"f32: 9 0x0 1*62 7 0x1 2*62 9 0x2 3*62 8 0x3 4*62", "i32 = 64"},
@@ -170,11 +173,6 @@ static const Answer results[] = {
     {"tstore", {"f32 acc: 1000", "i64 = 0x3F800000"}, {"f8E4M3FN gm: 448"}},
 };
 
-static const Answer vector_not_on_c310[] = {
-    /* Of equal keys, the smaller index comes first. */
-    {"tsort32", {"f32: 7*32", "ui32: 31..0"}, {"f32: 7 0x0 7 0x1 _*58 7 0x1F"}},
-};
-
 static const Answer cube_not_on_c310[] = {
     {"tmatmul.acc", {"f32 acc: 100 200; 300 400", "f32 left: 1; 2", "f32 right: 3 4"},
      {"f32 acc: 103 204; 306 408"}},
@@ -193,7 +191,6 @@ int main(void)
         ANSWERS_TEST(quantisations, NULL),
         ANSWERS_TEST(products, NULL),
         ANSWERS_TEST(results, NULL),
-        ANSWERS_TEST(vector_not_on_c310, "--on=c"),
         ANSWERS_TEST(cube_not_on_c310, "--on=c"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -149,11 +149,64 @@ static void limits_of_a_dma_do_not_show(void **state)
     }
 }
 
+static void a_view_of_one_row_serves_one_valid_column(void **state)
+{
+    (void)state;
+    static const char source[] =
+        "!tile = !pto.tile_buf<vec, 4x8xi32, valid=4x1>\n"
+        "func.func @f(%x: !pto.ptr<i32>, %y: !pto.ptr<i32>) {\n"
+        "  %from = pto.make_tensor_view %x, shape = [4], strides = [1] : !pto.tensor_view<4xi32>\n"
+        "  %to = pto.make_tensor_view %y, shape = [4, 1], strides = [1, 1] : "
+        "!pto.tensor_view<4x1xi32>\n"
+        "  %t = pto.alloc_tile : !tile\n"
+        "  pto.tload ins(%from) outs(%t)\n"
+        "  pto.tstore ins(%t) outs(%to)\n"
+        "  return\n}\n";
+    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
+        int32_t x[] = {5, 6, 7, 8}, y[4] = {0};
+        run_text(source, back_ends[back_end], ARGUMENTS(BUFFER(x), BUFFER(y)));
+        assert_memory_equal(y, x, sizeof x);
+    }
+}
+
+/* Both back ends get such a view rewritten, so their agreement would not show this. */
+static void a_matrix_of_scales_lies_as_packed_boxes(void **state)
+{
+    (void)state;
+    static const char source[] =
+        "!e = !pto.f8E8M0\n"
+        "!view = !pto.tensor_view<?x?x!pto.f8E8M0>\n"
+        "func.func @f(%x: !pto.ptr<!e>, %a: !pto.ptr<!e>, %b: !pto.ptr<!e>) {\n"
+        "  %zz = pto.make_tensor_view %x, shape = [32, 4], strides = [4, 1] {layout = "
+        "#pto.layout<mx_a_zz>} : !view\n"
+        "  %nn = pto.make_tensor_view %x, shape = [4, 32], strides = [32, 1] {layout = "
+        "#pto.layout<mx_b_nn>} : !view\n"
+        "  %tall = pto.make_tensor_view %a, shape = [32, 4], strides = [4, 1] : !view\n"
+        "  %wide = pto.make_tensor_view %b, shape = [4, 32], strides = [32, 1] : !view\n"
+        "  %s = pto.alloc_tile : !pto.tile_buf<vec, 32x32x!pto.f8E8M0, valid=32x4>\n"
+        "  %t = pto.alloc_tile : !pto.tile_buf<vec, 4x32x!pto.f8E8M0>\n"
+        "  pto.tload ins(%zz) outs(%s)\n  pto.tstore ins(%s) outs(%tall)\n"
+        "  pto.tload ins(%nn) outs(%t)\n  pto.tstore ins(%t) outs(%wide)\n"
+        "  return\n}\n";
+    uint8_t x[128], a[32][4] = {{0}}, b[4][32] = {{0}};
+    for (size_t i = 0; i < sizeof x; i++)
+        x[i] = (uint8_t)i;
+    run_text(source, "--on=c", ARGUMENTS(BUFFER(x), BUFFER(a), BUFFER(b)));
+    for (int line = 0; line < 32; line++) {
+        for (int k = 0; k < 4; k++) {
+            assert_int_equal(a[line][k], line / 16 * 64 + k / 2 * 32 + line % 16 * 2 + k % 2);
+            assert_int_equal(b[k][line], a[line][k]);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_views_are_copied_exactly),
         cmocka_unit_test(limits_of_a_dma_do_not_show),
+        cmocka_unit_test(a_view_of_one_row_serves_one_valid_column),
+        cmocka_unit_test(a_matrix_of_scales_lies_as_packed_boxes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

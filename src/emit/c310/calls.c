@@ -221,7 +221,7 @@ static const Call calls[OP_COUNT] = {
     [OP_BLOCK_COUNT] = CALL("%0 = (int64_t)get_block_num()"),
     [OP_SUBBLOCK_INDEX] = CALL("%0 = (int64_t)get_subblockid()"),
     [OP_SUBBLOCK_COUNT] = CALL("%0 = (int64_t)get_subblockdim()"),
-    [OP_TRAP] = CALL("trap()"),
+    [OP_TRAP] = CALL("{trap}"),
 };
 /* clang-format on */
 
@@ -233,5 +233,5 @@ const Call *call_for(OpKind kind)
 bool call_accumulates(OpKind kind)
 {
     const Call *call = call_for(kind);
-    return call && strstr(call->text, "%0=");
+    return call && strstr(call->text, "0=");
 }

@@ -367,6 +367,13 @@ static const char *reach_part(Filler *f)
     return c_tag(f->e, f->op, ATTR_FFTS_MODE);
 }
 
+static const char *trap_part(Filler *f)
+{
+    const Attribute *reason = op_attribute(f->op, ATTR_REASON);
+    return reason ? c_format(f->e, "PTO_STOP(%s)", c_string(&f->e->ctx->scratch, reason->string))
+                  : "trap()";
+}
+
 typedef const char *NamedPart(Filler *f);
 
 /* clang-format off */
@@ -381,7 +388,7 @@ static const struct {
     PART(bc),      PART(half),     PART(bins),   PART(stored),  PART(indices),
     PART(lists),   PART(filled),   PART(width),  PART(biased),  PART(path),
     PART(dual),    PART(fixpipe),  PART(signal), PART(reach),   PART(cache_target),
-    PART(pattern),
+    PART(pattern), PART(trap),
 };
 
 /* Plain text, and the hole after it. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "emit/reference/reference.h"
+#include "ir/transfer.h"
 
 /* What happens to the data between a and dst: a `const pto_conversion *`. */
 static const char *conversion_of(Reference *r, const Op *op)
@@ -33,19 +34,12 @@ static const char *view_of(Reference *r, const Op *op, Role role)
                     c_view_layout(r, layout, view->type));
 }
 
-static bool is_absent_or_zero(const Op *op, Role role)
-{
-    return !op_use(op, role) || is_constant(op_get(op, role), 0);
-}
-
 /* A load into mat memory fills with zeros. */
 static void emit_load(Reference *r, const Op *op)
 {
     Emitter *e = &r->e;
     const Type *tile = op_get(op, ROLE_DST)->type;
-    if (!is_absent_or_zero(op, ROLE_PAD_LEFT) || !is_absent_or_zero(op, ROLE_PAD_RIGHT) ||
-        op_integer(op, ATTR_INIT_OUT_BUFFER))
-        unsupported_at(e->ctx, op->location, "pto.tload with padding counts or init_out_buffer");
+    check_load_clauses(e->ctx, op);
     const char *pad = "NULL";
     if (op_use(op, ROLE_PAD_VALUE))
         pad = c_format(e, "&(pto_bits){%s}", c_bits(r, op_get(op, ROLE_PAD_VALUE), tile->dtype));

@@ -4,6 +4,7 @@
 
 #include "base/integer.h"
 #include "emit/reference/reference.h"
+#include "ir/transfer.h"
 
 bool logs_events(const Reference *r)
 {
@@ -240,9 +241,7 @@ const char *c_view_layout(Reference *r, const Attribute *layout, const Type *vie
         [VIEW_ND] = "PTO_ND",      [VIEW_DN] = "PTO_DN",      [VIEW_NZ] = "PTO_NZ",
         [VIEW_MX_A_ZZ] = "PTO_ZZ", [VIEW_MX_B_NN] = "PTO_NN",
     };
-    if (layout->integer >= VIEW_MX_A_ZZ && view->rank != MAX_RANK)
-        unsupported_at(r->e.ctx, r->e.op->location, "a view of layout %s and rank %d",
-                       enum_spelling(ATTR_LAYOUT, layout->integer), (int)view->rank);
+    check_view_layout(r->e.ctx, r->e.op, view, (ViewLayout)layout->integer);
     return names[layout->integer];
 }
 

@@ -1,5 +1,7 @@
 #include "passes/split/access.h"
 
+#include "analysis/placement.h"
+
 Value *enter_loop(Builder *at, Value *end, int64_t step)
 {
     int64_t known;
@@ -68,13 +70,12 @@ Value *build_offset_pointer(Builder *at, Value *pointer, Value *elements)
 bool find_table(Builder *at, const Use *use, Table *table)
 {
     const Op *window = use->value->definer;
-    const Op *maker = window;
-    while (maker && maker->kind == OP_PARTITION_VIEW)
-        maker = op_get(maker, ROLE_A)->definer;
-    if (!maker || maker->kind != OP_MAKE_VIEW)
-        return unsupported_at(at->ctx, use->location,
-                              "on C310, %s of a view that is a parameter or is chosen at run time",
-                              op_name(use->user));
+    const Op *maker = view_maker(use->value);
+    if (!maker)
+        return error_at(
+            at->ctx, use->location,
+            "on C310, %s needs a view that is no parameter and is not chosen at run time",
+            op_name(use->user));
     *table = (Table){op_get(maker, ROLE_POINTER), .rank = (int)op_uses(maker, ROLE_STRIDE).count};
     for (int i = 0; i < table->rank; i++) {
         table->sizes[i] = index_operand(at, window, ROLE_SIZE, i);
@@ -86,6 +87,25 @@ bool find_table(Builder *at, const Use *use, Table *table)
         }
     }
     return true;
+}
+
+Value *build_view(Builder *at, const Table *table)
+{
+    Type type = {.kind = TYPE_VIEW,
+                 .dtype = table->pointer->type->dtype,
+                 .space = SPACE_GM,
+                 .rank = (uint8_t)table->rank};
+    Value *starts[MAX_RANK];
+    for (int i = 0; i < table->rank; i++) {
+        type.dims[i] = DYNAMIC;
+        starts[i] = build_index(at, 0);
+    }
+    Op *view = BUILD(at, OP_MAKE_VIEW, type_intern(at->ctx, &type), {ROLE_POINTER, table->pointer});
+    for (int i = 0; i < table->rank; i++) {
+        op_add_operand(at->ctx, view, ROLE_SIZE, table->sizes[i]);
+        op_add_operand(at->ctx, view, ROLE_STRIDE, table->strides[i]);
+    }
+    return build_partition(at, view->results[0], starts, table->sizes);
 }
 
 Value *entry_count(Builder *at, const Table *table)

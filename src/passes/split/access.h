@@ -30,6 +30,7 @@ typedef struct {
 
 /* Reports an error for a view that cannot be traced to its pointer. */
 bool find_table(Builder *at, const Use *use, Table *table);
+Value *build_view(Builder *at, const Table *table); /* the inverse */
 
 Value *entry_count(Builder *at, const Table *table);
 Value *entry_pointer(Builder *at, const Table *table, Value *index);

@@ -23,18 +23,8 @@ static void store_entry(Builder *at, Value *pointer, Value *value)
 
 static Value *matrix_view(Builder *at, Value *pointer, Value *rows, Value *cols, Value *col_stride)
 {
-    Value *zero = build_index(at, 0);
     Value *row_stride = build_binary(at, OP_MULI, cols, col_stride);
-    Type type = {.kind = TYPE_VIEW,
-                 .dtype = pointer->type->dtype,
-                 .space = SPACE_GM,
-                 .rank = 2,
-                 .dims = {DYNAMIC, DYNAMIC}};
-    Op *view = BUILD(at, OP_MAKE_VIEW, type_intern(at->ctx, &type), {ROLE_POINTER, pointer},
-                     {ROLE_SIZE, rows}, {ROLE_SIZE, cols}, {ROLE_STRIDE, row_stride},
-                     {ROLE_STRIDE, col_stride});
-    return build_partition(at, view->results[0], (Value *const[]){zero, zero},
-                           (Value *const[]){rows, cols});
+    return build_view(at, &(Table){pointer, AXIS_COUNT, {rows, cols}, {row_stride, col_stride}});
 }
 
 static void set_first_element(Builder *at, Value *tile, Value *value)

@@ -64,9 +64,10 @@ bool split_print(Builder *at, const Op *op)
     bool is_view = type_is_view(type);
     bool is_number = dtype_is_integer(type->dtype) || dtype_in(type->dtype, DT_FLOAT | DT(BF16));
     if (!is_number || (!is_view && (type->space != SPACE_VEC || layout_is_boxed(type->layout))))
-        return unsupported_at(at->ctx, op->location,
-                              "on C310, %s of small floats, of boxes, or outside vec memory",
-                              op_name(op));
+        return error_at(at->ctx, op->location,
+                        "on C310, %s takes integers, f16, bf16 or f32, in a view or in an ND or DN "
+                        "tile of vec memory",
+                        op_name(op));
     if (is_view)
         return print_view(at, op);
     Value *rows = build_valid_extent(at, a, AXIS_ROW);

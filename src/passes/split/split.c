@@ -13,10 +13,9 @@ static bool split_copy(Builder *at, const Op *op)
     Value *staging = op_get(op, ROLE_PING);
     int rank = from->type->rank;
     if (rank != to->type->rank || staging->type->layout != LAYOUT_ND)
-        return unsupported_at(
-            at->ctx, op->location,
-            "on C310, %s between views of two ranks, or through a tile that is not ND",
-            op_name(op));
+        return error_at(at->ctx, op->location,
+                        "on C310, %s needs views of one rank, and an ND tile between them",
+                        op_name(op));
     Value *starts[MAX_RANK];
     Value *sizes[MAX_RANK];
     Value *valid[AXIS_COUNT] = {build_index(at, 1)};

@@ -127,11 +127,6 @@ bool may_have_one_shape(const Type *a, const Type *b)
     return may;
 }
 
-const char *axis_noun(Axis axis)
-{
-    return axis == AXIS_ROW ? "rows" : "columns";
-}
-
 int64_t known_extent(Verifier *v, OpPart tile, Axis axis)
 {
     int64_t extent = tile.type->valid[axis];

@@ -71,8 +71,6 @@ bool check_layout(Verifier *v, OpPart part, LayoutSet allowed);
 /* Of two views: no extent that both types state differs. */
 bool may_have_one_shape(const Type *a, const Type *b);
 
-const char *axis_noun(Axis axis); /* `rows` */
-
 /* A valid extent: from the type, or from the constant that an allocation was given; or DYNAMIC. */
 int64_t known_extent(Verifier *v, OpPart tile, Axis axis);
 

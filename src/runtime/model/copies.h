@@ -70,6 +70,17 @@ static inline void c310_fill(uint8_t *at, uint64_t bytes, unsigned width, uint64
         c310_put(at, width, i, bits);
 }
 
+/* Bursts that overlap alike on both sides give each byte one value, in whatever order they run. So
+ * they do not race, and are as good as one. */
+static inline c310_bursts c310_merge_repeats(c310_bursts bursts, c310_padding padding)
+{
+    int64_t stride = bursts.local_stride;
+    if (stride != bursts.global_stride || stride >= bursts.length || padding.left ||
+        padding.right || bursts.length % C310_BLOCK_BYTES)
+        return bursts;
+    return (c310_bursts){1, (bursts.count - 1) * stride + bursts.length, 0, 0};
+}
+
 /* Bursts that follow one another directly are padded only at the end, and others each to a whole
  * block. */
 static inline void c310_copy_in(c310_call call, pto_space space, c310_pointer to, c310_pointer from,
@@ -82,6 +93,7 @@ static inline void c310_copy_in(c310_call call, pto_space space, c310_pointer to
     c310_expect_range(self, "the right padding", padding.right, 0, C310_BLOCK_BYTES / width);
     if (!c310_check_bursts(self, from, to, bursts))
         return;
+    bursts = c310_merge_repeats(bursts, padding);
     uint64_t constant = self->settings[space == PTO_MAT ? C310_L1_PAD : C310_UB_PAD];
     c310_runs read = {(uint64_t)bursts.length, (uint64_t)bursts.count,
                       (uint64_t)bursts.global_stride};

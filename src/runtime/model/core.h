@@ -80,7 +80,6 @@ typedef struct {
 
 typedef struct {
     pto_core *core;
-    const char *intrinsic; /* the one that is running */
     uint64_t settings[C310_SETTING_COUNT];
     uint64_t bias_address, merged_counts;
     uint64_t stream_offset, squeezed_bytes; /* the registers AR and SQZN */
@@ -112,7 +111,7 @@ _Noreturn static inline void c310_reject(c310_core *self, const char *format, ..
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
     c310_drop_record(self);
-    pto_fail(self->core, PTO_REJECTED, "%s: %s", self->intrinsic, what);
+    pto_fail(self->core, PTO_REJECTED, "%s", what);
 }
 
 /* A core starts as the vendor's start-up code leaves it. A poisoned one starts as another kernel
@@ -133,7 +132,7 @@ static inline c310_core *c310_anywhere(c310_call call)
     c310_core *self = call.core->state;
     if (!self->core)
         c310_reset(self, call.core);
-    self->intrinsic = call.intrinsic;
+    call.core->intrinsic = call.intrinsic;
     call.core->site = call.site;
     return self;
 }

@@ -50,6 +50,8 @@
 
 #define PTO_ATOMIC_STORE(T, value, pointer) st_atomic<T>(value, pointer)
 
+#define PTO_STOP(reason) trap()
+
 #define PTO_PRINT(...) cce::printf(__VA_ARGS__)
 
 #define PTO_SQRT(value) sqrt((float)(value))

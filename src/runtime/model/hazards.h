@@ -160,7 +160,7 @@ static inline void c310_add_access(c310_core *self, c310_access access)
     c310_record *record = self->record;
     if (!record)
         return;
-    access.intrinsic = self->intrinsic;
+    access.intrinsic = self->core->intrinsic;
     access.site = self->core->site;
     access.step = record->steps.count - 1;
     *(c310_access *)c310_append(self, &record->accesses, sizeof access) = access;
@@ -252,6 +252,7 @@ _Noreturn static inline void c310_reject_race(c310_core *self, c310_access earli
              later.intrinsic, (unsigned long)first,
              (unsigned long)(end < other_end ? end : other_end) - 1);
     core->site = earlier.site;
+    core->intrinsic = NULL;
     pto_fail(core, PTO_REJECTED, "this earlier %s needs a mem_bar(%s) after it", earlier.intrinsic,
              cure);
 }

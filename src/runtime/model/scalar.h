@@ -150,12 +150,12 @@ static inline void c310_st_atomic(c310_call call, c310_pointer p, int32_t value)
 #define set_st_atomic_cfg(type, operation) \
     c310_set_st_atomic_cfg(C310_CALL("set_st_atomic_cfg"), type, operation)
 
-static inline void c310_trap(c310_call call)
+static inline void c310_trap(c310_call call, const char *reason)
 {
     c310_drop_record(c310_anywhere(call));
-    pto_fail(call.core, PTO_TRAPPED, "the kernel trapped");
+    pto_fail(call.core, PTO_TRAPPED, "%s", reason);
 }
 
-#define trap() c310_trap(C310_CALL("trap"))
+#define trap() c310_trap(C310_CALL("trap"), "the kernel trapped")
 
 #endif

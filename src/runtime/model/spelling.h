@@ -57,6 +57,7 @@
 #define PTO_CACHE_TARGET(lines) lines
 #define PTO_ATOMIC_STORE(T, value, pointer) \
     c310_st_atomic(C310_CALL("st_atomic"), C310_POINTER(pointer), (T)(value))
+#define PTO_STOP(reason) c310_trap(C310_CALL("trap"), reason)
 #define PTO_PRINT(...) (void)printf(__VA_ARGS__)
 #define PTO_SQRT(value) sqrtf(value)
 #define pto_magnitude(value) fabsf((float)(value))
