@@ -230,7 +230,23 @@ static void bind_parts(Lowering *l, Builder *at, const Value *handle, const Part
     bind_view(l, handle, &view);
 }
 
-static void select_parts(Lowering *l, Builder *at, const Op *op)
+/* Layouts agree on a view whose last two dimensions are all there is, unless one is for scales. */
+static bool check_choices(Lowering *l, const Value *handle, const Value *one, const Value *other)
+{
+    if (!type_is_view(handle->type))
+        return true;
+    ViewLayout a = lowered_view(l, one)->layout;
+    ViewLayout b = lowered_view(l, other)->layout;
+    bool matters = a >= VIEW_MX_A_ZZ || b >= VIEW_MX_A_ZZ;
+    for (int i = 0; i < handle->type->rank - AXIS_COUNT; i++)
+        matters |= handle->type->dims[i] != 1;
+    return a == b || !matters ||
+           error_at(l->ctx, handle->location,
+                    "on C310, a view has one layout, but this may have %s or %s",
+                    enum_spelling(ATTR_LAYOUT, a), enum_spelling(ATTR_LAYOUT, b));
+}
+
+static bool select_parts(Lowering *l, Builder *at, const Op *op)
 {
     Parts chosen = parts_of(l, at, op_get(op, ROLE_A));
     Parts other = parts_of(l, at, op_get(op, ROLE_B));
@@ -240,6 +256,7 @@ static void select_parts(Lowering *l, Builder *at, const Op *op)
                                          : build_select(at, op_get(op, ROLE_CONDITION),
                                                         chosen.items[i], other.items[i]);
     bind_parts(l, at, op->results[0], &chosen, op_get(op, ROLE_A));
+    return check_choices(l, op->results[0], op_get(op, ROLE_A), op_get(op, ROLE_B));
 }
 
 /* Of the result and the argument that a loop feeds alike, the argument decides for both. */
@@ -343,11 +360,11 @@ static bool make_handle(Lowering *l, Builder *at, const Op *op)
     const Value *handle = op->results[0];
     if (op_has(op, TRAIT_CROSS_CORE))
         return lower_ring_handle(l, at, op);
-    if (op->kind == OP_SELECT) {
-        select_parts(l, at, op);
-    } else if (!op_has(op, TRAIT_PURE | TRAIT_ALLOCATES)) {
+    if (op->kind == OP_SELECT)
+        return select_parts(l, at, op);
+    if (!op_has(op, TRAIT_PURE | TRAIT_ALLOCATES))
         return unsupported_at(l->ctx, op->location, "%s on C310", op_name(op));
-    } else if (type_is_view(handle->type)) {
+    if (type_is_view(handle->type)) {
         View view = made_view(l, at, op);
         bind_view(l, handle, &view);
     } else {
@@ -371,9 +388,15 @@ static bool lower_carried_handles(Lowering *l, Op *op)
             return false;
     }
     Builder after = builder_after(l->ctx, op);
-    for (uint32_t i = 0; i < result_count; i++)
-        if (is_handle(op->results[i]->type))
-            receive_parts(l, &after, op->results[i]);
+    for (uint32_t i = 0; i < result_count; i++) {
+        if (!is_handle(op->results[i]->type))
+            continue;
+        Use *sources[2];
+        int last = value_sources(op->results[i], sources) - 1;
+        if (!check_choices(l, op->results[i], sources[0]->value, sources[last]->value))
+            return false;
+        receive_parts(l, &after, op->results[i]);
+    }
     return true;
 }
 

@@ -85,11 +85,18 @@ static bool expect_in_place(Lowering *l, Builder *at, const Product *p)
                value_label(l->ctx, addend->value));
 }
 
-/* With a depth of 0 the machine does nothing, which is right only for a sum that goes on. */
+/* With a depth of 0 the machine does nothing, which is right only for a sum that goes on. A scaled
+ * product cannot be done in parts, as those would not find their scales. */
 static bool expect_depth(Lowering *l, Builder *at, const Product *p)
 {
     Value *depth = p->a->valid[AXIS_COL];
-    if (p->accumulates || range_at(&l->ranges, depth, p->op).low > 0)
+    Range range = range_at(&l->ranges, depth, p->op);
+    int64_t most = MOST_ELEMENTS / p->per_element;
+    if (p->is_scaled && min_of(range.high, p->a->type->dims[AXIS_COL]) > most &&
+        !refuse_if(at, build_compare(at, CMPI_SGT, depth, build_index(at, most)), p->op->location,
+                   "on C310, %s takes at most %d numbers along K", op_name(p->op), MOST_ELEMENTS))
+        return false;
+    if (p->accumulates || range.low > 0)
         return true;
     Value *zero = build_index(at, 0);
     Value *least = build_binary(at, OP_MINSI, p->a->valid[AXIS_ROW], p->b->valid[AXIS_COL]);
@@ -166,18 +173,14 @@ static bool build_product(Lowering *l, Builder *at, Product *p)
         !(is_row ? is_one_fractal(l, p->dst->pitch) : rounds_to(l, p->m, p->dst->pitch));
     bool by_blocks = by_columns || !rounds_to(l, p->n, p->b->pitch) ||
                      (!is_row && !rounds_to(l, p->m, p->a->pitch));
-    int64_t most = MOST_ELEMENTS / p->per_element;
-    bool is_too_deep = left->dims[AXIS_COL] > most;
-    int64_t step = by_blocks ? tile_box(left, AXIS_COL) : is_too_deep ? (most + 1) / 2 : most;
+    int64_t step = by_blocks ? tile_box(left, AXIS_COL)
+                   : left->dims[AXIS_COL] > MOST_ELEMENTS && !p->is_scaled ? (MOST_ELEMENTS + 1) / 2
+                                                                           : left->dims[AXIS_COL];
     if (by_blocks && (p->is_scaled || is_row))
         return error_at(
             l->ctx, p->op->location,
             "on C310, %s needs tiles whose pitches agree, as its instruction has no strides",
             op_name(p->op));
-    if (is_too_deep && p->per_element > 1)
-        return error_at(l->ctx, p->op->location,
-                        "on C310, %s takes at most %d 4-bit floats along K", op_name(p->op),
-                        MOST_ELEMENTS);
     if (by_columns)
         build_by_columns(l, at, p, step);
     else

@@ -4,7 +4,7 @@
  * pop takes that signal, and a free returns the credit. At its end the producer takes all credits
  * back, so that no counter is left raised for the next kernel. */
 #include "base/integer.h"
-#include "lower/parts.h"
+#include "lower/pieces.h"
 
 enum { MOST_CREDITS = 15, SIGNAL_IDS = 16 };
 
@@ -338,6 +338,10 @@ static bool push_half(Lowering *l, Builder at, const Op *op, Move *move)
 {
     if (op_integer(op, ATTR_SPLIT)) {
         Axis axis = split_axis(op);
+        if (axis == inner_axis(move->to->type) &&
+            !expect_multiple(l, op, move->extent[axis], block_elements(move->to->type->dtype),
+                             "the length of a half"))
+            return false;
         move->to_start[axis] = build_binary(&at, OP_MULI, half_of(&at, op), move->extent[axis]);
     } else if (l->kernel->uses_both_subblocks) {
         enter_first_subblock(l, &at, half_of(&at, op));

@@ -16,6 +16,7 @@ typedef struct {
     OpKind copy;
     Axis inner, outer;
     int64_t bytes;    /* of an element */
+    int64_t halves;   /* what a DMA counts it as: 1 or 2 */
     Value *pitch;     /* from one line to the next in the tile, in elements */
     bool pads;        /* with a constant, up to the end of each line's last block */
     Value *pad_value; /* its bits */
@@ -35,18 +36,18 @@ static Transfer transfer_for(Builder *at, const Tile *tile, OpKind copy)
         .inner = inner,
         .outer = other_axis(inner),
         .bytes = dtype_bytes(tile->type->dtype),
+        .halves = divide_up(dtype_bytes(tile->type->dtype), WIDEST_ELEMENT),
         .pitch = is_boxed ? build_index(at, tile_box(tile->type, inner)) : tile->pitch,
     };
 }
 
-/* The elements from the end of a line to the end of its block, as a DMA counts them. */
+/* The elements from the end of a line to the end of its block. */
 static Value *padding_after(Builder *at, const Transfer *t, Value *count)
 {
     if (!t->pads)
         return build_word(at, 0);
-    Value *rest = build_with(at, OP_ANDI, build_binary(at, OP_SUBI, build_index(at, 0), count),
-                             BLOCK_BYTES / t->bytes - 1);
-    return build_with(at, OP_MULI, rest, divide_up(t->bytes, WIDEST_ELEMENT));
+    return build_with(at, OP_ANDI, build_binary(at, OP_SUBI, build_index(at, 0), count),
+                      BLOCK_BYTES / t->bytes - 1);
 }
 
 typedef struct {
@@ -92,10 +93,11 @@ static void build_bursts(Lowering *l, Piece *piece, const Transfer *t)
     Value *pitch = build_with(at, OP_MULI, t->pitch, t->bytes);
     if (piece->tile->type->dims[t->outer] == 1)
         pitch = build_round_up(at, pitch, BLOCK_BYTES);
-    if (enter_if_filled(l, piece))
-        build_copy(piece, t,
-                   (Bursts){piece->count[t->outer], length, stride, pitch,
-                            padding_after(at, t, piece->count[t->inner])});
+    if (!enter_if_filled(l, piece))
+        return;
+    Value *padding =
+        build_with(at, OP_MULI, padding_after(at, t, piece->count[t->inner]), t->halves);
+    build_copy(piece, t, (Bursts){piece->count[t->outer], length, stride, pitch, padding});
 }
 
 /* Bursts whose stride is their length lie packed in the tile. Each run of them starts a block. */
@@ -115,7 +117,7 @@ static bool build_single_elements(Lowering *l, Piece *piece, const Transfer *t)
 static void build_nd_load(Lowering *l, Piece *piece, const Transfer *t)
 {
     Builder *at = &piece->at;
-    int64_t halves = divide_up(t->bytes, WIDEST_ELEMENT);
+    int64_t halves = t->halves;
     Value *outer_stride = fit_stride(l, piece, t->outer, global_stride(halves));
     if (!enter_if_filled(l, piece))
         return;
@@ -131,12 +133,13 @@ static void build_nd_load(Lowering *l, Piece *piece, const Transfer *t)
     Value *lines = piece->count[t->outer];
     if (t->pads)
         INSTRUCTION(at, OP_SET_PAD_VAL_NDDMA, t->pad_value);
-    INSTRUCTION(at, OP_SET_PAD_CNT_NDDMA, zero);
+    Value *padding = padding_after(at, t, length);
+    /* Halves take dimension 0, which leaves dimension 1 to a line. */
+    INSTRUCTION(at, OP_SET_PAD_CNT_NDDMA, halves == 1 ? zero : FIELDS(at, {zero, 8}, {padding, 8}));
     build_op(at, OP_ND_DMA_DCI, NULL, NULL, 0);
     if (halves == 1) {
         INSTRUCTION(at, OP_SET_NDDMA_STRIDES, along, across, zero, zero, zero);
-        INSTRUCTION(at, OP_NDDMA_OUT_TO_UB, global, local, length, lines, one, one, one,
-                    padding_after(at, t, length));
+        INSTRUCTION(at, OP_NDDMA_OUT_TO_UB, global, local, length, lines, one, one, one, padding);
         return;
     }
     Value *within = FIELDS(at, {one, ND_LOCAL_STRIDE_BITS}, {one, 0});
@@ -328,7 +331,7 @@ static bool choose_padding(Lowering *l, Piece *piece, Transfer *t)
     bool is_wanted = given || tile->type->pad != PAD_NONE || t->copy == OP_COPY_GM_TO_CBUF;
     if (!is_wanted || !has_tail(l, piece))
         return true;
-    if (t->bytes > WIDEST_ELEMENT && !pads_with_zeros(piece))
+    if (t->halves > 1 && !pads_with_zeros(piece))
         return error_at(l->ctx, op->location, "C310 pads 64-bit elements only with 0");
     t->pads = true;
     t->pad_value = given ? build_element_bits(at, given, dtype)

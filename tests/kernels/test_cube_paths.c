@@ -103,6 +103,24 @@ static void multiply_with_boxes(int rank, const int64_t *left, const int64_t *ri
     multiply_scaled(DTYPE_E5M2, 128, a, b);
 }
 
+/* One instruction takes it, though the tiles have room for more. */
+static void a_scaled_product_may_be_deep(void **state)
+{
+    (void)state;
+    enum { DEPTH = 2112, ROOM = 4096, GROUP = 32 };
+    Tile inputs[] = {
+        tile_within("left", 16, DEPTH, (int[]){16, ROOM}, DTYPE_E4M3, NZ),
+        tile_within("scaling", 16, DEPTH / GROUP, (int[]){16, ROOM / GROUP}, DTYPE_E8M0, ZZ),
+        tile_within("right", DEPTH, 16, (int[]){ROOM, 16}, DTYPE_E4M3, ZN),
+        tile_within("scaling", DEPTH / GROUP, 16, (int[]){ROOM / GROUP, 16}, DTYPE_E8M0, NN)};
+    const char *layouts[] = {NZ, ZZ, ZN, NN};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        move_to(loaded("mat", inputs[i].rows, inputs[i].cols, inputs[i].dtype, layouts[i]),
+                inputs[i]);
+    store(product("tmatmul.mx", inputs, 4, tile("acc", 16, 16, DTYPE_F32, ACC)));
+    assert_back_ends_agree();
+}
+
 static void scaled_products(void **state)
 {
     (void)state;
@@ -338,6 +356,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(biases_single_rows_and_windows, begin_script),
         cmocka_unit_test_setup(scaled_products, begin_script),
+        cmocka_unit_test_setup(a_scaled_product_may_be_deep, begin_script),
         cmocka_unit_test_setup(results_are_converted_and_go_back_to_mat, begin_script),
         cmocka_unit_test_setup(mat_tiles_are_filled_and_padded, begin_script),
         cmocka_unit_test_setup(tiles_go_to_the_cube_core, begin_script),

@@ -169,6 +169,28 @@ static void a_view_of_one_row_serves_one_valid_column(void **state)
     }
 }
 
+static void strided_words_are_padded(void **state)
+{
+    (void)state;
+    static const char source[] =
+        "!view = !pto.tensor_view<?x?xi64>\n"
+        "func.func @f(%x: !pto.ptr<i64>, %y: !pto.ptr<i64>) {\n"
+        "  %at = arith.constant 0 : i64\n"
+        "  %from = pto.make_tensor_view %x, shape = [2, 2], strides = [1, 2] : !view\n"
+        "  %to = pto.make_tensor_view %y, shape = [2, 4], strides = [4, 1] : !view\n"
+        "  %part = pto.alloc_tile addr = %at : !pto.tile_buf<vec, 2x4xi64, valid=2x2, pad=1>\n"
+        "  %whole = pto.alloc_tile addr = %at : !pto.tile_buf<vec, 2x4xi64>\n"
+        "  pto.tload ins(%to) outs(%whole)\n  pto.tload ins(%from) outs(%part)\n"
+        "  pto.tstore ins(%whole) outs(%to)\n"
+        "  return\n}\n";
+    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
+        int64_t x[] = {1, 2, 3, 4}, y[8];
+        memset(y, 0xFF, sizeof y);
+        run_text(source, back_ends[back_end], ARGUMENTS(BUFFER(x), BUFFER(y)));
+        assert_memory_equal(y, ((int64_t[]){1, 3, 0, 0, 2, 4, 0, 0}), sizeof y);
+    }
+}
+
 /* Both back ends get such a view rewritten, so their agreement would not show this. */
 static void a_matrix_of_scales_lies_as_packed_boxes(void **state)
 {
@@ -206,6 +228,7 @@ int main(void)
         cmocka_unit_test(random_views_are_copied_exactly),
         cmocka_unit_test(limits_of_a_dma_do_not_show),
         cmocka_unit_test(a_view_of_one_row_serves_one_valid_column),
+        cmocka_unit_test(strided_words_are_padded),
         cmocka_unit_test(a_matrix_of_scales_lies_as_packed_boxes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

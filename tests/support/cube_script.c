@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { INPUTS = 1 << 15, RESULT_BYTES = 1 << 20, FILLER = 0x3C };
+enum { INPUTS = 1 << 16, RESULT_BYTES = 1 << 20, FILLER = 0x3C };
 
 static const DType input_types[] = {DTYPE_F16,  DTYPE_BF16, DTYPE_F32,   DTYPE_I8,
                                     DTYPE_I32,  DTYPE_E4M3, DTYPE_E5M2,  DTYPE_HIF8,

@@ -2,6 +2,7 @@
 #ifndef PTOCC_EMIT_C310_PARTS_H
 #define PTOCC_EMIT_C310_PARTS_H
 
+#include "analysis/kernels.h"
 #include "emit/emit.h"
 #include "emit/emitter.h"
 
@@ -15,6 +16,16 @@ typedef struct {
 } C310;
 
 extern const Backend c310_backend;
+
+/* The names of a kernel in C. */
+typedef struct {
+    const Kernel *kernel;
+    const char *symbol, *entry;
+    const char **parameters;
+    const char *declarations; /* of the parameters, each after a comma */
+} Signature;
+
+Signature signature_of(Emitter *e, Names *symbols, const Kernel *kernel);
 
 /* `__ubuf__ float *`, and `vector_f32`. */
 const char *c_pointer_type(Emitter *e, DType dtype, Space space);
