@@ -20,7 +20,7 @@ static const char *const main_lines[] = {
 
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-/* What a signal handler must undo. */
+/* What a signal handler must undo. Signals wait while it changes. */
 static struct {
     volatile pid_t process;
     volatile bool leads_group;
@@ -58,15 +58,6 @@ static void catch_signals(void)
             sigaction(fatal_signals[i], &action, NULL);
     signal(SIGCHLD, SIG_DFL); /* Ignored, it would hide how a child ended. */
     signal(SIGPIPE, SIG_IGN); /* A child that dies early shows as a failed write. */
-}
-
-/* Signals wait while `live` changes. Returns the earlier mask. */
-static sigset_t hold_signals(void)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
-    return before;
 }
 
 static bool make_folder(Messages *messages)

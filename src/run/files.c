@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,16 +71,21 @@ static bool write_and_close(int file, const void *bytes, size_t length)
     return !close(file) && was_written;
 }
 
-/* Signals wait meanwhile, so that none leaves the draft behind. */
+sigset_t hold_signals(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
 static bool replace_file(Arena *arena, const char *path, mode_t mode, const void *bytes,
                          size_t length)
 {
     const char *slash = strrchr(path, '/');
     Text draft = {.arena = arena};
     text_format(&draft, "%.*s.ptocc-XXXXXX", slash ? (int)(slash - path) + 1 : 0, path);
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
+    sigset_t before = hold_signals();
     int file = mkstemp(draft.bytes);
     if (file >= 0)
         fchmod(file, mode & PERMISSION_BITS);

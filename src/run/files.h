@@ -2,6 +2,8 @@
 #ifndef PTOCC_RUN_FILES_H
 #define PTOCC_RUN_FILES_H
 
+#include <signal.h>
+
 #include "run/messages.h"
 
 typedef struct {
@@ -18,5 +20,8 @@ bool write_file(Messages *messages, const char *path, const void *bytes, size_t 
 
 /* False, with errno set, unless all was written. */
 bool write_all(int file, const void *bytes, size_t length);
+
+/* Blocks all signals, so that none leaves a temporary file behind. Returns the earlier mask. */
+sigset_t hold_signals(void);
 
 #endif

@@ -10,15 +10,6 @@ static void add(Messages *messages, PtoccSeverity severity, SourcePlace place, c
         messages->status = STATUS_FAILED;
 }
 
-bool add_error(Messages *messages, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add(messages, PTOCC_ERROR, NO_PLACE, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
 bool add_error_at(Messages *messages, SourcePlace place, const char *format, ...)
 {
     va_list arguments;

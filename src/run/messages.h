@@ -30,7 +30,7 @@ typedef struct {
 } Messages;
 
 /* These return false, so that a check can end with `return add_error(...)`. */
-bool add_error(Messages *messages, const char *format, ...) PRINTF_LIKE(2, 3);
+#define add_error(messages, ...) add_error_at(messages, NO_PLACE, __VA_ARGS__)
 bool add_error_at(Messages *messages, SourcePlace place, const char *format, ...) PRINTF_LIKE(3, 4);
 bool add_usage_error(Messages *messages, const char *format, ...) PRINTF_LIKE(2, 3);
 bool add_note(Messages *messages, SourcePlace place, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -8,8 +8,10 @@
 #include "runtime/threads.h"
 #include "runtime/tile_indexed.h"
 #include "runtime/tile_matmul.h"
+#include "runtime/tile_print.h"
 #include "runtime/tile_quantise.h"
 #include "runtime/tile_rings.h"
+#include "runtime/tile_sort.h"
 #include "runtime/tile_vector.h"
 
 #endif

@@ -1,6 +1,8 @@
 /* Files compile alike however they were saved, and their names and strings stay text. */
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/map.h"
 #include "support/samples.h"
@@ -127,6 +129,23 @@ static void a_string_is_printed_as_it_stands(void **state)
             "*/ \"q\" ?\?/ \\ \xC3\xA9 %n 2.0\n");
 }
 
+/* The path is written into a comment and a string, and comes back in the kernel's message. */
+static void a_path_may_hold_anything(void **state)
+{
+    (void)state;
+    static const char folder[] = "\"%n\\\xC3\xA9?\?*";
+    const char *path = FORMAT("%s/k.pto", folder);
+    assert_int_equal(mkdir(scratch_path(folder), 0700), 0);
+    write_scratch(path, scale_kernel, strlen(scale_kernel));
+    for (int i = 0; i < BACK_END_COUNT; i++) {
+        Outcome outcome =
+            try_command(NULL, FORMAT("run %s %s zeros:1 zeros 2", back_ends[i], path));
+        assert_contains(outcome.messages, FORMAT("%s:", path));
+        assert_contains(outcome.messages, "error: reading bytes 0 to");
+    }
+    assert_true(!remove(scratch_path(path)) && !remove(scratch_path(folder)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +153,7 @@ int main(void)
         cmocka_unit_test(a_value_may_have_any_name),
         cmocka_unit_test(a_kernel_may_have_any_name),
         cmocka_unit_test(a_string_is_printed_as_it_stands),
+        cmocka_unit_test(a_path_may_hold_anything),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

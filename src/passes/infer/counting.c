@@ -214,12 +214,14 @@ static bool reshape_through_flat(Inference *inference, Op *op)
     return true;
 }
 
-static Value *with_columns(Builder *at, Value *tile, int64_t columns)
+static Value *with_columns(Builder *at, Value *tile, int64_t columns, const char *name)
 {
     Type type = *tile->type;
     type.valid[AXIS_COL] = columns;
-    return build_window(at, tile, type_intern(at->ctx, &type),
-                        build_valid_extent(at, tile, AXIS_ROW), NULL);
+    Value *view = build_window(at, tile, type_intern(at->ctx, &type),
+                               build_valid_extent(at, tile, AXIS_ROW), NULL);
+    view->name = name;
+    return view;
 }
 
 /* Its output has no gaps, so it gathers the padding too. */
@@ -239,13 +241,13 @@ static bool gather_whole_rows(Inference *inference, Op *op)
     wide.dims[AXIS_COL] = pitch * output_extent(op, ROLE_DST, AXIS_COL).terms->divide;
     if (source->type->dims[AXIS_COL] < wide.dims[AXIS_COL])
         source = build_unary(&at, OP_TMOV, source, type_intern(ctx, &wide));
-    use_set(op_use(op, ROLE_A), with_columns(&at, source, wide.dims[AXIS_COL]));
+    use_set(op_use(op, ROLE_A),
+            with_columns(&at, source, wide.dims[AXIS_COL], op_get(op, ROLE_A)->name));
     UseArray uses = uses_of(&ctx->scratch, result);
     int64_t columns = result->type->valid[AXIS_COL];
     RETYPE(ctx, result, type.valid[AXIS_COL] = pitch);
     at = builder_after(ctx, op);
-    Value *view = with_columns(&at, result, columns);
-    view->name = result->name;
+    Value *view = with_columns(&at, result, columns, result->name);
     *facts_of(inference, view) = *facts_of(inference, result);
     for (size_t i = 0; i < uses.count; i++)
         use_set(uses.items[i], view);

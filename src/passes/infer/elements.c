@@ -307,14 +307,6 @@ static void commit(Solver *solver, const Op *op)
     }
 }
 
-/* Only a product is scaled as it moves, so the second tile of any other `tmov` is scratch. */
-static void choose_move(Op *op)
-{
-    if (op->kind == OP_TMOV && op_get(op, ROLE_SCALES) && is_inferred(op_get(op, ROLE_SCALES)) &&
-        dtype_bytes(op_get(op, ROLE_A)->type->dtype) == 1)
-        op->kind = OP_TMOV_SCALES;
-}
-
 static void join(Solver *solver, const Op *op)
 {
     join_passed(solver, op);

@@ -27,8 +27,7 @@ typedef struct {
 
 Facts *facts_of(Inference *inference, const Value *value);
 
-/* Changes a value's type to a copy with these assignments: RETYPE(ctx, v, type.space = SPACE_VEC)
- */
+/* Changes fields of a value's type: RETYPE(ctx, tile, type.space = SPACE_VEC) */
 #define RETYPE(ctx, value, ...)                  \
     do {                                         \
         Type type = *(value)->type;              \
@@ -62,6 +61,7 @@ uint32_t set_unite(Sets *sets, uint32_t a, uint32_t b); /* returns the set's new
 
 /* The stages, in order. */
 bool join_written_types(Inference *inference);
+void prepare_inference(Context *ctx, Op *op);
 bool infer_elements(Inference *inference);
 void settle_accumulators(Inference *inference);
 bool infer_extents(Inference *inference);
@@ -110,5 +110,8 @@ Use *shared_source(const Op *op);
 /* Gives a `tsels` of two tiles the row that takes one of them whole, if their types say so. */
 void choose_selection(Context *ctx, Op *op);
 bool is_ambiguous_selection(const Op *op);
+
+/* Gives a `tmov` of MX exponents its row. Needs element types. */
+void choose_move(Op *op);
 
 #endif

@@ -110,11 +110,12 @@ static bool needs_plain_rows(const Op *op)
     if (op->result_count != 1 || op->results[0]->type->kind != TYPE_TILE ||
         op->results[0]->type->space > SPACE_VEC || !can_cross(op))
         return false;
-    if (op->kind == OP_SUBVIEW || op->kind == OP_TEXTRACT)
+    Shape shape = op_info(op)->shape;
+    if (op->kind == OP_SUBVIEW || shape == SHAPE_EXTRACT)
         return !fits_boxes(op);
     if (op->kind == OP_MGATHER)
         return type_is_tile(op_get(op, ROLE_INDEX)->type);
-    return op->kind == OP_TRESHAPE || op->kind == OP_TINSERT || op->kind == OP_TFILLPAD;
+    return op->kind == OP_TRESHAPE || shape == SHAPE_INSERT || shape == SHAPE_FILL_PAD;
 }
 
 /* In mat memory a transposition has a layout of its own, which a merge could not share. */

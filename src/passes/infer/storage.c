@@ -156,7 +156,7 @@ static bool takes_dense_column(const Op *op, Role role)
     case SHAPE_MOVE:
         return op_get(op, ROLE_A)->type->space == op_output(op, ROLE_DST)->type->space;
     case SHAPE_GENERATE:
-        return op->kind == OP_TEXPANDS;
+        return op_info(op)->operation == DO_COPY;
     case SHAPE_ROW_REDUCE:
         return role == ROLE_DST;
     case SHAPE_ROW_EXPAND:
