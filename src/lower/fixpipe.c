@@ -114,6 +114,23 @@ static void build_one_matrix(Builder *at, const Fixpipe *f)
         INSTRUCTION(at, OP_SET_CTRL, earlier);
 }
 
+/* The register drops the low bits of their address. */
+static bool set_column_scales(Lowering *l, Builder *at, const Op *op, Value *scales,
+                              Value *first_col)
+{
+    enum { UNIT = 1 << SCALE_TABLE_SHIFT };
+    Value *address = build_address(at, scales);
+    if (!range_is_multiple(range_of(&l->ranges, address), UNIT) &&
+        !refuse_if(at, build_is_ragged(at, address, UNIT), op->location,
+                   "on C310, the scales of %s must start at a multiple of %d bytes", op_name(op),
+                   UNIT))
+        return false;
+    Value *skipped = build_cast(at, build_with(at, OP_MULI, first_col, SCALE_BYTES), DTYPE_I64);
+    address = build_binary(at, OP_ADDI, address, skipped);
+    set_tables(at, build_pointer(at, address, DTYPE_UI64, SPACE_SCALING), NULL);
+    return true;
+}
+
 /* Chooses the mode, and sets the scale for the columns from `first_col` on. */
 static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *epilogue,
                       Value *first_col, Fixpipe *f)
@@ -133,12 +150,9 @@ static bool configure(Lowering *l, Builder *at, const Op *op, const Epilogue *ep
                         dtype_name(to), FRACTAL_LINES, (int)block_elements(to));
     f->relu = epilogue->relu;
     f->quant = epilogue->scales ? c->vector : epilogue->scale ? c->scalar : c->plain;
-    if (epilogue->scales) {
-        Value *skipped = build_with(at, OP_MULI, first_col, SCALE_BYTES);
-        Value *address = build_binary(at, OP_ADDI, build_address(at, epilogue->scales),
-                                      build_cast(at, skipped, DTYPE_I64));
-        set_tables(at, build_pointer(at, address, DTYPE_UI64, SPACE_SCALING), NULL);
-    } else if (f->quant == c->scalar && f->quant != FIXPIPE_NO_CONVERT) {
+    if (epilogue->scales)
+        return set_column_scales(l, at, op, epilogue->scales, first_col);
+    if (f->quant == c->scalar && f->quant != FIXPIPE_NO_CONVERT) {
         Value *scale = epilogue->scale ? epilogue->scale : build_float(at, DTYPE_F32, 1);
         Value *word = build_payload(at, scale, DTYPE_F32);
         if (dtype_in(to, BYTES))

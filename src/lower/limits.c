@@ -33,7 +33,7 @@ bool expect_multiple(Lowering *l, const Op *op, Value *value, int64_t unit, cons
 Value *build_is_ragged(Builder *at, Value *count, int64_t unit)
 {
     Value *rest = build_with(at, OP_REMSI, count, unit);
-    return build_compare(at, CMPI_NE, rest, build_index(at, 0));
+    return build_compare(at, CMPI_NE, rest, build_integer(at, count->type->dtype, 0));
 }
 
 bool expect_inside(Builder *at, const Op *op, const Tile *tile, Axis axis, Value *end, int64_t unit)

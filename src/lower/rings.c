@@ -55,14 +55,14 @@ static Traffic *traffic_of(const Lowering *l, const Ring *ring)
 
 static void note_traffic(Lowering *l, const Op *op)
 {
-    bool pops = op->kind == OP_TPOP_FROM_AIC || op->kind == OP_TPOP_FROM_AIV;
-    bool scales = op->kind == OP_SET_QUANT_SCALAR || op->kind == OP_SET_QUANT_VECTOR;
+    bool pops = op_info(op)->ring_step == RING_POPS;
+    bool scales = op_info(op)->ring_step == RING_SCALES;
     const Ring *ring = pops || scales ? ring_of(&l->rings, op) : NULL;
     if (!ring)
         return;
     Traffic *traffic = traffic_of(l, ring);
-    traffic->has_scale |= op->kind == OP_SET_QUANT_SCALAR;
-    traffic->has_scales |= op->kind == OP_SET_QUANT_VECTOR;
+    traffic->has_scale |= scales && op_get(op, ROLE_SCALE);
+    traffic->has_scales |= scales && op_get(op, ROLE_SCALES);
     if (pops && (!traffic->types.count || ARRAY_LAST(&traffic->types) != op->results[0]->type))
         ARRAY_PUSH(&l->ctx->scratch, &traffic->types, op->results[0]->type);
 }
@@ -157,22 +157,14 @@ static void open_end(Lowering *l, const Ring *ring, bool consumes)
     repeat_signal(l, end, ring, POST_FREE, held);
 }
 
-static bool check_ring(Lowering *l, const Ring *ring)
-{
-    const Op *end = ring->producer ? ring->producer : ring->consumer;
-    if (ring->signal + 1 >= SIGNAL_IDS)
-        return error_at(l->ctx, end->location,
-                        "this pipe needs the signals %d and %d, but C310 has only 0 to %d",
-                        (int)ring->signal, (int)ring->signal + 1, SIGNAL_IDS - 1);
-    return true;
-}
-
 bool open_rings(Lowering *l)
 {
     for (size_t i = 0; i < l->rings.count; i++) {
         const Ring *ring = &l->rings.items[i];
-        if (!check_ring(l, ring))
-            return false;
+        if (ring->signal + 1 >= SIGNAL_IDS)
+            return error_at(l->ctx, (ring->producer ? ring->producer : ring->consumer)->location,
+                            "this pipe needs the signals %d and %d, but C310 has only 0 to %d",
+                            (int)ring->signal, (int)ring->signal + 1, SIGNAL_IDS - 1);
         if (ring->producer && op_enclosing(ring->producer, OP_FUNC) == l->function)
             open_end(l, ring, false);
         if (ring->consumer && op_enclosing(ring->consumer, OP_FUNC) == l->function)
