@@ -1,5 +1,13 @@
 #include "lower/pieces.h"
 
+static Value *product_of(Builder *at, Value *const *sizes, int count)
+{
+    Value *product = count > 0 ? sizes[0] : build_index(at, 1);
+    for (int i = 1; i < count; i++)
+        product = build_binary(at, OP_MULI, product, sizes[i]);
+    return product;
+}
+
 /* What a view without a layout is taken for if the evidence has the telling value; else it is ND.
  */
 typedef struct {
@@ -32,9 +40,7 @@ static ViewLayout layout_of(Builder *at, const Op *op, const Type *tile, const V
                                              : view->layout;
     if (constant_integer(guess.evidence, &known))
         return known == guess.telling ? guess.layout : VIEW_ND;
-    Value *outer = build_index(at, 1);
-    for (int i = 0; i < guess.outer_dimensions; i++)
-        outer = build_binary(at, OP_MULI, outer, view->sizes[i]);
+    Value *outer = product_of(at, view->sizes, guess.outer_dimensions);
     Value *matters = build_compare(at, CMPI_SGT, outer, build_index(at, 1));
     Value *tells = build_compare(at, CMPI_EQ, guess.evidence, build_index(at, guess.telling));
     refuse_if(at, build_binary(at, OP_ANDI, tells, matters), op->location,
@@ -71,19 +77,23 @@ static void add_level(Builder *at, Levels *levels, Value *size, Value *stride)
     levels->strides[levels->count++] = stride;
 }
 
-static Value *extent_of(Builder *at, const Levels *levels)
-{
-    Value *extent = levels->sizes[0];
-    for (int i = 1; i < levels->count; i++)
-        extent = build_binary(at, OP_MULI, extent, levels->sizes[i]);
-    return extent;
-}
-
 static Value *least_of(Lowering *l, Builder *at, Value *a, Value *b)
 {
     if (range_of(&l->ranges, a).high <= range_of(&l->ranges, b).low)
         return a;
     return build_binary(at, OP_MINSI, a, b);
+}
+
+/* A view of one row serves a tile of one column. */
+static void turn_single_row(Builder *at, const View *view, Levels *rows)
+{
+    int last = view->rank - 1;
+    if (is_constant(view->sizes[last], 1))
+        return;
+    Value *is_row =
+        build_compare(at, CMPI_EQ, product_of(at, view->sizes, last), build_index(at, 1));
+    rows->sizes[0] = build_select(at, is_row, view->sizes[last], rows->sizes[0]);
+    rows->strides[0] = build_select(at, is_row, view->strides[last], rows->strides[0]);
 }
 
 Piece whole_piece(Lowering *l, const Builder *at, const Op *op, const Tile *tile, const View *view)
@@ -99,16 +109,12 @@ Piece whole_piece(Lowering *l, const Builder *at, const Op *op, const Tile *tile
     for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++)
         if (!levels[axis].count)
             add_level(here, &levels[axis], build_index(here, 1), zero);
-    /* A view of one row serves a tile of one column. */
-    if (is_constant(extent_of(here, &levels[AXIS_ROW]), 1) &&
-        (tile->type->dims[AXIS_COL] == 1 || is_constant(tile->valid[AXIS_COL], 1))) {
-        Levels single = levels[AXIS_ROW];
-        levels[AXIS_ROW] = levels[AXIS_COL];
-        levels[AXIS_COL] = single;
-    }
+    if (tile->type->dims[AXIS_COL] == 1 || is_constant(tile->valid[AXIS_COL], 1))
+        turn_single_row(here, view, &levels[AXIS_ROW]);
     for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++) {
         piece.start[axis] = zero;
-        piece.count[axis] = least_of(l, here, tile->valid[axis], extent_of(here, &levels[axis]));
+        piece.count[axis] = least_of(l, here, tile->valid[axis],
+                                     product_of(here, levels[axis].sizes, levels[axis].count));
         if (range_of(&l->ranges, levels[axis].sizes[0]).low >=
             range_of(&l->ranges, piece.count[axis]).high)
             levels[axis].count = 1;

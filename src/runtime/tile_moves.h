@@ -181,13 +181,22 @@ static inline void pto_extract_halves(pto_core *core, pto_tile dst, pto_tile a, 
                     split == PTO_BY_COLS ? col + dst.cols : col, how);
 }
 
+/* For a tile of one column, which a view of one row serves too. */
+static inline pto_view pto_for_column(pto_view view)
+{
+    if (pto_view_extent(&view, PTO_ND_ROW_AXES) != 1)
+        return view;
+    view.shape[3] = view.shape[4];
+    view.stride[3] = view.stride[4];
+    view.shape[4] = 1;
+    return pto_with_layout(view, PTO_ND);
+}
+
 /* Which axes of the view make up the rows of this tile. */
 PTO_COLD static inline int pto_row_axes(const pto_view *view, const pto_tile *tile)
 {
     const pto_tile_type *type = tile->type;
     pto_layout layout = view->layout;
-    if (tile->cols == 1 && pto_view_extent(view, PTO_ND_ROW_AXES) == 1)
-        return PTO_ALL_AXES;
     if (!layout && type->layout == PTO_NZ && view->shape[4] == type->box_cols &&
         view->shape[4] < type->cols)
         layout = PTO_NZ;

@@ -149,22 +149,23 @@ static void limits_of_a_dma_do_not_show(void **state)
     }
 }
 
+/* The view may show that only at run time. */
 static void a_view_of_one_row_serves_one_valid_column(void **state)
 {
     (void)state;
     static const char source[] =
-        "!tile = !pto.tile_buf<vec, 4x8xi32, valid=4x1>\n"
-        "func.func @f(%x: !pto.ptr<i32>, %y: !pto.ptr<i32>) {\n"
+        "!view = !pto.tensor_view<?x?xi32>\n"
+        "func.func @f(%x: !pto.ptr<i32>, %y: !pto.ptr<i32>, %one: index) {\n"
         "  %from = pto.make_tensor_view %x, shape = [4], strides = [1] : !pto.tensor_view<4xi32>\n"
-        "  %to = pto.make_tensor_view %y, shape = [4, 1], strides = [1, 1] : "
-        "!pto.tensor_view<4x1xi32>\n"
-        "  %t = pto.alloc_tile : !tile\n"
+        "  %to = pto.make_tensor_view %y, shape = [%one, 4], strides = [8, 1] : !view\n"
+        "  %t = pto.alloc_tile : !pto.tile_buf<vec, 4x8xi32, valid=4x1>\n"
         "  pto.tload ins(%from) outs(%t)\n"
         "  pto.tstore ins(%t) outs(%to)\n"
         "  return\n}\n";
     for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
         int32_t x[] = {5, 6, 7, 8}, y[4] = {0};
-        run_text(source, back_ends[back_end], ARGUMENTS(BUFFER(x), BUFFER(y)));
+        int64_t one = 1;
+        run_text(source, back_ends[back_end], ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(one)));
         assert_memory_equal(y, x, sizeof x);
     }
 }

@@ -24,14 +24,25 @@ static const char *conversion_of(Reference *r, const Op *op)
     return converts ? "PTO_CONVERTED(.relu = false)" : "NULL";
 }
 
+static bool is_one_column(const Value *tile)
+{
+    const Value *given = given_extent(tile, AXIS_COL);
+    return tile->type->dims[AXIS_COL] == 1 || tile->type->valid[AXIS_COL] == 1 ||
+           (given && is_constant(given, 1));
+}
+
 static const char *view_of(Reference *r, const Op *op, Role role)
 {
     const Value *view = op_get(op, role);
     const Attribute *layout = op_attribute(op, ATTR_LAYOUT);
-    if (!layout)
-        return c_value(&r->e, view);
-    return c_format(&r->e, "pto_with_layout(%s, %s)", c_value(&r->e, view),
-                    c_view_layout(r, layout, view->type));
+    const char *text = c_value(&r->e, view);
+    if (layout)
+        text =
+            c_format(&r->e, "pto_with_layout(%s, %s)", text, c_view_layout(r, layout, view->type));
+    if (view->type->dims[view->type->rank - 1] != 1 &&
+        is_one_column(op_get(op, role == ROLE_A ? ROLE_DST : ROLE_A)))
+        text = c_format(&r->e, "pto_for_column(%s)", text);
+    return text;
 }
 
 /* A load into mat memory fills with zeros. */
