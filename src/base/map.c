@@ -75,11 +75,18 @@ const void *intern(Interner *interner, const void *bytes, size_t length)
         if (known->hash == hash && known->length == length && !memcmp(known->bytes, bytes, length))
             return known->bytes;
     }
-    Interned *added = arena_allocate(interner->arena, 1, sizeof(Interned) + length + 1);
+    size_t note_size = interner->note_size;
+    char *note = arena_allocate(interner->arena, 1, note_size + sizeof(Interned) + length + 1);
+    Interned *added = (void *)(note + note_size);
     added->hash = hash;
     added->length = (uint32_t)length;
     memcpy(added->bytes, bytes, length);
     interner->slots[at] = added;
     interner->count++;
     return added->bytes;
+}
+
+void *intern_note(const Interner *interner, const void *interned)
+{
+    return (char *)interned - offsetof(Interned, bytes) - interner->note_size;
 }

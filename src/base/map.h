@@ -52,6 +52,7 @@ typedef struct Interned Interned;
 /* A set of byte strings. An interner with only `arena` set is empty. */
 typedef struct {
     Arena *arena;
+    size_t note_size; /* see `intern_note` */
     Interned **slots;
     size_t count, capacity;
 } Interner;
@@ -59,5 +60,8 @@ typedef struct {
 /* The one copy of these bytes: equal bytes give equal pointers. It is followed by a zero byte
  * and aligned as arena memory is, so it serves for names and for padding-free records alike. */
 const void *intern(Interner *interner, const void *bytes, size_t length);
+
+/* The caller's own `note_size` bytes that go with an interned string. They start as zeros. */
+void *intern_note(const Interner *interner, const void *interned);
 
 #endif

@@ -57,7 +57,7 @@ static void define_carried(Emitter *e, Carried carried, UseSpan initial)
 /* All are read before any is written, as a swap needs. */
 static void assign(Emitter *e, Carried carried, UseSpan passed)
 {
-    Arena *arena = &e->ctx->scratch;
+    Arena *arena = e->phrases;
     const char **sources = NEW_ARRAY(arena, const char *, passed.count);
     Map overwritten = {.arena = arena};
     for (size_t i = 0; i < passed.count; i++) {
@@ -98,10 +98,13 @@ void emit_for_as(Emitter *e, const Op *loop, const char *header)
     /* The header declares the induction variable, so no `(void)` may follow the loop. */
     c_value(e, loop->regions->arguments[0]);
     Carried carried = {loop->results, loop->regions->arguments + 1};
+    size_t names = e->names.in_use.count;
     define_carried(e, carried, op_passed(loop));
     WRITE_OPEN(&e->out, header, " {");
     emit_block(e, loop->regions, carried);
     write_close(&e->out);
+    if (e->names.in_use.count == names) /* Names end in the reverse of their order. */
+        names_release(&e->names, names - 1);
 }
 
 static bool step_may_overflow(Emitter *e, const Op *loop)

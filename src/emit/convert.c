@@ -44,7 +44,7 @@ const char *c_constant(Emitter *e, DType dtype, int64_t integer_or_bits)
         return c_format(e, "%" PRIu64 "%s", (uint64_t)integer, dtype_bits(dtype) < 32 ? "" : "U");
     if (integer == INT64_MIN || (integer == INT32_MIN && dtype_bits(dtype) == 32))
         return integer == INT64_MIN ? "INT64_MIN" : "INT32_MIN";
-    return c_decimal(&e->ctx->scratch, integer);
+    return c_decimal(e->phrases, integer);
 }
 
 const char *c_integer(Emitter *e, const Value *value, bool as_unsigned)
@@ -82,7 +82,7 @@ const char *c_rounded(Emitter *e, DType dtype, const char *real)
 static const char *shortened_integer(Emitter *e, const char *x, int bits, bool is_unsigned)
 {
     enum { FLOAT_BITS = 24, BAND_BITS = 14 };
-    Text text = {.arena = &e->ctx->scratch};
+    Text text = {.arena = e->phrases};
     const char *kept = x;
     const char *type = is_unsigned ? "uint64_t" : "int64_t";
     for (int dropped = 0; FLOAT_BITS + dropped < bits && FLOAT_BITS + dropped < 64;

@@ -9,6 +9,8 @@
 /* The longest expressions that stand in for a variable. */
 enum { LONGEST_USED_ONCE = 48, LONGEST_REPEATED = 20 };
 
+enum { USUAL_DRAFT_IDS = 128 };
+
 struct Variable {
     uint32_t round; /* the rest holds only for this function */
     bool is_needed, is_used;
@@ -18,15 +20,19 @@ struct Variable {
 
 Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text)
 {
-    return (Emitter){
+    Emitter e = {
         .ctx = ctx,
         .backend = backend,
         .user = user,
         .out = {.text = text},
+        .phrases = &ctx->scratch,
         .names = {.ctx = ctx},
         .ranges = {.arena = &ctx->scratch},
         .fields = {.arena = &ctx->scratch},
     };
+    ARRAY_RESERVE(&ctx->scratch, &e.needed_ops, ctx->op_count + USUAL_DRAFT_IDS);
+    ARRAY_RESERVE(&ctx->scratch, &e.variables, ctx->value_count + USUAL_DRAFT_IDS);
+    return e;
 }
 
 /* Gives the tables blank entries for the ops and values that were made since they last fitted. */
@@ -41,7 +47,7 @@ const char *c_format(Emitter *e, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vformat(&e->ctx->scratch, format, arguments);
+    const char *text = arena_vformat(e->phrases, format, arguments);
     va_end(arguments);
     return text;
 }
@@ -152,7 +158,7 @@ const char *emit_name(Emitter *e, const Value *value)
 static const char *declaration_of(Emitter *e, const Value *value)
 {
     const char *type = c_type(e, value->type);
-    return c_declaration(&e->ctx->scratch, type, emit_name(e, value));
+    return c_declaration(e->phrases, type, emit_name(e, value));
 }
 
 const char *emit_declare(Emitter *e, const Value *value)
@@ -177,7 +183,7 @@ void emit_define(Emitter *e, const Value *value, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    emit_define_as(e, value, arena_vformat(&e->ctx->scratch, format, arguments));
+    emit_define_as(e, value, arena_vformat(e->phrases, format, arguments));
     va_end(arguments);
 }
 
@@ -227,8 +233,10 @@ const char *c_whole(Emitter *e, const Value *value)
 {
     Variable *variable = variable_of(e, value);
     const Op *definer = value->definer;
-    if (!variable->text && definer && definer->kind == OP_CONSTANT)
-        variable->text = c_constant(e, value->type->dtype, op_integer(definer, ATTR_VALUE));
+    if (!variable->text && definer && definer->kind == OP_CONSTANT) {
+        const char *text = c_constant(e, value->type->dtype, op_integer(definer, ATTR_VALUE));
+        variable->text = arena_copy(&e->ctx->scratch, text, strlen(text));
+    }
     variable->is_used = true;
     return c_target(e, value);
 }
@@ -323,7 +331,9 @@ void emit_inside(Emitter *e, const Op *op)
     }
     reopen_draft(e->ctx, op->regions);
     find_needed(e, op);
+    e->phrases = &e->ctx->drafts.arena;
     emit_body(e, op->regions);
+    e->phrases = &e->ctx->scratch;
     close_draft(e->ctx, op->regions);
     fit_tables(e);
 }

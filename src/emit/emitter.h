@@ -63,6 +63,7 @@ struct Emitter {
     const Op *op; /* being emitted */
     Cores cores;  /* ops that cannot run on one of these are left out */
 
+    Arena *phrases; /* for pieces of text, which inside a draft go with it */
     Names names;
     Ranges ranges;
     Map fields;     /* from an op that reads or writes the field of a struct to its variable */
@@ -74,7 +75,7 @@ struct Emitter {
     uint32_t traced_line;
 };
 
-/* All memory but that of `text` comes from `ctx->scratch`. */
+/* What it keeps lasts as long as `ctx->scratch`. */
 Emitter emitter_for(Context *ctx, const Backend *backend, void *user, Text *text);
 
 /* Forgets all names, and finds what the function needs on those cores. The caller then names the
@@ -90,7 +91,7 @@ void emit_body(Emitter *e, const Region *region);
 void emit_inside(Emitter *e, const Op *op);
 
 /* An `scf.for` with its carried values, under a header `for (...)` of the caller's that declares
- * the induction variable. */
+ * the induction variable. That has the name last given out. */
 void emit_for_as(Emitter *e, const Op *loop, const char *header);
 
 /* The stack that a kernel needs on the host, or 0 if an ordinary one will do. A larger frame gets
@@ -138,8 +139,8 @@ const char *c_scalar_type(Emitter *e, DType dtype);
 /* The arguments of printf for a `pto.print`, with a float as the type `real`. */
 const char *c_print_arguments(Emitter *e, const Op *op, DType real);
 
-/* Formats into the scratch arena. */
+/* These make phrases. */
 const char *c_format(Emitter *e, const char *format, ...) PRINTF_LIKE(2, 3);
-#define C_JOIN(e, ...) JOIN(&(e)->ctx->scratch, __VA_ARGS__)
+#define C_JOIN(e, ...) JOIN((e)->phrases, __VA_ARGS__)
 
 #endif

@@ -109,75 +109,68 @@ static const char *plain_name(Arena *arena, const char *wanted)
     return name;
 }
 
-/* The names that one wish leads to: `x`, `x_2`, `x_3`. No two stems share one. */
-typedef struct Stem {
-    const char *base;
-    bool avoids_reserved;
+/* A string may be a stem, which leads to the names `x`, `x_2`, `x_3`, and also be such a name. */
+struct Spelling {
+    const char *text;
+    Spelling *stem, *next_free; /* as a name; no two stems share one */
+    Spelling *free;             /* as a stem: its names that were in use, the earliest first */
     uint32_t tried;
-    ARRAY(const char *) names;
-    size_t in_use;
-} Stem;
+    bool avoids_reserved;
+};
 
-static const char *interned(Names *names, const char *name)
+static Spelling *spelling_of(Names *names, const char *text)
 {
-    return intern(&names->spellings, name, strlen(name));
+    names->spellings.arena = &names->ctx->scratch;
+    names->spellings.note_size = sizeof(Spelling);
+    text = intern(&names->spellings, text, strlen(text));
+    Spelling *spelling = intern_note(&names->spellings, text);
+    spelling->text = text;
+    return spelling;
 }
 
-static void add_name(Names *names, Stem *stem)
+static Spelling *next_candidate(Names *names, Spelling *stem)
 {
     Arena *arena = &names->ctx->scratch;
-    const char *name;
-    do {
-        name = stem->tried++ ? JOIN(arena, stem->base, "_", c_decimal(arena, stem->tried))
-                             : stem->base;
-        if (stem->avoids_reserved &&
-            (stem->tried == 1 ? is_reserved(name)
-                              : is_like_a_macro(name) || runtime_declares(name)))
-            name = JOIN(arena, name, "_");
-        name = interned(names, name);
-    } while (map_get(&names->taken, name));
-    map_put(&names->taken, name, stem);
-    ARRAY_PUSH(arena, &stem->names, name);
-}
-
-static Stem *stem_for(Names *names, const char *wanted)
-{
-    Arena *arena = &names->ctx->scratch;
-    names->spellings.arena = names->stems.arena = names->taken.arena = arena;
-    wanted = interned(names, wanted);
-    Stem *stem = map_get(&names->stems, wanted);
-    if (!stem) {
-        stem = NEW(arena, Stem);
-        stem->base = wanted;
-        map_put(&names->stems, wanted, stem);
+    if (!stem->tried++) {
+        bool is_safe = !stem->avoids_reserved || !is_reserved(stem->text);
+        return is_safe ? stem : spelling_of(names, JOIN(arena, stem->text, "_"));
     }
-    return stem;
+    const char *name = JOIN(arena, stem->text, "_", c_decimal(arena, stem->tried));
+    bool is_safe = !stem->avoids_reserved || !(is_like_a_macro(name) || runtime_declares(name));
+    return spelling_of(names, is_safe ? name : JOIN(arena, name, "_"));
 }
 
-static const char *next_name(Names *names, Stem *stem)
+static const char *next_name(Names *names, Spelling *stem)
 {
-    if (stem->in_use == stem->names.count)
-        add_name(names, stem);
-    ARRAY_PUSH(&names->ctx->scratch, &names->in_use, stem);
-    return stem->names.items[stem->in_use++];
+    Spelling *name = stem->free;
+    if (name) {
+        stem->free = name->next_free;
+    } else {
+        do
+            name = next_candidate(names, stem);
+        while (name->stem);
+        name->stem = stem;
+    }
+    ARRAY_PUSH(&names->ctx->scratch, &names->in_use, name);
+    return name->text;
 }
 
-static Stem *safe_stem_for(Names *names, const char *wanted)
+static Spelling *safe_stem_for(Names *names, const char *wanted)
 {
     Arena *arena = &names->ctx->scratch;
     const char *base = plain_name(arena, wanted);
-    Stem *stem = stem_for(names, has_reserved_prefix(base) ? JOIN(arena, "v", base) : base);
+    Spelling *stem = spelling_of(names, has_reserved_prefix(base) ? JOIN(arena, "v", base) : base);
     stem->avoids_reserved = true;
     return stem;
 }
 
 const char *name_fresh(Names *names, const char *wanted)
 {
-    /* The same wish mostly comes as the same pointer. */
-    Wish *recent = &names->recent[hash_word((uintptr_t)wanted) % COUNT_OF(names->recent)];
-    if (recent->wanted != wanted)
-        *recent = (Wish){wanted, safe_stem_for(names, wanted)};
-    return next_name(names, recent->stem);
+    /* The same wish mostly comes as the same pointer, and is safe as it is. */
+    Spelling **recent = &names->recent[hash_word((uintptr_t)wanted) % COUNT_OF(names->recent)];
+    if (!*recent || strcmp((*recent)->text, wanted) != 0)
+        *recent = safe_stem_for(names, wanted);
+    return next_name(names, *recent);
 }
 
 const char *name_prefixed(Names *names, const char *prefix, const char *wanted)
@@ -186,7 +179,7 @@ const char *name_prefixed(Names *names, const char *prefix, const char *wanted)
     for (char *c = base; *c; c++)
         if (!is_alphanumeric(*c))
             *c = '_';
-    return next_name(names, stem_for(names, base));
+    return next_name(names, spelling_of(names, base));
 }
 
 const char *name_kernel(Names *names, SymbolKind kind, const char *kernel)
@@ -198,6 +191,9 @@ const char *name_kernel(Names *names, SymbolKind kind, const char *kernel)
 
 void names_release(Names *names, size_t count)
 {
-    while (names->in_use.count > count)
-        names->in_use.items[--names->in_use.count]->in_use--;
+    while (names->in_use.count > count) {
+        Spelling *name = names->in_use.items[--names->in_use.count];
+        name->next_free = name->stem->free;
+        name->stem->free = name;
+    }
 }

@@ -5,21 +5,17 @@
 
 #include "ir/context.h"
 
-typedef struct {
-    const char *wanted;
-    struct Stem *stem;
-} Wish;
+typedef struct Spelling Spelling;
 
 /* The names that one scope has given out. One with only `ctx` set is empty. */
 typedef struct {
     Context *ctx;
     Interner spellings;
-    Map stems, taken;
-    Wish recent[32];
-    ARRAY(struct Stem *) in_use;
+    Spelling *recent[64];
+    ARRAY(Spelling *) in_use;
 } Names;
 
-/* A valid name as near to `wanted` as can be, which is not in use. Both last as long as the scratch
+/* A valid name as near to `wanted` as can be, which is not in use. It lasts as long as the scratch
  * arena, and equal names are equal pointers. */
 const char *name_fresh(Names *names, const char *wanted);
 

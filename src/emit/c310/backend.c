@@ -226,7 +226,7 @@ static const char *hardware_trips(Emitter *e, const Op *loop, int64_t lower, int
         return c_value(e, upper);
     Range trips = trip_range(&e->ranges, loop);
     if (trips.low == trips.high && trips.high <= UINT16_MAX)
-        return c_decimal(&e->ctx->scratch, trips.high);
+        return c_decimal(e->phrases, trips.high);
     Range bound = range_of(&e->ranges, upper);
     bool fits = loop->origin || op_attribute(loop, ATTR_SHORT_LOOP) ||
                 (bound.low >= 0 && bound.high <= UINT16_MAX);
@@ -247,7 +247,6 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     int64_t count;
     if (lower == 0 && step == 1 && constant_integer(op_get(loop, ROLE_UPPER), &count) && count > 1)
         assume_range(&e->ranges, index, range_between(0, count - 1)); /* spares deriving it */
-    size_t names = e->names.in_use.count;
     const char *counter = name_fresh(&e->names, index->name ? index->name : "i");
     const char *value = counter;
     if (dtype_bits(index->type->dtype) > 32)
@@ -260,8 +259,6 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     emit_for_as(e, loop,
                 C_JOIN(e, "for (uint16_t ", counter, " = 0; ", counter, " < ", trips, "; ++",
                        counter, ")"));
-    if (e->names.in_use.count == names + 1) /* No variable was declared before the header. */
-        names_release(&e->names, names);
     return true;
 }
 

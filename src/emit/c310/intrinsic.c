@@ -110,7 +110,7 @@ static const char *operand_text(Filler *f, const Value *value, char conversion)
 static const char *temporary(Emitter *e, const char *type, const char *wanted, const char *initial)
 {
     const char *name = name_fresh(&e->names, wanted);
-    write_line(&e->out, "%s = %s;", c_declaration(&e->ctx->scratch, type, name), initial);
+    write_line(&e->out, "%s = %s;", c_declaration(e->phrases, type, name), initial);
     return name;
 }
 
@@ -221,7 +221,7 @@ static const char *bc_part(Filler *f)
 
 static const char *conversion_part(Filler *f)
 {
-    Text text = {.arena = &f->e->ctx->scratch};
+    Text text = {.arena = f->e->phrases};
     for (const char *letter = vcvt_arguments(f->declared, f->op->results[0]->type->dtype); *letter;
          letter++) {
         AttributeKey key = *letter == 'r' ? ATTR_RND : *letter == 's' ? ATTR_SAT : ATTR_PART;
@@ -317,7 +317,7 @@ static const char *pattern_part(Filler *f)
 
 static const char *width_part(Filler *f)
 {
-    return c_decimal(&f->e->ctx->scratch, dtype_bits(transfer_type(f->op)));
+    return c_decimal(f->e->phrases, dtype_bits(transfer_type(f->op)));
 }
 
 static const char *biased_part(Filler *f)
@@ -484,7 +484,7 @@ static const Segment *fill_statement(Filler *f, const Segment *segment, const Va
     piece[1] = defined ? NULL : ";";
     piece[2] = NULL;
     if (defined)
-        emit_define_as(f->e, defined, c_join(&f->e->ctx->scratch, pieces));
+        emit_define_as(f->e, defined, c_join(f->e->phrases, pieces));
     else
         write_pieces(&f->e->out, pieces);
     return segment->hole ? segment + 1 : NULL;

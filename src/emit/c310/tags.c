@@ -71,6 +71,6 @@ const char *c_tag(Emitter *e, const Op *op, AttributeKey key)
     default:
         if (attribute_info(key)->kind == VALUE_UNIT)
             return op_attribute(op, key) ? "true" : "false";
-        return c_decimal(&e->ctx->scratch, value);
+        return c_decimal(e->phrases, value);
     }
 }
