@@ -94,6 +94,13 @@ PTOCC_API PtoccStatus ptocc_set_option(PtoccCompiler *compiler, const char *name
 PTOCC_API PtoccStatus ptocc_compile(PtoccCompiler *compiler, const char *name, const char *text,
                                     size_t length);
 
+/* The same, but the output goes to `write`, piece by piece, and is not kept. That saves the memory
+ * for a long one. Its first pieces may come before a failure, and are then of no use. `write` must
+ * not use the compiler. */
+typedef void PtoccWrite(void *user, const char *bytes, size_t length);
+PTOCC_API PtoccStatus ptocc_compile_to(PtoccCompiler *compiler, const char *name, const char *text,
+                                       size_t length, PtoccWrite *write, void *user);
+
 /* Verifies the text and proves its synchronisation as written. There is no output. */
 PTOCC_API PtoccStatus ptocc_check(PtoccCompiler *compiler, const char *name, const char *text,
                                   size_t length);

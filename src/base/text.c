@@ -51,6 +51,14 @@ void text_format(Text *text, const char *format, ...)
     va_end(arguments);
 }
 
+void text_drain(Text *text, Sink sink)
+{
+    if (sink.write && text->length) {
+        sink.write(sink.user, text->bytes, text->length);
+        text->length = 0;
+    }
+}
+
 const char *text_string(Text *text)
 {
     *text_reserve(text, 0) = '\0';

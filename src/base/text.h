@@ -59,6 +59,15 @@ void text_add_int(Text *text, int64_t number);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vformat(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* Takes text away in pieces. One without `write` takes none. */
+typedef struct {
+    void (*write)(void *user, const char *bytes, size_t length);
+    void *user;
+} Sink;
+
+/* Hands all of the text to the sink, if that takes any. */
+void text_drain(Text *text, Sink sink);
+
 /* The text as a C string, valid until the text next grows. */
 const char *text_string(Text *text);
 

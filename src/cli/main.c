@@ -27,19 +27,28 @@ static bool print_about(Session *session)
     return write_file(&session->messages, "-", text.bytes, text.length);
 }
 
+static void write_piece(void *output, const char *bytes, size_t length)
+{
+    output_write(output, bytes, length);
+}
+
 static bool compile_source(Session *session)
 {
     PtoccCompiler *compiler = session->compiler;
-    bool is_check = session->command.mode == MODE_CHECK;
-    PtoccStatus status = ptocc_set_option(compiler, "describe", "off");
-    if (status == PTOCC_OK)
-        status = (is_check ? ptocc_check : ptocc_compile)(
-            compiler, session->source_name, session->source.bytes, session->source.length);
-    if (!take_outcome(&session->messages, compiler, status))
+    Messages *messages = &session->messages;
+    const char *name = session->source_name, *path = session->command.output;
+    Bytes source = session->source;
+    if (!take_outcome(messages, compiler, ptocc_set_option(compiler, "describe", "off")))
         return false;
-    size_t length = 0;
-    const char *output = ptocc_output(compiler, &length), *path = session->command.output;
-    return is_check || write_file(&session->messages, path ? path : "-", output, length);
+    if (session->command.mode == MODE_CHECK)
+        return take_outcome(messages, compiler,
+                            ptocc_check(compiler, name, source.bytes, source.length));
+    OutputFile output = {.messages = messages, .path = path ? path : "-"};
+    PtoccStatus status =
+        ptocc_compile_to(compiler, name, source.bytes, source.length, write_piece, &output);
+    if (status != PTOCC_OK)
+        output_abandon(&output);
+    return take_outcome(messages, compiler, status) && output_finish(&output);
 }
 
 static bool execute(Session *session, char **words)

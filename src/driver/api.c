@@ -159,6 +159,7 @@ static PtoccStatus compile(PtoccCompiler *compiler, Source source)
     list_diagnostics(compiler);
     if (!succeeded)
         *job = (Compilation){.option_fault = job->option_fault};
+    text_drain(&job->output, job->sink);
     seal(&job->output);
     seal(&job->report);
     seal(&job->harness);
@@ -174,6 +175,7 @@ typedef struct {
     const char *name, *text;
     size_t length;
     enum { CALL_SET_OPTION, CALL_COMPILE, CALL_CHECK } kind;
+    Sink sink;
 } Call;
 
 static PtoccStatus attempt(PtoccCompiler *compiler, const Call *call)
@@ -183,6 +185,7 @@ static PtoccStatus attempt(PtoccCompiler *compiler, const Call *call)
     if (call->kind == CALL_SET_OPTION)
         return set_option(compiler, call->name, call->text);
     compiler->job.only_checks = call->kind == CALL_CHECK;
+    compiler->job.sink = call->sink;
     const char *name = call->name ? call->name : "<memory>";
     return compile(compiler, source_from(name, call->length ? call->text : "", call->length));
 }
@@ -199,18 +202,24 @@ static PtoccStatus perform(PtoccCompiler *compiler, Call call)
 
 PtoccStatus ptocc_set_option(PtoccCompiler *compiler, const char *name, const char *value)
 {
-    return perform(compiler, (Call){name, value, 0, CALL_SET_OPTION});
+    return perform(compiler, (Call){name, value, .kind = CALL_SET_OPTION});
 }
 
 PtoccStatus ptocc_compile(PtoccCompiler *compiler, const char *name, const char *text,
                           size_t length)
 {
-    return perform(compiler, (Call){name, text, length, CALL_COMPILE});
+    return ptocc_compile_to(compiler, name, text, length, NULL, NULL);
+}
+
+PtoccStatus ptocc_compile_to(PtoccCompiler *compiler, const char *name, const char *text,
+                             size_t length, PtoccWrite *write, void *user)
+{
+    return perform(compiler, (Call){name, text, length, CALL_COMPILE, {write, user}});
 }
 
 PtoccStatus ptocc_check(PtoccCompiler *compiler, const char *name, const char *text, size_t length)
 {
-    return perform(compiler, (Call){name, text, length, CALL_CHECK});
+    return perform(compiler, (Call){name, text, length, .kind = CALL_CHECK});
 }
 
 static const char *product(const Text *text, size_t *length)

@@ -169,7 +169,7 @@ static bool write_reference(Compilation *job, Harness *harness, Text *out)
 
 static bool write_c310(Compilation *job, Harness *harness, Text *out)
 {
-    return emit_c310(job->ctx, job->kernels.items, job->kernels.count, harness, out);
+    return emit_c310(job->ctx, job->kernels.items, job->kernels.count, harness, out, job->sink);
 }
 
 static bool write_launcher(Compilation *job, Harness *harness, Text *out)

@@ -6,11 +6,12 @@
 #include "driver/settings.h"
 #include "driver/sites.h"
 
-/* The caller sets the first three, and zeroes the rest. All is in `ctx->ir`. */
+/* The caller sets the first four, and zeroes the rest. All is in `ctx->ir`. */
 typedef struct {
     Context *ctx;
     const Settings *settings;
     bool only_checks;
+    Sink sink; /* may get the start of the output */
 
     EmitKind emit;
     Op *module;

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { INDENT = 4 };
+enum { INDENT = 4, DRAINED_BYTES = 64 << 10 };
 
 static void add_pieces(Text *text, const char *const *pieces)
 {
@@ -76,6 +76,8 @@ void write_blank(Writer *out)
 {
     text_add_char(out->text, '\n');
     out->line_count++;
+    if (out->text->length >= DRAINED_BYTES)
+        text_drain(out->text, out->sink);
 }
 
 void write_verbatim(Writer *out, const char *lines)

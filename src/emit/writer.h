@@ -7,6 +7,7 @@
 /* A writer with only `text` set starts at the left margin. */
 typedef struct {
     Text *text;
+    Sink sink; /* gets the text whenever that has grown long */
     int depth;
     uint32_t line_count;  /* complete lines so far */
     uint32_t source_line; /* unless 0, the next statement ends with a comment that names it */

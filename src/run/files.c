@@ -62,15 +62,6 @@ bool write_all(int file, const void *bytes, size_t length)
     return true;
 }
 
-/* Takes a file that failed to open too. */
-static bool write_and_close(int file, const void *bytes, size_t length)
-{
-    if (file < 0)
-        return false;
-    bool was_written = write_all(file, bytes, length);
-    return !close(file) && was_written;
-}
-
 sigset_t hold_signals(void)
 {
     sigset_t all, before;
@@ -79,52 +70,101 @@ sigset_t hold_signals(void)
     return before;
 }
 
-static bool replace_file(Arena *arena, const char *path, mode_t mode, const void *bytes,
-                         size_t length)
+/* Signals wait from now on, so that none leaves the draft behind. */
+static int open_draft(OutputFile *output, const char *target, mode_t mode)
 {
-    const char *slash = strrchr(path, '/');
+    Arena *arena = output->messages->arena;
+    const char *slash = strrchr(target, '/');
     Text draft = {.arena = arena};
-    text_format(&draft, "%.*s.ptocc-XXXXXX", slash ? (int)(slash - path) + 1 : 0, path);
-    sigset_t before = hold_signals();
+    text_format(&draft, "%.*s.ptocc-XXXXXX", slash ? (int)(slash - target) + 1 : 0, target);
+    output->target = arena_copy(arena, target, strlen(target));
+    output->draft = draft.bytes;
+    output->signals = hold_signals();
     int file = mkstemp(draft.bytes);
     if (file >= 0)
         fchmod(file, mode & PERMISSION_BITS);
-    bool was_replaced = write_and_close(file, bytes, length) && !rename(draft.bytes, path);
-    int cause = errno;
-    if (file >= 0 && !was_replaced)
-        unlink(draft.bytes);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    errno = cause;
-    return was_replaced;
+    return file;
 }
 
-static bool write_to_path(Arena *arena, const char *path, const void *bytes, size_t length)
+/* Replacing the file behind /dev/stdout would take it away from whoever opened it. */
+static bool is_standard_output(const char *path)
 {
+    return !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
+static int open_output(OutputFile *output)
+{
+    const char *path = output->path;
+    if (is_standard_output(path))
+        return STDOUT_FILENO;
     struct stat old;
     if (lstat(path, &old)) {
         mode_t mask = umask(0);
         umask(mask);
-        return replace_file(arena, path, NEW_FILE_MODE & ~mask, bytes, length);
+        return open_draft(output, path, NEW_FILE_MODE & ~mask);
     }
     char target[PATH_MAX];
     if (S_ISLNK(old.st_mode) && realpath(path, target) && !stat(target, &old))
         path = target;
     if (S_ISREG(old.st_mode))
-        return !access(path, W_OK) && replace_file(arena, path, old.st_mode, bytes, length);
-    return write_and_close(open(path, O_WRONLY | O_CREAT, NEW_FILE_MODE), bytes, length);
+        return access(path, W_OK) ? -1 : open_draft(output, path, old.st_mode);
+    return open(path, O_WRONLY | O_CREAT, NEW_FILE_MODE);
+}
+
+static void note_outcome(OutputFile *output, bool succeeded)
+{
+    if (!succeeded && !output->fault)
+        output->fault = errno;
+}
+
+void output_write(OutputFile *output, const void *bytes, size_t length)
+{
+    if (!output->is_open) {
+        output->file = open_output(output);
+        output->is_open = true;
+        note_outcome(output, output->file >= 0);
+    }
+    if (!output->fault)
+        note_outcome(output, write_all(output->file, bytes, length));
+}
+
+static void close_output(OutputFile *output, bool is_complete)
+{
+    if (output->file >= 0 && !is_standard_output(output->path))
+        note_outcome(output, !close(output->file));
+    if (!output->draft)
+        return;
+    if (is_complete && !output->fault)
+        note_outcome(output, !rename(output->draft, output->target));
+    if (output->file >= 0 && (!is_complete || output->fault))
+        unlink(output->draft);
+    sigprocmask(SIG_SETMASK, &output->signals, NULL);
+}
+
+bool output_finish(OutputFile *output)
+{
+    output_write(output, "", 0);
+    close_output(output, true);
+    if (!output->fault)
+        return true;
+    Messages *messages = output->messages;
+    messages->status = STATUS_FAILED;
+    if (output->fault == EPIPE)
+        return false;
+    if (is_standard_output(output->path))
+        return add_error(messages, "cannot write the output: %s", strerror(output->fault));
+    return add_error(messages, "cannot write '%s': %s", output->path, strerror(output->fault));
+}
+
+void output_abandon(OutputFile *output)
+{
+    if (output->is_open)
+        close_output(output, false);
 }
 
 bool write_file(Messages *messages, const char *path, const void *bytes, size_t length)
 {
-    /* Replacing the file behind /dev/stdout would take it away from whoever opened it. */
-    bool is_standard = !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
-    if (is_standard ? write_all(STDOUT_FILENO, bytes, length)
-                    : write_to_path(messages->arena, path, bytes, length))
-        return true;
-    messages->status = STATUS_FAILED;
-    if (errno == EPIPE)
-        return false;
-    if (is_standard)
-        return add_error(messages, "cannot write the output: %s", strerror(errno));
-    return add_error(messages, "cannot write '%s': %s", path, strerror(errno));
+    OutputFile output = {.messages = messages, .path = path};
+    output_write(&output, bytes, length);
+    return output_finish(&output);
 }

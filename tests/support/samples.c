@@ -34,6 +34,17 @@ const char *sample_with_body(const char *body)
                         body, CLOSING);
 }
 
+const char *long_sample(size_t steps, const char *ending)
+{
+    Text body = {.arena = support_arena()};
+    for (size_t i = 0; i < steps; i++)
+        text_add(&body, "pto.tload ins(%from : !P) outs(%a : !T)\n"
+                        "pto.tmuls ins(%a, %factor : !T, f32) outs(%b : !T)\n"
+                        "pto.tstore ins(%b : !T) outs(%to : !P)\n");
+    text_add(&body, ending);
+    return sample_with_body(text_string(&body));
+}
+
 const char *nested_sample(size_t depth)
 {
     Text body = {.arena = support_arena()};

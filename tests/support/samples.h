@@ -14,6 +14,10 @@ extern const char scale_kernel[];
 enum { SAMPLE_BODY_LINE = 15 };
 const char *sample_with_body(const char *body);
 
+/* The same with a body that loads, scales and stores so many times, and then has `ending`. */
+enum { STREAMED_STEPS = 4000 }; /* make an output that is written in pieces */
+const char *long_sample(size_t steps, const char *ending);
+
 /* The same with `depth` loops around a body that loads, scales and stores. */
 const char *nested_sample(size_t depth);
 

@@ -100,6 +100,20 @@ static void an_output_file_is_replaced_whole_or_not_at_all(void **state)
     assert_true(!lstat(scratch_path("link.c"), &status) && S_ISLNK(status.st_mode));
 }
 
+static void an_error_after_the_first_piece_leaves_no_trace(void **state)
+{
+    (void)state;
+    const char *text = long_sample(STREAMED_STEPS, "%e = math.exp %factor : f32\n"
+                                                   "pto.tmuls ins(%a, %e : !T, f32) outs(%b : !T)\n"
+                                                   "pto.tstore ins(%b : !T) outs(%to : !P)\n");
+    Outcome streamed = try_compile(text, NULL);
+    assert_int_equal(streamed.status, 1);
+    assert_contains(streamed.output, "PTO_KERNEL");
+    assert_int_equal(mkdir(scratch_path("empty"), 0700), 0);
+    assert_int_equal(try_compile(text, "-o empty/out.cce").status, 1);
+    assert_int_equal(rmdir(scratch_path("empty")), 0);
+}
+
 static void files_that_cannot_be_used_are_named(void **state)
 {
     (void)state;
@@ -212,6 +226,7 @@ int main(void)
         cmocka_unit_test(spellings_of_one_request_agree),
         cmocka_unit_test(the_manual_has_each_option_of_the_help),
         cmocka_unit_test(an_output_file_is_replaced_whole_or_not_at_all),
+        cmocka_unit_test(an_error_after_the_first_piece_leaves_no_trace),
         cmocka_unit_test(files_that_cannot_be_used_are_named),
         cmocka_unit_test(a_full_standard_output_is_an_error),
         cmocka_unit_test(a_closed_pipe_is_no_news),

@@ -8,6 +8,8 @@
 
 static const char *const outputs[] = {"c310", "c", "pto", "machine", "mlir", "launcher", "model"};
 
+enum { GROWING_STEPS = 150 }; /* enough that arenas grow in the middle of passes */
+
 typedef struct {
     size_t allocations_left, live_blocks, live_bytes;
 } CountingHeap;
@@ -52,17 +54,6 @@ static const char *first_message(const PtoccCompiler *compiler)
     return ptocc_diagnostic_message(ptocc_diagnostic(compiler, 0));
 }
 
-/* Long enough that arenas grow in the middle of passes. */
-static const char *long_kernel(void)
-{
-    Text body = {.arena = support_arena()};
-    for (int i = 0; i < 150; i++)
-        text_add(&body, "pto.tload ins(%from : !P) outs(%a : !T)\n"
-                        "pto.tmuls ins(%a, %factor : !T, f32) outs(%b : !T)\n"
-                        "pto.tstore ins(%b : !T) outs(%to : !P)\n");
-    return sample_with_body(text_string(&body));
-}
-
 /* Whether `allowed` allocations were enough. If not, the compiler must be as good as new. */
 static bool compiles_within(size_t allowed, const char *text, const char *output)
 {
@@ -97,7 +88,7 @@ static void each_allocation_may_fail(void **state)
 {
     (void)state;
     for (size_t kind = 0; kind < COUNT_OF(outputs); kind++)
-        fail_each_allocation(long_kernel(), outputs[kind]);
+        fail_each_allocation(long_sample(GROWING_STEPS, ""), outputs[kind]);
     for (const char *const *text = example_texts(); *text; text++) {
         fail_each_allocation(*text, "c310");
         fail_each_allocation(*text, "c");
@@ -247,11 +238,43 @@ static void a_fault_has_its_place_and_leaves_no_results(void **state)
     ptocc_destroy(NULL);
 }
 
+typedef struct {
+    Text text;
+    size_t count;
+} Pieces;
+
+static void collect_piece(void *user, const char *bytes, size_t length)
+{
+    Pieces *pieces = user;
+    text_append(&pieces->text, bytes, length);
+    pieces->count++;
+}
+
+static void the_pieces_of_an_output_make_up_the_whole(void **state)
+{
+    (void)state;
+    const char *texts[] = {scale_kernel, long_sample(STREAMED_STEPS, "")};
+    PtoccCompiler *compiler = ptocc_create();
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        Pieces pieces = {.text.arena = support_arena()};
+        assert_int_equal(ptocc_compile_to(compiler, "test.pto", texts[i], strlen(texts[i]),
+                                          collect_piece, &pieces),
+                         PTOCC_OK);
+        assert_null(ptocc_output(compiler, NULL));
+        assert_int_equal(pieces.count > 1, i > 0);
+        assert_int_equal(compile(compiler, texts[i]), PTOCC_OK);
+        assert_string_equal(text_string(&pieces.text), ptocc_output(compiler, NULL));
+        assert_contains(ptocc_output(compiler, NULL), "#define PTO_UB(");
+    }
+    ptocc_destroy(compiler);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(memory_stays_flat),
+        cmocka_unit_test(the_pieces_of_an_output_make_up_the_whole),
         cmocka_unit_test(kernels_and_parameters_are_listed),
         cmocka_unit_test(symbols_are_those_of_the_output),
         cmocka_unit_test(the_two_forms_of_the_version_agree),

@@ -5,8 +5,10 @@
 #include "emit/emit.h"
 
 /* For a lowered module, and kernels that were found before lowering. With a harness there is one
- * kernel, and the text is a C program that carries the host model and defines `pto_invoke`. */
-bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harness, Text *out);
+ * kernel, and the text is a C program that carries the host model and defines `pto_invoke`. Without
+ * one, the start of a long text goes to the sink, and `out` keeps the rest. */
+bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harness, Text *out,
+               Sink sink);
 
 /* For each kernel, `extern "C" void pto_launch_NAME(parameters..., uint32_t blocks, void *stream)`.
  * Built by the vendor's compiler, and linked with the text of `emit_c310`. */

@@ -10,6 +10,10 @@
 /* Room for the text is taken at once, as growing it would touch all its pages twice. */
 enum { USUAL_BYTES_OF_AN_OP = 72 };
 
+/* A longer text starts with all macros of the device, and not just those that it turns out to use,
+ * so that it need not be held until its end. */
+enum { LONGEST_HELD_TEXT = 4 << 20 };
+
 static const char model_header[] = "model/c310_model.h";
 
 static const struct {
@@ -205,44 +209,65 @@ static void emit_program(Emitter *e, const Signature *signature)
     emit_entry(e, signature, true);
 }
 
-static void prepend_prologue(Context *ctx, Text *code, bool has_threads)
+/* With what `code` needs of the device's macros, or all of them if that is NULL. */
+static Text prologue_for(Context *ctx, const Kernel *kernels, size_t count, const char *code)
 {
+    static const char device_header[] = "model/device.h";
     Text prologue = {.arena = &ctx->scratch};
     text_add(&prologue,
              "/* C310 kernels, written by ptocc. With -DPTOCC_HOST_MODEL this is C for the "
              "host model. */\n#ifdef PTOCC_HOST_MODEL\n");
+    bool has_threads = false;
+    for (size_t i = 0; i < count; i++)
+        has_threads |= cores_run_together(&kernels[i]);
     if (has_threads)
         text_add(&prologue, "#define C310_THREADS\n");
     text_add(&prologue, "#include \"c310_model.h\"\n#else\n");
-    runtime_add_needed(&prologue, &ctx->scratch, "model/device.h", text_string(code));
+    if (code)
+        runtime_add_needed(&prologue, &ctx->scratch, device_header, code);
+    else
+        runtime_add_header(&prologue, device_header);
     text_add(&prologue, "#endif\n");
-    text_prepend(code, prologue.bytes, prologue.length);
+    return prologue;
 }
 
-bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harness, Text *out)
+static void emit_kernels(Emitter *e, const Kernel *kernels, size_t count)
+{
+    Names symbols = {.ctx = e->ctx};
+    for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+        Signature signature = signature_of(e, &symbols, kernel);
+        if (((const C310 *)e->user)->harness) {
+            emit_program(e, &signature);
+            continue;
+        }
+        emit_kernel(e, &signature, CORE_BOTH);
+        write_blank(&e->out);
+        write_line(&e->out, "#if defined(PTOCC_HOST_MODEL) && defined(%s)",
+                   core_names[kernel->vector ? CORE_VECTOR : CORE_CUBE].macro);
+        emit_entry(e, &signature, false);
+        write_line(&e->out, "#endif");
+    }
+}
+
+bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harness, Text *out,
+               Sink sink)
 {
     size_t earlier_errors = ctx->error_count;
     C310 state = {.harness = harness};
     Emitter e = emitter_for(ctx, &c310_backend, &state, out);
-    text_reserve(out, (ctx->op_count + ctx->drafts.packed_op_count) * USUAL_BYTES_OF_AN_OP);
-    Names symbols = {.ctx = ctx};
-    bool has_threads = false;
-    for (size_t i = 0; i < count; i++) {
-        const Kernel *kernel = &kernels[i];
-        Signature signature = signature_of(&e, &symbols, kernel);
-        if (harness) {
-            emit_program(&e, &signature);
-            continue;
-        }
-        has_threads |= cores_run_together(kernel);
-        emit_kernel(&e, &signature, CORE_BOTH);
-        write_blank(&e.out);
-        write_line(&e.out, "#if defined(PTOCC_HOST_MODEL) && defined(%s)",
-                   core_names[kernel->vector ? CORE_VECTOR : CORE_CUBE].macro);
-        emit_entry(&e, &signature, false);
-        write_line(&e.out, "#endif");
+    size_t likely_bytes = (ctx->op_count + ctx->drafts.packed_op_count) * USUAL_BYTES_OF_AN_OP;
+    bool is_held = harness || likely_bytes <= LONGEST_HELD_TEXT;
+    if (is_held || !sink.write)
+        text_reserve(out, likely_bytes);
+    if (!is_held) {
+        Text prologue = prologue_for(ctx, kernels, count, NULL);
+        text_append(out, prologue.bytes, prologue.length);
+        e.out.sink = sink;
     }
-    if (!harness)
-        prepend_prologue(ctx, out, has_threads);
+    emit_kernels(&e, kernels, count);
+    if (is_held && !harness) {
+        Text prologue = prologue_for(ctx, kernels, count, text_string(out));
+        text_prepend(out, prologue.bytes, prologue.length);
+    }
     return ctx->error_count == earlier_errors;
 }
