@@ -137,12 +137,31 @@ static bool is_unplaced_allocation(const Value *tile)
     return op && op->kind == OP_ALLOC_TILE && !op_get(op, ROLE_ADDRESS);
 }
 
+/* Two parts of one tile lie as they do to each other, whichever slot or choice that tile is. */
+static bool clobbers_within(Placements *placements, const Use *input, const Value *output,
+                            const Value *whole)
+{
+    Places wholes = places_of(placements, whole);
+    for (size_t i = 0; i < wholes.count; i++) {
+        Place start = {wholes.items[i].root, range_exactly(0), .pitch = wholes.items[i].pitch};
+        Place in = place_within(placements, input->value, whole, start);
+        Place out = place_within(placements, output, whole, start);
+        if (clobbers(placements, input, (Side){input->value->type, &in},
+                     (Side){output->type, &out}))
+            return true;
+    }
+    return wholes.unknown;
+}
+
 static bool is_clobbered_by(Placements *placements, const Use *input, const Value *output)
 {
     if (input->value == output)
         return tolerance_of(input) == TOLERATES_NOTHING;
     if (is_unplaced_allocation(input->value) && is_unplaced_allocation(output))
         return false;
+    const Value *whole = whole_tile(output);
+    if (whole == whole_tile(input->value))
+        return clobbers_within(placements, input, output, whole);
     Places ins = places_of(placements, input->value);
     Places outs = places_of(placements, output);
     for (size_t i = 0; i < ins.count; i++)

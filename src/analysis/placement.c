@@ -184,6 +184,28 @@ static Place derived_place(const Placements *placements, const Op *op, Place pla
     return place;
 }
 
+const Value *whole_tile(const Value *tile)
+{
+    enum { MOST_STEPS = 8 };
+    for (int step = 0; step < MOST_STEPS && tile->definer; step++) {
+        const Use *source = op_use(tile->definer, ROLE_A);
+        if (!source || !(use_info(source)->flags & OPERAND_ALIASED) ||
+            !type_is_tile(source->value->type) || tile->definer->kind == OP_SELECT)
+            break;
+        tile = source->value;
+    }
+    return tile;
+}
+
+Place place_within(const Placements *placements, const Value *tile, const Value *whole, Place start)
+{
+    if (tile == whole)
+        return start;
+    const Op *op = tile->definer;
+    return derived_place(placements, op,
+                         place_within(placements, op_get(op, ROLE_A), whole, start));
+}
+
 static Place root_place(Ranges *ranges, const Value *value)
 {
     const Op *op = value->definer;

@@ -34,6 +34,13 @@ typedef struct {
 
 Places places_of(Placements *placements, const Value *handle);
 
+/* The tile of which this is a window or another reading, a few steps back at most; or itself. */
+const Value *whole_tile(const Value *tile);
+
+/* Where the tile lies, if that whole one lies at `start`. */
+Place place_within(const Placements *placements, const Value *tile, const Value *whole,
+                   Place start);
+
 /* The offset exactly, in values as they are at the handle. False if it is not known. */
 bool place_sum(const Place *place, Affine *sum);
 

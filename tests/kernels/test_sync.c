@@ -5,6 +5,7 @@
 #include "support/pipe_programs.h"
 #include "support/samples.h"
 
+#define ROW "!pto.tile_buf<vec, 1x16xf32>"
 #define RING "!pto.multi_tile_buf<vec, 4x16xf32, count=4>"
 
 static const char *const modes[] = {"--sync=flags", "--sync=bufid", "--sync=barrier"};
@@ -242,6 +243,67 @@ static void skipped_waits_are_proved_only_if_they_match_the_slots(void **state)
                                  unwaited != slots || unset != slots);
 }
 
+/* The copy that an overlap needs is decided before the tile has slots, and again on its output. */
+static void windows_of_one_slot_need_no_copy_later(void **state)
+{
+    (void)state;
+    const char *source =
+        sample_with_body("%zero = arith.constant 0 : index\n%one = arith.constant 1 : index\n"
+                         "%whole = arith.fptosi %factor : f32 to i32\n"
+                         "%n = arith.index_cast %whole : i32 to index\n"
+                         "scf.for %i = %zero to %n step %one {\n"
+                         "  %t = pto.alloc_tile : !T\n  pto.tload ins(%from : !P) outs(%t : !T)\n"
+                         "  %in = pto.subview %t[%n, %zero] sizes [1, 16] : !T -> " ROW "\n"
+                         "  %out = pto.subview %t[%zero, %zero] sizes [1, 16] : !T -> " ROW "\n"
+                         "  pto.tneg ins(%in : " ROW ") outs(%out : " ROW ")\n"
+                         "  pto.tstore ins(%t : !T) outs(%to : !P)\n}\n");
+    const char *once = compile_text(source, "--emit=pto --pto-arch=a3");
+    assert_contains(once, "multi_tile_get");
+    assert_succeeds(try_check(once, NULL), 0);
+    assert_null(strstr(compile_text(once, "--emit=pto"), "pto.tmov"));
+}
+
+/* A condition on %p, %q and %r, and its truth for each of their eight values. */
+typedef struct {
+    const char *name;
+    uint8_t truths;
+} Formula;
+
+static Formula random_formula(Random *random, Text *text, int joints)
+{
+    static const Formula leaves[] = {{"%p", 0xAA}, {"%q", 0xCC}, {"%r", 0xF0}, {"%true", 0xFF}};
+    static const char *const names[] = {"andi", "ori", "xori"};
+    if (!joints)
+        return leaves[random_between(random, 0, COUNT_OF(leaves) - 1)];
+    int first_joints = (int)random_between(random, 0, joints - 1);
+    Formula a = random_formula(random, text, first_joints);
+    Formula b = random_formula(random, text, joints - 1 - first_joints);
+    const uint8_t truths[] = {a.truths & b.truths, a.truths | b.truths, a.truths ^ b.truths};
+    int64_t kind = random_between(random, 0, COUNT_OF(names) - 1);
+    Formula joined = {arena_format(text->arena, "%%j%zu", text->length), truths[kind]};
+    text_format(text, "%s = arith.%s %s, %s : i1\n", joined.name, names[kind], a.name, b.name);
+    return joined;
+}
+
+static void joined_conditions_are_proved_exactly_if_they_agree(void **state)
+{
+    (void)state;
+    Random random = {1};
+    for (int agreeing = 0; agreeing < 100;) {
+        Text text = {.arena = support_arena()};
+        text_add(&text, "func.func @k(%p: i1, %q: i1, %r: i1) {\n%true = arith.constant true\n");
+        Formula sets = random_formula(&random, &text, (int)random_between(&random, 1, 3));
+        Formula waits = random_formula(&random, &text, (int)random_between(&random, 0, 3));
+        text_format(&text,
+                    "scf.if %s { pto.set_flag[<PIPE_V>, <PIPE_MTE2>, <EVENT_ID0>] }\n"
+                    "scf.if %s { pto.wait_flag[<PIPE_V>, <PIPE_MTE2>, <EVENT_ID0>] }\nreturn\n}\n",
+                    sets.name, waits.name);
+        agreeing += sets.truths == waits.truths;
+        if (try_check(text_string(&text), NULL).status != (sets.truths != waits.truths))
+            fail_msg("%s", text_string(&text));
+    }
+}
+
 /* Each of these takes minutes if paths are not shared, or a nest is walked for each level. */
 static void large_kernels_are_synchronised_and_proved(void **state)
 {
@@ -276,6 +338,8 @@ int main(void)
         cmocka_unit_test(no_removed_sync_escapes_the_proof),
         cmocka_unit_test(no_removed_flag_escapes_the_proof),
         cmocka_unit_test(skipped_waits_are_proved_only_if_they_match_the_slots),
+        cmocka_unit_test(windows_of_one_slot_need_no_copy_later),
+        cmocka_unit_test(joined_conditions_are_proved_exactly_if_they_agree),
         cmocka_unit_test(large_kernels_are_synchronised_and_proved),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -69,15 +69,19 @@ static const char *some_index(Writer *writer)
         ->indices[pick(writer, 3) ? writer->loop_count - 1 : pick(writer, writer->loop_count)];
 }
 
-/* A number from 0 to `mask` that only the run tells. */
-static const char *choice(Writer *writer, int mask)
+/* From 0 to 3, which only the run tells. */
+static const char *loaded_number(Writer *writer)
 {
     const char *at = constant(writer, pick(writer, PIPE_PROGRAM_CHOICES - 4 * MOST_DEPTH));
     for (int i = 0; i < writer->loop_count; i++)
         at = define(writer, "arith.addi %s, %s : index", at, writer->indices[i]);
     const char *loaded = define(writer, "pto.load_scalar %%choices[%s] : !pto.ptr<i32> -> i32", at);
-    const char *wide = define(writer, "arith.index_cast %s : i32 to index", loaded);
-    return define(writer, "arith.andi %s, %%c%d : index", wide, mask);
+    return define(writer, "arith.index_cast %s : i32 to index", loaded);
+}
+
+static const char *choice(Writer *writer, int mask)
+{
+    return define(writer, "arith.andi %s, %%c%d : index", loaded_number(writer), mask);
 }
 
 static const char *phase(Writer *writer, int period)
@@ -89,7 +93,16 @@ static const char *phase(Writer *writer, int period)
 
 static const char *condition(Writer *writer)
 {
-    int kind = pick(writer, 5);
+    int kind = pick(writer, 7);
+    if (kind > 4) {
+        static const char *const joints[] = {"andi", "ori", "xori"};
+        const char *first = condition(writer);
+        const char *second = condition(writer);
+        const char *joined =
+            define(writer, "arith.%s %s, %s : i1", joints[pick(writer, 3)], first, second);
+        writer->condition = pick(writer, 2) ? first : joined;
+        return joined;
+    }
     if (kind == 0 && writer->condition)
         return writer->condition;
     if (kind == 1 && pick(writer, 2)) {
@@ -125,7 +138,8 @@ static const char *vector_tile(Writer *writer)
                       kind ? phase(writer, 2 + pick(writer, 2)) : phase(writer, SLOTS));
     if (kind > 2)
         return either(writer, "t", TILES, TILE);
-    const char *row = define(writer, "arith.muli %s, %%c4 : index", some_index(writer));
+    const char *index = pick(writer, 4) ? some_index(writer) : loaded_number(writer);
+    const char *row = define(writer, "arith.muli %s, %%c4 : index", index);
     return define(writer, "pto.subview %%wide[%s, %%c%d] sizes [16, 16] : " WIDE " -> " TILE, row,
                   8 * pick(writer, 3));
 }

@@ -5,6 +5,9 @@
 /* A guard is looked for among this many uses of a loop's bound. */
 enum { MOST_USES = 32 };
 
+/* A path splits at each joint of a condition, so only the first few are taken apart. */
+enum { MOST_JOINTS = 4 };
+
 typedef struct {
     Ranges *ranges;
     Arena *arena;
@@ -80,7 +83,7 @@ static Standing standing_if(Ranges *ranges, const Relation *relation, bool truth
 }
 
 /* Reads a condition that tells the first or the last few trips of a loop from the others. */
-static void read_standings(Ranges *ranges, BranchFacts *facts, const Op *compare)
+static void read_standings(Ranges *ranges, Condition *facts, const Op *compare)
 {
     Relation relation;
     if (!read_comparison(ranges, compare, &relation))
@@ -145,34 +148,54 @@ static void widen_horizon(LoopFacts *loop, Counts counts)
             loop->horizon = count + 1;
 }
 
-static void read_condition(Reader *reader, BranchFacts *facts, const Value *condition)
+static const Condition *keep_condition(Reader *reader, Condition facts)
 {
-    Cycle cycle;
-    if (integer_cycle(reader->ranges, condition, &cycle) && cycle.loop) {
-        facts->phases[0] = cycle_phases(&cycle, 1);
-        facts->phases[1] = cycle_phases(&cycle, 0);
-        include_period(reader, cycle.loop, cycle.period);
-        return;
+    LoopFacts *loop = facts.loop ? map_get(&reader->found.loops_by_op, facts.loop) : NULL;
+    for (int arm = 0; loop && arm < 2; arm++) {
+        widen_horizon(loop, facts.standings[arm].before);
+        widen_horizon(loop, facts.standings[arm].after);
     }
-    read_standings(reader->ranges, facts, condition->definer);
-    if (condition->uses->next || map_get(&reader->guards, condition))
-        facts->shared = condition;
+    Condition *kept = NEW(reader->arena, Condition);
+    *kept = facts;
+    return kept;
 }
 
-static BranchFacts *read_branch(Reader *reader, const Op *op)
+static bool is_joint(const Op *op)
 {
-    BranchFacts *facts = NEW(reader->arena, BranchFacts);
-    if (op->kind == OP_WHILE)
-        *facts =
-            (BranchFacts){.loop = op, .standings = {{ALL_COUNTS, ALL_COUNTS - 1}, {ALL_COUNTS, 1}}};
-    else
-        read_condition(reader, facts, op_get(op, ROLE_CONDITION));
-    LoopFacts *loop = facts->loop ? map_get(&reader->found.loops_by_op, facts->loop) : NULL;
-    for (int arm = 0; loop && arm < 2; arm++) {
-        widen_horizon(loop, facts->standings[arm].before);
-        widen_horizon(loop, facts->standings[arm].after);
+    Operation operation = op ? op_info(op)->operation : DO_NONE;
+    return operation == DO_AND || operation == DO_OR || operation == DO_XOR;
+}
+
+static const Condition *read_condition(Reader *reader, const Value *value, int *joints)
+{
+    Condition facts = {0};
+    Cycle cycle;
+    if (integer_cycle(reader->ranges, value, &cycle)) {
+        for (int arm = 0; arm < 2; arm++) {
+            facts.phases[arm] = cycle_phases(&cycle, !arm);
+            facts.is_impossible[arm] = !facts.phases[arm].mask;
+        }
+        include_period(reader, cycle.loop, cycle.period);
+        return keep_condition(reader, facts);
     }
-    return facts;
+    read_standings(reader->ranges, &facts, value->definer);
+    if (value->uses->next || map_get(&reader->guards, value))
+        facts.shared = value;
+    if (is_joint(value->definer) && ++*joints <= MOST_JOINTS) {
+        facts.joint = value->definer;
+        for (int i = 0; i < 2; i++)
+            facts.parts[i] = read_condition(reader, facts.joint->operands[i].value, joints);
+    }
+    return keep_condition(reader, facts);
+}
+
+/* The way out of an `scf.while` is taken on its last trip, and on no other. */
+static const Condition *read_branch(Reader *reader, const Op *op)
+{
+    Condition goes_on = {.loop = op, .standings = {{ALL_COUNTS, ALL_COUNTS - 1}, {ALL_COUNTS, 1}}};
+    int joints = 0;
+    return op->kind == OP_WHILE ? keep_condition(reader, goes_on)
+                                : read_condition(reader, op_get(op, ROLE_CONDITION), &joints);
 }
 
 static void give_slot(const Conditions *conditions, const Node *loop)
@@ -193,7 +216,7 @@ Conditions read_conditions(const Outline *outline)
     Node *const *nodes = outline->nodes.items;
     Reader reader = {&outline->effects->ranges, arena,
                      .found = {NEW_ARRAY(arena, LoopFacts *, count),
-                               NEW_ARRAY(arena, BranchFacts *, count),
+                               NEW_ARRAY(arena, const Condition *, count),
                                {.arena = arena}},
                      .guards.arena = arena};
     for (size_t i = 0; i < count; i++) {

@@ -29,17 +29,21 @@ typedef struct {
     const Node *skips_from;
 } LoopFacts;
 
-/* What taking each arm says. */
-typedef struct {
+/* What it says if a condition holds, and at index 1, if it fails. */
+typedef struct Condition {
+    bool is_impossible[2];
     Phases phases[2];
     const Op *loop;
     Standing standings[2];
-    const Value *shared; /* the condition, if something else depends on it too */
-} BranchFacts;
+    const Value *shared; /* its value, if something else depends on that too */
+
+    const Op *joint; /* the `andi`, `ori` or `xori` of two others; or NULL */
+    const struct Condition *parts[2];
+} Condition;
 
 typedef struct {
-    LoopFacts **loops;      /* by order */
-    BranchFacts **branches; /* the same */
+    LoopFacts **loops;          /* by order */
+    const Condition **branches; /* the same; it holds in the first arm */
     Map loops_by_op;
 } Conditions;
 

@@ -531,7 +531,7 @@ static void find_free_ids(Plan *plan)
                 plan->ids[from][to] = (uint8_t)((1U << target->event_ids) - 1);
     for (size_t i = 0; outline->has_sync && i < outline->nodes.count; i++) {
         const Written *sync = node_sync(outline->nodes.items[i]);
-        if (sync && sync->kind <= SYNC_WAIT && sync->pipe != PIPE_ALL && sync->target != PIPE_ALL)
+        if (sync && is_flag(sync) && sync->pipe != PIPE_ALL && sync->target != PIPE_ALL)
             plan->ids[sync->pipe][sync->target] &= (uint8_t)~sync->ids;
     }
 }

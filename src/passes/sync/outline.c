@@ -178,18 +178,29 @@ static void add_work(Outliner *outliner, Block *block, Op *op)
         note_footprint(outliner->outline, footprints.items[i]);
 }
 
-static void read_ids(Outliner *outliner, Written *sync, const Value *id)
+static bool read_turns(Outliner *outliner, Written *sync, const Value *id)
 {
-    enum { LAST_ID = 31 };
-    Ranges *ranges = &outliner->outline->effects->ranges;
     Cycle *turns = NEW(outliner->arena, Cycle);
-    if (integer_cycle(ranges, id, turns)) {
-        for (int trip = 0; trip < turns->period; trip++)
-            sync->ids |= 1U << (turns->values[trip] &= LAST_ID);
-        sync->turns = turns->loop ? turns : NULL;
-        return;
+    if (!integer_cycle(&outliner->outline->effects->ranges, id, turns))
+        return false;
+    for (int trip = 0; trip < turns->period; trip++) {
+        if (turns->values[trip] < 0 || turns->values[trip] > last_id(sync))
+            return false;
+        sync->ids |= 1U << turns->values[trip];
     }
-    Range range = range_clamp(range_of(ranges, id), 0, LAST_ID);
+    sync->turns = turns->loop ? turns : NULL;
+    return true;
+}
+
+static void read_ids(Outliner *outliner, Written *sync, const Op *op)
+{
+    const Value *id = op_get(op, ROLE_ID);
+    sync->is_known = !id || read_turns(outliner, sync, id);
+    if (!id)
+        sync->ids = 1U << (op_integer(op, sync_forms[sync->kind].id) & last_id(sync));
+    if (sync->is_known)
+        return;
+    Range range = range_clamp(range_of(&outliner->outline->effects->ranges, id), 0, last_id(sync));
     for (int64_t number = range.low; number <= range.high; number++)
         sync->ids |= 1U << number;
 }
@@ -204,10 +215,7 @@ static void add_sync(Outliner *outliner, Block *block, Op *op)
                           .pipe = (Pipe)op_integer(op, sync_forms[kind].pipe),
                           .target = (Pipe)op_integer(op, ATTR_TARGET_PIPE),
                           .is_passive = op_integer(op, ATTR_BUFFER_MODE) != 0};
-        if (op->operand_count)
-            read_ids(outliner, sync, op->operands->value);
-        else
-            sync->ids = 1U << (op_integer(op, sync_forms[kind].id) & 31);
+        read_ids(outliner, sync, op);
         add_node(outliner, block, NODE_SYNC, op)->sync = sync;
         outliner->outline->has_sync = true;
     }

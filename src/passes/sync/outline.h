@@ -34,9 +34,20 @@ typedef struct {
     SyncKind kind;
     Pipe pipe, target;  /* a flag has both */
     bool is_passive;    /* a get_buf that does not wait, or its rls_buf */
+    bool is_known;      /* the id exists, and is constant or has `turns` */
     uint32_t ids;       /* a bit for each that it may have */
     const Cycle *turns; /* NULL unless the id repeats with the trips of a loop */
 } Written;
+
+static inline bool is_flag(const Written *sync)
+{
+    return sync->kind == SYNC_SET || sync->kind == SYNC_WAIT;
+}
+
+static inline int last_id(const Written *sync)
+{
+    return is_flag(sync) ? EVENT_COUNT - 1 : 31;
+}
 
 typedef struct Node Node;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/integer.h"
+#include "ir/fold.h"
 #include "ir/query.h"
 
 enum { MOST_VARIANTS = 12 };
@@ -111,13 +112,12 @@ static bool assume_truth(Path *path, const Value *condition, bool truth)
     return true;
 }
 
-static bool assume_arm(const Paths *paths, Path *path, const Block *arm)
+static bool assume_condition(const Paths *paths, Path *path, const Condition *condition, bool truth)
 {
-    const BranchFacts *facts = paths->conditions.branches[arm->owner->order];
-    bool is_first = arm == arm->owner->blocks;
-    return assume_standing(paths, path, facts->loop, facts->standings[!is_first]) &&
-           assume_phases(paths, path, facts->phases[!is_first]) &&
-           (!facts->shared || assume_truth(path, facts->shared, is_first));
+    return !condition->is_impossible[!truth] &&
+           assume_standing(paths, path, condition->loop, condition->standings[!truth]) &&
+           assume_phases(paths, path, condition->phases[!truth]) &&
+           (!condition->shared || assume_truth(path, condition->shared, truth));
 }
 
 static void forget_conditions_of(Path *path, const Node *loop)
@@ -211,6 +211,49 @@ void forget_paths(Paths *paths)
 static void go_on(Paths *paths, const Node *gap, const Path *path)
 {
     ARRAY_PUSH(paths->arena, &paths->pending, (Pending){gap, *path});
+}
+
+/* Conditions that are yet to be assumed. */
+typedef struct Claim {
+    const Condition *condition;
+    bool truth;
+    const struct Claim *next;
+} Claim;
+
+static bool joint_truth(const Op *joint, bool first, bool second)
+{
+    int64_t truth = 0;
+    fold_binary(joint->kind, DTYPE_I1, first, second, &truth);
+    return truth != 0;
+}
+
+/* Goes on once for each way in which all the claims can be true. */
+static void go_on_if(Paths *paths, const Node *gap, Path path, const Claim *claim)
+{
+    for (; claim; claim = claim->next) {
+        if (!assume_condition(paths, &path, claim->condition, claim->truth))
+            return;
+        if (claim->condition->joint)
+            break;
+    }
+    if (!claim)
+        go_on(paths, gap, &path);
+    for (int first = 0; claim && first < 2; first++) {
+        const Condition *whole = claim->condition;
+        bool fits_false = joint_truth(whole->joint, first, false) == claim->truth;
+        bool fits_true = joint_truth(whole->joint, first, true) == claim->truth;
+        Claim second = {whole->parts[1], fits_true, claim->next};
+        if (fits_false || fits_true)
+            go_on_if(
+                paths, gap, path,
+                &(Claim){whole->parts[0], first, fits_false != fits_true ? &second : claim->next});
+    }
+}
+
+static void go_on_in_arm(Paths *paths, const Node *gap, const Path *path, const Block *arm)
+{
+    Claim taken = {paths->conditions.branches[arm->owner->order], arm == arm->owner->blocks, NULL};
+    go_on_if(paths, gap, *path, &taken);
 }
 
 /* To a gap at which paths come together. */
@@ -317,9 +360,9 @@ static void leave_trip(Paths *paths, const Node *loop, Path path)
         converge(paths, loop->blocks->end, path);
 }
 
-static int only_id(uint32_t ids)
+static int only_id(const Written *sync)
 {
-    return member_count(ids) == 1 ? lowest_member(ids) : -1;
+    return sync && sync->is_known && member_count(sync->ids) == 1 ? lowest_member(sync->ids) : -1;
 }
 
 /* A computed id splits the path by its values. */
@@ -355,7 +398,7 @@ static void follow(Paths *paths, const Node *gap, Path path)
             meet_each_id(paths, node, &path);
             return;
         }
-        if (!paths->traveller->meet(paths->traveller, &path, node, sync ? only_id(sync->ids) : -1))
+        if (!paths->traveller->meet(paths->traveller, &path, node, only_id(sync)))
             return;
         if (block_count(node))
             break;
@@ -364,42 +407,57 @@ static void follow(Paths *paths, const Node *gap, Path path)
         leave_block(paths, gap->block, &path);
     else if (node->kind == NODE_LOOP)
         enter_loop(paths, node, path);
-    for (int i = 0; node && node->kind == NODE_BRANCH && i < 2; i++) {
-        Path arm = path;
-        if (assume_arm(paths, &arm, &node->blocks[i]))
-            go_on(paths, node->blocks[i].end, &arm);
-    }
+    for (int i = 0; node && node->kind == NODE_BRANCH && i < 2; i++)
+        go_on_in_arm(paths, node->blocks[i].end, &path, &node->blocks[i]);
 }
 
-static bool assume_within(const Paths *paths, Path *path, const Block *block)
+static bool assume_in_loop(const Paths *paths, Path *path, const Block *body)
 {
-    const Node *owner = block->owner;
-    if (!owner)
-        return true;
-    if (!assume_within(paths, path, owner->block))
-        return false;
-    if (owner->kind == NODE_BRANCH)
-        return assume_arm(paths, path, block);
-    const LoopFacts *facts = paths->conditions.loops[owner->order];
+    const LoopFacts *facts = paths->conditions.loops[body->owner->order];
     if (facts->slot != UNTRACKED)
         path->trips[facts->slot] = (Trips){all_phases(facts), {ALL_COUNTS, ALL_COUNTS}};
-    return block->most_trips > 0 &&
+    return body->most_trips > 0 &&
            (!facts->guard || assume_truth(path, facts->guard, facts->runs_if));
+}
+
+/* Replaces the pending paths by those on which the block runs. Once they are many, a branch around
+ * it tells nothing more. */
+static void assume_within(Paths *paths, const Block *block)
+{
+    if (!block->owner)
+        return;
+    assume_within(paths, block->owner->block);
+    size_t count = paths->pending.count;
+    if (block->owner->kind == NODE_BRANCH && count > MOST_VARIANTS)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        Path path = paths->pending.items[i].path;
+        if (block->owner->kind == NODE_BRANCH)
+            go_on_in_arm(paths, paths->start, &path, block);
+        else if (assume_in_loop(paths, &path, block))
+            go_on(paths, paths->start, &path);
+    }
+    paths->pending.count -= count;
+    memmove(paths->pending.items, paths->pending.items + count,
+            paths->pending.count * sizeof(Pending));
 }
 
 void follow_paths(Paths *paths, Traveller *traveller, const Node *start, Phases phases)
 {
-    Path path = {0};
-    if (start->kind == NODE_WORK)
-        path.gains.held = PIPE_BIT(start->pipe);
-    traveller->has_stopped = false;
-    if (!assume_within(paths, &path, start->block) || !assume_phases(paths, &path, phases))
-        return;
     paths->traveller = traveller;
     paths->start = start;
-    size_t visited = paths->visited.count;
     paths->pending.count = 0;
-    go_on(paths, start, &path);
+    go_on(paths, start,
+          &(Path){.gains.held = start->kind == NODE_WORK ? PIPE_BIT(start->pipe) : 0});
+    assume_within(paths, start->block);
+    size_t kept = 0;
+    for (size_t i = 0; i < paths->pending.count; i++)
+        if (assume_phases(paths, &paths->pending.items[i].path, phases))
+            paths->pending.items[kept++] = paths->pending.items[i];
+    paths->pending.count = kept;
+
+    size_t visited = paths->visited.count;
+    traveller->has_stopped = false;
     while (paths->pending.count && !traveller->has_stopped) {
         const Pending *next = &paths->pending.items[--paths->pending.count];
         follow(paths, next->gap, next->path);

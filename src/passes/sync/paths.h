@@ -6,7 +6,7 @@
 
 #include "passes/sync/conditions.h"
 
-enum { MOST_CONDITIONS = 4, MOST_COUNTED_TRIPS = 8 };
+enum { MOST_CONDITIONS = 8, MOST_COUNTED_TRIPS = 8 };
 
 /* Which trips of a loop the path may be on. */
 typedef struct {

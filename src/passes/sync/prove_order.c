@@ -201,7 +201,7 @@ static void meet_sync(Gains *gains, const Written *sync, int id)
         return;
     }
     uint64_t *flags = &gains->flags[sync->pipe];
-    uint64_t flag = (uint64_t)(uint8_t)bit << EVENT_COUNT * sync->target;
+    uint64_t flag = (uint64_t)bit << EVENT_COUNT * sync->target;
     if (sync->kind == SYNC_SET) {
         if (*flags & flag)
             drain_pipe(gains, sync->pipe);

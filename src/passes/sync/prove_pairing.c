@@ -14,11 +14,6 @@ typedef struct {
     bool is_proved;
 } Pairing;
 
-static bool is_flag(const Written *sync)
-{
-    return sync->kind == SYNC_SET || sync->kind == SYNC_WAIT;
-}
-
 static bool opens(const Node *node)
 {
     return node_sync(node) && (node->sync->kind == SYNC_SET || node->sync->kind == SYNC_GET);
@@ -121,11 +116,6 @@ static bool prove_id(Pairing pairing)
     return pairing.is_proved;
 }
 
-static bool has_known_id(const Written *sync)
-{
-    return sync->turns || !(sync->ids & (sync->ids - 1));
-}
-
 bool prove_pairing(const Outline *outline)
 {
     /* The ids that are done, by source and target. Buffer ids stand at [PIPE_ALL][PIPE_ALL]. */
@@ -137,14 +127,15 @@ bool prove_pairing(const Outline *outline)
         for (size_t i = 0; i < outline->nodes.count; i++) {
             const Node *node = outline->nodes.items[i];
             const Written *sync = pairing.channel = node_sync(node);
-            if (!sync || sync->kind == SYNC_BARRIER || has_known_id(sync) != knows_id)
+            if (!sync || sync->kind == SYNC_BARRIER || sync->is_known != knows_id)
                 continue;
             uint32_t *ids =
                 is_flag(sync) ? &done[sync->pipe][sync->target] : &done[PIPE_ALL][PIPE_ALL];
             if (!knows_id && sync->ids & ~*ids)
                 is_proved = error_at(outline->effects->ctx, node->op->location,
-                                     "cannot tell which id this is: it is neither constant nor "
-                                     "repeats with the trips of a loop");
+                                     "cannot tell which id this is: it must be from 0 to %d, and "
+                                     "be constant or repeat with the trips of a loop",
+                                     last_id(sync));
             for (pairing.id = 0; knows_id && pairing.id < 32; pairing.id++)
                 if ((sync->ids & ~*ids) >> pairing.id & 1)
                     is_proved &= prove_id(pairing);
