@@ -1,4 +1,5 @@
-/* An op acts as if it read all its inputs before it wrote, however its tiles overlap. */
+/* An op acts as if it read all its inputs before it wrote, however its tiles overlap, and bytes
+ * with several names keep their contents under all of them. */
 #include <string.h>
 
 #include "support/support.h"
@@ -117,8 +118,68 @@ static void overlapping_tiles_give_the_same_numbers(void **state)
     }
 }
 
+/* A trip has row %i of x as %from, and that of y as %to. Row i of x starts with i + 1. */
+static void assert_rows(const char *before, const char *carried, const char *trip,
+                        const float *rows)
+{
+    const char *text = arena_format(
+        support_arena(),
+        "!ROW = !pto.tile_buf<vec, 1x8xf32>\n!TWO = !pto.tile_buf<vec, 2x8xf32>\n"
+        "!HALF = !pto.tile_buf<vec, 2x8xf32, valid=1x8>\n"
+        "!V = !pto.tensor_view<4x8xf32>\n!P = !pto.partition_tensor_view<1x8xf32>\n"
+        "func.func @k(%%x: !pto.ptr<f32>, %%y: !pto.ptr<f32>) {\n"
+        "%%c0 = arith.constant 0 : index\n%%c1 = arith.constant 1 : index\n"
+        "%%c4 = arith.constant 4 : index\n"
+        "%%xs = pto.make_tensor_view %%x, shape = [4, 8], strides = [8, 1] : !V\n"
+        "%%ys = pto.make_tensor_view %%y, shape = [4, 8], strides = [8, 1] : !V\n"
+        "%s scf.for %%i = %%c0 to %%c4 step %%c1 %s {\n"
+        "%%from = pto.partition_view %%xs, offsets = [%%i, 0], sizes = [1, 8] : !V -> !P\n"
+        "%%to = pto.partition_view %%ys, offsets = [%%i, 0], sizes = [1, 8] : !V -> !P\n"
+        "%s}\nreturn\n}\n",
+        before, carried, trip);
+    for (int back_end = 0; back_end < BACK_END_COUNT; back_end++) {
+        float x[4][8] = {{1}, {2}, {3}, {4}}, y[4][8] = {{0}};
+        run_text(text, arena_format(support_arena(), "%s --check", back_ends[back_end]),
+                 ARGUMENTS(BUFFER(x), BUFFER(y)));
+        for (int i = 0; i < 4; i++)
+            assert_float_equal(y[i][0], rows[i], 0);
+    }
+}
+
+static void a_carried_handle_sees_the_next_load(void **state)
+{
+    (void)state;
+    assert_rows("%t = pto.alloc_tile : !ROW\n%first = pto.alloc_tile : !ROW\n"
+                "pto.texpands ins(7.0 : f32) outs(%first : !ROW)\n%last =",
+                "iter_args(%same = %first) -> (!ROW)",
+                "pto.tload ins(%from : !P) outs(%t : !ROW)\n"
+                "pto.tstore ins(%same : !ROW) outs(%to : !P)\n"
+                "scf.yield %t : !ROW\n",
+                (const float[]){7, 2, 3, 4});
+}
+
+static void a_row_past_the_valid_ones_outlasts_a_load(void **state)
+{
+    (void)state;
+    assert_rows("%t = pto.alloc_tile : !HALF\n", "",
+                "%other = pto.alloc_tile : !TWO\n"
+                "pto.texpands ins(7.0 : f32) outs(%other : !TWO)\n"
+                "%sevens = pto.subview %other[%c1, %c0] sizes [1, 8] : !TWO -> !ROW\n"
+                "pto.tstore ins(%sevens : !ROW) outs(%to : !P)\n"
+                "pto.tload ins(%from : !P) outs(%t : !HALF)\n"
+                "%kept = pto.subview %t[%c1, %c0] sizes [1, 8] : !HALF -> !ROW\n"
+                "%is_later = arith.cmpi ne, %i, %c0 : index\n"
+                "scf.if %is_later { pto.tstore ins(%kept : !ROW) outs(%to : !P) }\n"
+                "pto.tneg ins(%t : !HALF) outs(%kept : !ROW)\n",
+                (const float[]){7, -1, -2, -3});
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(overlapping_tiles_give_the_same_numbers)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(overlapping_tiles_give_the_same_numbers),
+        cmocka_unit_test(a_carried_handle_sees_the_next_load),
+        cmocka_unit_test(a_row_past_the_valid_ones_outlasts_a_load),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ typedef struct Trace {
     Extent scope;   /* of the op outside which the contents do not last */
     Extent direct;  /* over the accesses, and the loops around them that do not hold `start` */
     Extent carried; /* over the accesses and all their loops */
-    /* The first access, if it writes the whole tile and every other comes after it on the same
+    /* The first access, if it writes all that any does, and every other comes after it on the same
      * trip. No loop around it then carries anything. */
     const Op *start;
     bool is_shared; /* it has an address, and passes its contents on under other names */
@@ -133,15 +133,22 @@ static void note_scaling(Lifetime *lifetime, const Use *use)
     }
 }
 
+static bool may_pass_valid_region(const Use *write, Access access, const Value *root)
+{
+    const Type *tile = root->type;
+    return (write->value != root || access == ACCESS_UPDATE) &&
+           (tile->valid[AXIS_ROW] != tile->dims[AXIS_ROW] ||
+            tile->valid[AXIS_COL] != tile->dims[AXIS_COL]);
+}
+
 static void note_root(Collector *collector, const Use *use, Access access, const Value *root)
 {
     const Op *op = use->user;
     Trace *trace = trace_of(collector, root);
     Lifetime *lifetime = &collector->lifetimes.all.items[trace->index];
     if (op_has(op, TRAIT_TERMINATOR)) {
-        /* A handle that a loop carries may outlive the trip that allocated it. */
-        if (op_contains(op_parent(op), lifetime->op))
-            touch(collector, trace, op_parent(op), false);
+        /* A handle that a loop carries names the same bytes on a later trip. */
+        touch(collector, trace, op_parent(op), false);
         return;
     }
     /* Another core is not in step with this one. */
@@ -154,6 +161,8 @@ static void note_root(Collector *collector, const Use *use, Access access, const
     bool is_whole = use->value == root && (issuer == op || op_parent(op) == issuer);
     touch(collector, trace, issuer,
           may_start && access == ACCESS_WRITE && is_whole && !reads_root(collector, op, root));
+    if (trace->start && access & ACCESS_WRITE && may_pass_valid_region(use, access, root))
+        trace->start = NULL;
 }
 
 static void add_lifetime(Collector *collector, Lifetime lifetime)
