@@ -8,7 +8,8 @@
 typedef struct TileUse {
     Access access;
     Pipe pipe;
-    bool accumulates, fills_blocks;
+    bool accumulates;
+    TileReach reach;
     Footprints footprints;
     struct TileUse *next;
 } TileUse;
@@ -81,9 +82,7 @@ static Footprint whole_ring(Effects *effects, const Op *op, Footprint footprint)
     footprint.end = footprint.begin + ring->slot_count * ring->slot_bytes;
     if (ring->base != DYNAMIC)
         return footprint;
-    const Value *buffer =
-        op_get(ring->consumer, ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
-    const Op *reservation = buffer ? reserved_buffer(buffer) : NULL;
+    const Op *reservation = ring_reservation(ring->consumer, ring->direction);
     footprint.storage = reservation ? reservation->results[0] : NULL;
     return reservation ? footprint : anywhere(footprint);
 }
@@ -224,11 +223,11 @@ static void add_operand(Effects *effects, Footprint footprint, const Use *use)
 /* A tile is used over and over, and on all trips its footprints depend on little else. */
 static void add_tile(Effects *effects, Footprint footprint, const Use *use)
 {
-    TileUse own = {footprint.access, footprint.pipe, footprint.accumulates, fills_blocks(use),
+    TileUse own = {footprint.access, footprint.pipe, footprint.accumulates, tile_reach(use),
                    .next = map_get(&effects->tiles, use->value)};
     for (const TileUse *old = own.next; old; old = old->next) {
         if (old->access != own.access || old->pipe != own.pipe ||
-            old->accumulates != own.accumulates || old->fills_blocks != own.fills_blocks)
+            old->accumulates != own.accumulates || old->reach != own.reach)
             continue;
         for (size_t i = 0; i < old->footprints.count; i++)
             ARRAY_PUSH(effects->arena, &effects->found, old->footprints.items[i]);
@@ -270,7 +269,7 @@ static void add_operands(Effects *effects, const Op *op, Pipe pipe, Phases phase
                                .pipe = pipe,
                                .accumulates = pipe == PIPE_M && type->space == SPACE_ACC &&
                                               is_large_product(&effects->ranges, op)};
-        if (type_is_tile(type) && !phases.loop)
+        if (type_is_tile(type) && !phases.loop && tile_reach(use) != REACHES_OFFSET)
             add_tile(effects, footprint, use);
         else
             add_operand(effects, footprint, use);

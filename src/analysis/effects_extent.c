@@ -34,10 +34,14 @@ static bool starts_a_line(const Type *tile, const Place *place)
            range_is_multiple(place->offset, lines_are_boxes ? tile->fractal : line);
 }
 
-bool fills_blocks(const Use *use)
+TileReach tile_reach(const Use *use)
 {
     Shape shape = op_info(use->user)->shape;
-    return use_info(use)->access != ACCESS_READ && (shape == SHAPE_LOAD || shape == SHAPE_COMPARE);
+    if (shape == SHAPE_STATED || (shape == SHAPE_GATHER && use_info(use)->role == ROLE_A))
+        return op_get(use->user, ROLE_OFFSET) ? REACHES_OFFSET : REACHES_GAPS;
+    bool is_written = use_info(use)->access != ACCESS_READ;
+    return is_written && (shape == SHAPE_LOAD || shape == SHAPE_COMPARE) ? REACHES_BLOCKS
+                                                                         : REACHES_ROWS;
 }
 
 /* ptoas prints a subview as a tile of its parent's shape, in which only the window is valid. */
@@ -51,12 +55,25 @@ static bool is_window(const Value *tile)
            tile->type->valid[AXIS_ROW] > 0 && tile->type->valid[AXIS_COL] > 0;
 }
 
+static Runs storage_runs(Ranges *ranges, const Use *use, const Place *place)
+{
+    const Type *tile = use->value->type;
+    int64_t bytes = max_of(tile_bytes(tile), tile_span(tile, place->pitch));
+    if (tile_reach(use) == REACHES_GAPS)
+        return one_run(bytes);
+    int64_t elements = min_of(range_of(ranges, op_get(use->user, ROLE_OFFSET)).high, LARGEST) + 1;
+    int64_t room = tile_bytes(place->root->type);
+    return one_run(max_of(bytes, min_of(max_of(elements, 0) * dtype_bytes(tile->dtype), room)));
+}
+
 /* A run is one row or column of boxes. */
-static Runs tile_runs(const Use *use, const Place *place)
+static Runs tile_runs(Ranges *ranges, const Use *use, const Place *place)
 {
     const Type *tile = use->value->type;
     if (place->pitch == DYNAMIC || !starts_a_line(tile, place))
         return unbounded;
+    if (tile_reach(use) >= REACHES_GAPS)
+        return storage_runs(ranges, use, place);
     Axis along = tile_pitch_axis(tile);
     Axis across = other_axis(along);
     int64_t bytes = tile_box(tile, across) * dtype_bytes(tile->dtype);
@@ -66,16 +83,11 @@ static Runs tile_runs(const Use *use, const Place *place)
                  divide_up(dims[across], tile_box(tile, across))};
     if (runs.count == 1 && tile->dims[along] < tile_box(tile, along))
         runs.width = tile_span(tile, place->pitch);
-    if (fills_blocks(use))
+    if (tile_reach(use) == REACHES_BLOCKS)
         runs.width = round_up(runs.width, BLOCK_BYTES);
     if (place->pitch == tile_pitch(tile) && !is_part)
         return one_run(max_of(tile_bytes(tile), tile_span(tile, place->pitch)));
     return runs;
-}
-
-static int64_t greatest_divisor(int64_t a, int64_t b)
-{
-    return b ? greatest_divisor(b, a % b) : a;
 }
 
 /* Dimensions that leave no gap widen the run, and the others repeat it. The stride of a single run
@@ -96,9 +108,9 @@ static Runs strided_runs(Dimension *dimensions, size_t rank, int64_t element)
     for (const Dimension *d = dimensions; d < dimensions + rank; d++) {
         last += (d->count - 1) * d->stride;
         if (d->count > 1)
-            runs.stride = greatest_divisor(d->stride, runs.stride);
+            runs.stride = (int64_t)common_divisor((uint64_t)d->stride, (uint64_t)runs.stride);
         else if (d->stride >= runs.width)
-            rows = greatest_divisor(d->stride, rows);
+            rows = (int64_t)common_divisor((uint64_t)d->stride, (uint64_t)rows);
     }
     return runs.stride ? (Runs){runs.width, runs.stride, last / runs.stride + 1}
                        : (Runs){runs.width, rows, 1};
@@ -218,6 +230,6 @@ Reach operand_reach(Ranges *ranges, const Use *use, const Place *place)
 {
     const Type *type = use->value->type;
     if (type_is_tile(type))
-        return (Reach){tile_runs(use, place), NULL};
+        return (Reach){tile_runs(ranges, use, place), NULL};
     return type_is_view(type) ? (Reach){view_runs(ranges, use), NULL} : pointer_reach(ranges, use);
 }

@@ -11,7 +11,14 @@ typedef struct {
 
 Reach operand_reach(Ranges *ranges, const Use *use, const Place *place);
 
-/* Whether each run of the tile is written up to a whole block, as by DMA and for packed masks. */
-bool fills_blocks(const Use *use);
+/* How far an op goes past the rows of a tile, which matters where that is a window. */
+typedef enum {
+    REACHES_ROWS,
+    REACHES_BLOCKS, /* it writes each up to a whole block, as DMA and packed masks do */
+    REACHES_GAPS,   /* it goes by storage offsets, which count what lies between the rows */
+    REACHES_OFFSET, /* it is given one such offset, which may also lie behind the last */
+} TileReach;
+
+TileReach tile_reach(const Use *use);
 
 #endif

@@ -10,16 +10,6 @@ static uint64_t magnitude(int64_t n)
     return n < 0 ? 0 - (uint64_t)n : (uint64_t)n;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static int64_t small_divisor(uint64_t modulus)
 {
     if (modulus && modulus <= (uint64_t)LARGEST_MODULUS)

@@ -56,7 +56,7 @@ static bool keeps_behind(const Op *op, Side in, Side out)
         return false;
     if (layout_is_boxed(in.type->layout) || op_info(op)->shape == SHAPE_PARTIAL)
         return in.type->dtype == out.type->dtype && in.place->pitch == out.place->pitch;
-    bool is_one_line = out.type->dims[AXIS_COUNT - 1 - tile_pitch_axis(out.type)] == 1;
+    bool is_one_line = out.type->dims[other_axis(tile_pitch_axis(out.type))] == 1;
     return is_one_line || pitch_bytes(out) <= pitch_bytes(in);
 }
 

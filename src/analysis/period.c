@@ -57,19 +57,14 @@ static bool align(Sequence *a, Sequence *b)
     return lengthen(a, period) && lengthen(b, period);
 }
 
-static bool add_scaled(int64_t *sum, int64_t addend, int64_t factor)
-{
-    return checked_multiply(addend, factor, &addend) && checked_add(*sum, addend, sum);
-}
-
 static bool add_sequence(Sequence *sum, Sequence addend, int64_t factor)
 {
     if (!align(sum, &addend))
         return false;
     for (int i = 0; i < sum->cycle.period; i++)
-        if (!add_scaled(&sum->cycle.values[i], addend.cycle.values[i], factor))
+        if (!checked_add_product(&sum->cycle.values[i], addend.cycle.values[i], factor))
             return false;
-    return add_scaled(&sum->stride, addend.stride, factor);
+    return checked_add_product(&sum->stride, addend.stride, factor);
 }
 
 /* Takes the first induction variable out of the sum, as lower + step * trip, where only the first
@@ -107,7 +102,14 @@ static bool sum_sequence(Evaluator *evaluator, const Affine *affine, Sequence *s
     return true;
 }
 
-/* The loop whose trip this is, as (index - lower) / step; or NULL. */
+Value *build_trip(Builder *at, const Op *loop)
+{
+    Value *passed =
+        build_binary(at, OP_SUBI, loop->regions->arguments[0], op_get(loop, ROLE_LOWER));
+    return build_binary(at, OP_DIVSI, passed, op_get(loop, ROLE_STEP));
+}
+
+/* The loop whose trip this is; or NULL. */
 static const Op *counted_loop(Ranges *ranges, const Op *op)
 {
     if (op_info(op)->operation != DO_DIV)

@@ -14,6 +14,9 @@ typedef struct {
     int64_t values[MAX_PERIOD];
 } Cycle;
 
+/* The trip of an `scf.for`, in the type of its index and in a form that these recognise. */
+Value *build_trip(Builder *at, const Op *loop);
+
 /* False if no period can be shown. */
 bool integer_cycle(Ranges *ranges, const Value *value, Cycle *cycle);
 bool affine_cycle(Ranges *ranges, const Affine *affine, Cycle *cycle);

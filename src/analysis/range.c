@@ -448,23 +448,17 @@ const Affine *keep_affine(Ranges *ranges, Affine affine)
     return kept;
 }
 
-static bool add_product(int64_t *sum, int64_t a, int64_t b)
-{
-    int64_t product;
-    return checked_multiply(a, b, &product) && checked_add(*sum, product, sum);
-}
-
 bool affine_add(Affine *sum, const Affine *addend, int64_t factor)
 {
     Affine merged = {.constant = sum->constant};
-    if (!add_product(&merged.constant, addend->constant, factor))
+    if (!checked_add_product(&merged.constant, addend->constant, factor))
         return false;
     for (int i = 0, j = 0; i < sum->count || j < addend->count;) {
         bool takes_own = j == addend->count ||
                          (i < sum->count && sum->terms[i].value->id <= addend->terms[j].value->id);
         AffineTerm term = takes_own ? sum->terms[i++] : (AffineTerm){addend->terms[j].value, 0};
         if (j < addend->count && addend->terms[j].value == term.value &&
-            !add_product(&term.factor, addend->terms[j++].factor, factor))
+            !checked_add_product(&term.factor, addend->terms[j++].factor, factor))
             return false;
         if (term.factor && merged.count == MAX_AFFINE_TERMS)
             return false;

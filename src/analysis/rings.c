@@ -36,25 +36,25 @@ int64_t slots_of(const Op *opening)
     return DEFAULT_SLOTS >> (carries(opening, TO_VECTOR) && carries(opening, TO_CUBE));
 }
 
-static const Value *buffer_of(const Op *opening, Direction direction)
+Value *ring_buffer(const Op *opening, Direction direction)
 {
     return op_get(opening, direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
 }
 
-static const Op *reservation_of(const Op *opening, Direction direction)
+const Op *ring_reservation(const Op *opening, Direction direction)
 {
-    const Value *buffer = buffer_of(opening, direction);
+    const Value *buffer = ring_buffer(opening, direction);
     return buffer ? reserved_buffer(buffer) : NULL;
 }
 
 static int64_t base_of(const Op *opening, Direction direction)
 {
-    const Op *reservation = reservation_of(opening, direction);
+    const Op *reservation = ring_reservation(opening, direction);
     int64_t base = DYNAMIC;
     if (reservation && op_attribute(reservation, ATTR_BASE))
         return op_integer(reservation, ATTR_BASE);
-    if (buffer_of(opening, direction))
-        constant_integer(buffer_of(opening, direction), &base);
+    if (ring_buffer(opening, direction))
+        constant_integer(ring_buffer(opening, direction), &base);
     return base;
 }
 
@@ -67,8 +67,8 @@ static const Op **end_on(Ring *ring, Cores core)
 /* Ids are local to a function, so a shared reservation says more than an equal id. */
 static bool are_ends(const Op *a, const Op *b, Direction direction)
 {
-    const Op *first = reservation_of(a, direction);
-    const Op *second = reservation_of(b, direction);
+    const Op *first = ring_reservation(a, direction);
+    const Op *second = ring_reservation(b, direction);
     if (!op_get(a, ROLE_GM_TENSOR) != !op_get(b, ROLE_GM_TENSOR))
         return false;
     return first && second ? first == second : op_integer(a, ATTR_ID) == op_integer(b, ATTR_ID);

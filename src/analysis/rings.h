@@ -16,6 +16,10 @@ bool carries(const Op *opening, Direction direction);
 /* The slots of each of its rings. */
 int64_t slots_of(const Op *opening);
 
+/* The address that it gives that ring, and the `reserve_buffer` behind that; or NULL. */
+Value *ring_buffer(const Op *opening, Direction direction);
+const Op *ring_reservation(const Op *opening, Direction direction);
+
 /* One direction of a pipe. Item n lies at base + n % slot_count * slot_bytes, in the consumer. */
 typedef struct {
     Direction direction;

@@ -26,6 +26,16 @@ static inline int64_t round_up(int64_t n, int64_t unit)
     return divide_up(n, unit) * unit;
 }
 
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* These return false, and leave the result alone, where it would overflow. */
 static inline bool checked_add(int64_t a, int64_t b, int64_t *sum)
 {
@@ -42,6 +52,12 @@ static inline bool checked_multiply(int64_t a, int64_t b, int64_t *product)
         return false;
     *product = wrapped;
     return true;
+}
+
+static inline bool checked_add_product(int64_t *sum, int64_t a, int64_t b)
+{
+    int64_t product;
+    return checked_multiply(a, b, &product) && checked_add(*sum, product, sum);
 }
 
 /* The low `bits` (1 to 64) of n, as an unsigned and as a signed number. */

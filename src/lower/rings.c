@@ -190,8 +190,7 @@ static Value *take_slot(Lowering *l, Builder *at, const Ring *ring, bool consume
 
 static Value *take_local_slot(Lowering *l, Builder *at, const Ring *ring, bool consumes)
 {
-    Value *base = op_get(consumes ? ring->consumer : ring->producer,
-                         ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
+    Value *base = ring_buffer(consumes ? ring->consumer : ring->producer, ring->direction);
     base = ring->base == DYNAMIC ? build_cast(at, base, DTYPE_I64) : build_word(at, ring->base);
     return build_binary(at, OP_ADDI, base, take_slot(l, at, ring, consumes));
 }

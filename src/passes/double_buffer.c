@@ -118,10 +118,7 @@ static void choose_slots(Planner *planner, Lifetimes *lifetimes, Candidates *can
 
 static Value *slot_of_trip(Builder *at, const Op *loop, int64_t slots)
 {
-    Value *passed =
-        build_binary(at, OP_SUBI, loop->regions->arguments[0], op_get(loop, ROLE_LOWER));
-    Value *trip =
-        build_cast(at, build_binary(at, OP_DIVSI, passed, op_get(loop, ROLE_STEP)), DTYPE_INDEX);
+    Value *trip = build_cast(at, build_trip(at, loop), DTYPE_INDEX);
     return build_binary(at, OP_REMUI, trip, build_index(at, slots));
 }
 

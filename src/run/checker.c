@@ -1,6 +1,5 @@
 #include "run/checker.h"
 
-#include "base/map.h"
 #include "run/clock.h"
 #include "run/race_report.h"
 
@@ -29,8 +28,7 @@ struct Checker {
     Arena *arena;
     const Sites *sites;
     const ArgumentArray *arguments;
-    Interner keys;
-    Map tokens;
+    Signals signals;
     ARRAY(CoreOrder *) spare;
     const SiteOp *faults[MOST_FAULTS][2];
     size_t fault_count;
@@ -40,8 +38,8 @@ Checker *create_checker(Messages *messages, const Sites *sites, const ArgumentAr
 {
     Arena *arena = messages->arena;
     Checker *checker = NEW(arena, Checker);
-    *checker =
-        (Checker){messages, arena, sites, arguments, {.arena = arena}, .tokens = {.arena = arena}};
+    *checker = (Checker){messages, arena, sites, arguments,
+                         .signals = {{.arena = arena}, {.arena = arena}}};
     return checker;
 }
 
@@ -84,7 +82,7 @@ void check_task(Checker *checker, Task *task, const ConflictArray *conflicts)
 static void drain_into(Checker *checker, Clock *clock, const Core *core, unsigned pipe)
 {
     for (unsigned each = 0; each < PIPES; each++) {
-        if (each != pipe && pipe != PTO_PIPE_ALL)
+        if (!pipe_covers(pipe, each))
             continue;
         clock_join(checker->arena, clock, &core->order->follows[each]);
         clock_raise(checker->arena, clock, core->number, each, core->order->started[each]);
@@ -94,7 +92,7 @@ static void drain_into(Checker *checker, Clock *clock, const Core *core, unsigne
 static void hold_until(Checker *checker, const Core *core, unsigned pipe, const Clock *clock)
 {
     for (unsigned each = 0; each < PIPES; each++)
-        if (each == pipe || pipe == PTO_PIPE_ALL)
+        if (pipe_covers(pipe, each))
             clock_join(checker->arena, &core->order->follows[each], clock);
 }
 
@@ -184,14 +182,6 @@ static void pass_barrier(Checker *checker, const Core *core, unsigned pipe)
     hold_until(checker, core, pipe, drained);
 }
 
-static Clock *token_clock(Checker *checker, uint64_t token)
-{
-    const void *key = intern(&checker->keys, &token, sizeof token);
-    if (!map_get(&checker->tokens, key))
-        map_put(&checker->tokens, key, NEW(checker->arena, Clock));
-    return map_get(&checker->tokens, key);
-}
-
 static void check_flags_are_down(Checker *checker, const CoreOrder *order, unsigned source,
                                  unsigned target)
 {
@@ -242,10 +232,12 @@ void check_event(Checker *checker, Core *core, const pto_event *event)
         use_buffer_id(checker, core, event, op);
         break;
     case PTO_SIGNAL:
-        drain_into(checker, token_clock(checker, event->address), core, event->pipe);
+        drain_into(checker, signal_record(&checker->signals, event, sizeof(Clock)), core,
+                   event->pipe);
         break;
     case PTO_AWAIT:
-        hold_until(checker, core, event->pipe, token_clock(checker, event->address));
+        hold_until(checker, core, event->pipe,
+                   signal_record(&checker->signals, event, sizeof(Clock)));
         break;
     default:
         break;

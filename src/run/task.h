@@ -2,6 +2,7 @@
 #ifndef PTOCC_RUN_TASK_H
 #define PTOCC_RUN_TASK_H
 
+#include "base/map.h"
 #include "run/sites.h"
 #include "runtime/events.h"
 
@@ -54,6 +55,27 @@ static inline bool names_flag(const pto_event *event)
 static inline bool names_buffer_id(const pto_event *event)
 {
     return event->pipe < PIPES && event->id < BUFFER_IDS;
+}
+
+/* Whether the pipe of an event, which may be all of them, includes this one. */
+static inline bool pipe_covers(unsigned named, unsigned pipe)
+{
+    return named == pipe || named == PTO_PIPE_ALL;
+}
+
+/* What a judge knows of each signal between cores. With both arenas set, it is empty. */
+typedef struct {
+    Interner keys;
+    Map records;
+} Signals;
+
+/* It starts zeroed. */
+static inline void *signal_record(Signals *signals, const pto_event *event, size_t size)
+{
+    const void *key = intern(&signals->keys, &event->address, sizeof event->address);
+    if (!map_get(&signals->records, key))
+        map_put(&signals->records, key, arena_allocate(signals->records.arena, 1, size));
+    return map_get(&signals->records, key);
 }
 
 static inline const char *pipe_label(unsigned pipe)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/integer.h"
-#include "base/map.h"
 #include "run/cost.h"
 
 /* The figures count every slice, also those past the limit of what viewers open. */
@@ -33,8 +32,7 @@ struct Timeline {
     Arena *arena;
     const Sites *sites;
     Text trace;
-    Interner keys;
-    Map tokens;
+    Signals signals;
     ARRAY(CoreTimes *) spare;
     Moment end;
     int64_t busiest[2][PIPES]; /* over the vector cores, and over the cube cores */
@@ -45,7 +43,7 @@ Timeline *create_timeline(Arena *arena, const Sites *sites)
 {
     Timeline *timeline = NEW(arena, Timeline);
     *timeline =
-        (Timeline){arena, sites, {.arena = arena}, {.arena = arena}, .tokens = {.arena = arena}};
+        (Timeline){arena, sites, {.arena = arena}, .signals = {{.arena = arena}, {.arena = arena}}};
     text_add(&timeline->trace, "{\"traceEvents\":[");
     return timeline;
 }
@@ -119,17 +117,12 @@ void time_task(Timeline *timeline, const Activity *activity, const ConflictArray
         timeline->work[kind] += activity->work[kind];
 }
 
-static bool covers(unsigned pipe, unsigned each)
-{
-    return each == pipe || pipe == PTO_PIPE_ALL;
-}
-
 /* Moves the release on to when the pipe, or each pipe, has finished its work so far. */
 static void release_after(Release *release, const Core *core, unsigned pipe)
 {
     for (unsigned each = 0; each < PIPES; each++) {
         Moment free = core->times->free[each];
-        if (!covers(pipe, each))
+        if (!pipe_covers(pipe, each))
             continue;
         if (free.actual >= release->at.actual) {
             release->core = core->number;
@@ -153,7 +146,7 @@ static void take(Timeline *timeline, const Release *release, const Core *core, u
 {
     for (unsigned each = 0; each < PIPES; each++) {
         Moment *free = &core->times->free[each];
-        if (!covers(pipe, each))
+        if (!pipe_covers(pipe, each))
             continue;
         int64_t waited = max_of(release->at.actual - free->actual, 0);
         if (each == pipe || core->times->has_track[each])
@@ -169,17 +162,14 @@ static void take(Timeline *timeline, const Release *release, const Core *core, u
 static void pass_signal(Timeline *timeline, const Core *core, const pto_event *event,
                         const SiteOp *op)
 {
-    const void *key = intern(&timeline->keys, &event->address, sizeof event->address);
-    if (!map_get(&timeline->tokens, key))
-        map_put(&timeline->tokens, key, NEW(timeline->arena, Release));
-    Release *token = map_get(&timeline->tokens, key);
+    Release *token = signal_record(&timeline->signals, event, sizeof *token);
     if (event->kind == PTO_SIGNAL) {
         give(timeline, token, core, event->pipe, op);
         return;
     }
     take(timeline, token, core, event->pipe, op);
     for (unsigned each = 0; each < PIPES; each++)
-        if (covers(event->pipe, each))
+        if (pipe_covers(event->pipe, each))
             core->times->free[each].best = max_of(core->times->free[each].best, token->at.best);
 }
 

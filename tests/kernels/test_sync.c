@@ -6,6 +6,9 @@
 #include "support/samples.h"
 
 #define ROW "!pto.tile_buf<vec, 1x16xf32>"
+#define HALF "!pto.tile_buf<vec, 2x8xf32>"
+#define PART "!pto.partition_tensor_view<2x8xf32>"
+#define OFFSETS "!pto.tile_buf<vec, 4x16xi32>"
 #define RING "!pto.multi_tile_buf<vec, 4x16xf32, count=4>"
 
 static const char *const modes[] = {"--sync=flags", "--sync=bufid", "--sync=barrier"};
@@ -263,6 +266,34 @@ static void windows_of_one_slot_need_no_copy_later(void **state)
     assert_null(strstr(compile_text(once, "--emit=pto"), "pto.tmov"));
 }
 
+/* Each op reaches %a through a window that shares no element with the one that is loaded. */
+static void storage_offsets_reach_past_the_rows_of_a_window(void **state)
+{
+    (void)state;
+    static const char *const accesses[] = {
+        "%v = pto.tgetval ins(%left, %eight : " HALF ", index) outs : f32\n"
+        "pto.store_scalar %v, %y[%c0] : !pto.ptr<f32>, f32\n",
+        "pto.tsetval ins(%behind, %factor : index, f32) outs(%left : " HALF ")\n",
+        "pto.tgather ins(%left, %at : " HALF ", " OFFSETS ") outs(%b : !T)\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(accesses); i++) {
+        const char *source = sample_with_body(arena_format(
+            support_arena(),
+            "%%eight = arith.constant 8 : index\n%%behind = arith.constant 40 : index\n"
+            "%%at = pto.alloc_tile addr = 1024 : " OFFSETS "\n"
+            "%%left = pto.subview %%a[%%c0, %%c0] sizes [2, 8] : !T -> " HALF "\n"
+            "%%right = pto.subview %%a[%%c%d, %%eight] sizes [2, 8] : !T -> " HALF "\n"
+            "%%part = pto.partition_view %%xv, offsets = [0, 0], sizes = [2, 8] : !V -> " PART "\n"
+            "pto.tload ins(%%part : " PART ") outs(%%right : " HALF ")\n%s",
+            i == 1 ? 2 : 0, accesses[i]));
+        float x[64] = {0}, y[64], factor = 1;
+        assert_int_equal(try_check(source, NULL).status, 1);
+        for (int back_end = 0; back_end < BACK_END_COUNT; back_end++)
+            run_text(source, arena_format(support_arena(), "%s --check", back_ends[back_end]),
+                     ARGUMENTS(BUFFER(x), BUFFER(y), BUFFER(factor)));
+    }
+}
+
 /* A condition on %p, %q and %r, and its truth for each of their eight values. */
 typedef struct {
     const char *name;
@@ -339,6 +370,7 @@ int main(void)
         cmocka_unit_test(no_removed_flag_escapes_the_proof),
         cmocka_unit_test(skipped_waits_are_proved_only_if_they_match_the_slots),
         cmocka_unit_test(windows_of_one_slot_need_no_copy_later),
+        cmocka_unit_test(storage_offsets_reach_past_the_rows_of_a_window),
         cmocka_unit_test(joined_conditions_are_proved_exactly_if_they_agree),
         cmocka_unit_test(large_kernels_are_synchronised_and_proved),
     };

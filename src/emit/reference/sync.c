@@ -99,8 +99,7 @@ static void open_rings(Reference *r, const Op *op)
         const Ring *ring = &r->rings.items[i];
         if (own_end(r, ring) != op)
             continue;
-        const Value *base =
-            op_get(op, ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
+        const Value *base = ring_buffer(op, ring->direction);
         if (ring->is_global)
             write_line(&e->out, "%s->global = %s;", r->ring_names[i],
                        c_operand(e, op, ROLE_GM_TENSOR));

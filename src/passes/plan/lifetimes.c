@@ -258,10 +258,8 @@ static void add_bare_rings(Collector *collector, Op *opening)
     const RingArray *rings = &collector->rings;
     for (size_t i = 0; i < rings->count; i++) {
         const Ring *ring = &rings->items[i];
-        const Value *buffer =
-            op_get(opening, ring->direction == TO_VECTOR ? ROLE_C2V_BUFFER : ROLE_V2C_BUFFER);
         if (ring->consumer == opening && !ring->is_global && ring->base != DYNAMIC &&
-            !reserved_buffer(buffer))
+            !ring_reservation(opening, ring->direction))
             add_lifetime(collector, (Lifetime){.op = opening,
                                                .space = ring->space,
                                                .bytes = ring->slot_bytes * ring->slot_count,
@@ -333,9 +331,8 @@ static void note_regions(Collector *collector, const Op *owner)
 Lifetimes collect_lifetimes(Planner *planner, const Op *function)
 {
     Collector collector = {.planner = planner, .whole = op_extent(&planner->order, function)};
-    if (may_have_trait(planner->ctx, TRAIT_CROSS_CORE))
-        collector.rings = find_rings(planner->ctx, &planner->ctx->scratch,
-                                     &(Kernel){.cube = function->regions->owner});
+    collector.rings = find_rings(planner->ctx, &planner->ctx->scratch,
+                                 &(Kernel){.cube = function->regions->owner});
     note_regions(&collector, function);
     finish(&collector);
     extend_operands_over_scales(&collector);

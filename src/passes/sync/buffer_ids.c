@@ -193,7 +193,7 @@ void write_buffer_ids(const Outline *outline, const Unordered *unordered, bool i
                            .unordered = unordered,
                            .is_global = is_global,
                            .first_index = NEW_ARRAY(arena, size_t, outline->nodes.count),
-                           .writer = {outline, .computed.arena = arena}};
+                           .writer = sync_writer(outline)};
     size_t count = collect_edges(&bracketer);
     if (!bracketer.edges.count)
         return;

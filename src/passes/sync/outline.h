@@ -4,11 +4,7 @@
 #ifndef PTOCC_PASSES_SYNC_OUTLINE_H
 #define PTOCC_PASSES_SYNC_OUTLINE_H
 
-#include "analysis/effects.h"
-
-/* The work of each pipe is numbered from 1. Both arms of a branch go on from the same numbers, and
- * what follows from the higher, so along any path within one trip the stamps of a pipe rise. */
-typedef int32_t Stamp;
+#include "passes/sync/lookup.h"
 
 typedef struct {
     Stamp of[PIPE_COUNT];
@@ -49,8 +45,6 @@ static inline int last_id(const Written *sync)
     return is_flag(sync) ? EVENT_COUNT - 1 : 31;
 }
 
-typedef struct Node Node;
-
 typedef struct {
     Node *owner; /* NULL for the function's body */
     Node *first, *end;
@@ -75,9 +69,7 @@ struct Node {
     };
 };
 
-typedef struct Storage Storage;
-
-typedef struct {
+struct Outline {
     Effects *effects;
     Op *function;
     Cores core;
@@ -87,9 +79,8 @@ typedef struct {
     Block body;
     ARRAY(Node *) nodes; /* by order */
     Map steering; /* a set: the loops whose index, or values of whose body, move a footprint */
-    Map storages;
-    Storage *spaces[SPACE_COUNT];
-} Outline;
+    FootprintIndex index;
+};
 
 Outline *outline_function(Effects *effects, Op *function, Cores core);
 
@@ -142,17 +133,5 @@ static inline bool node_contains(const Node *outer, const Node *node)
 {
     return outer->order <= node->order && node->order < outer->next->order;
 }
-
-/* Finds the footprints of one pipe that may meet `footprint`, where at least one of the two writes.
- * Those of one storage and kind of access come latest first. */
-typedef struct Lookup {
-    const Footprint *footprint;
-    Pipe pipe;
-    uint32_t from, to; /* the orders to look at; `to` is past them, and `visit` may raise `from` */
-    Stamp above;       /* only higher stamps count; `visit` may raise it */
-    void (*visit)(struct Lookup *lookup, const Node *work, const Footprint *found);
-} Lookup;
-
-void look_up(const Outline *outline, Lookup *lookup);
 
 #endif

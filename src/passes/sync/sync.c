@@ -26,7 +26,7 @@ static bool follows_in_order(const Outline *outline, const Node *work)
 
 static void write_barriers(const Outline *outline, const Unordered *unordered)
 {
-    SyncWriter writer = {outline, .computed.arena = outline->effects->arena};
+    SyncWriter writer = sync_writer(outline);
     for (size_t order = 0; order < outline->nodes.count; order++) {
         const Node *work = outline->nodes.items[order];
         if (work->kind != NODE_WORK ||
@@ -64,7 +64,7 @@ static void synchronise(Effects *effects, Op *function, Cores core, SyncMode mod
         write_plan(&plan);
     }
     if (!is_drained) {
-        SyncWriter writer = {outline, .computed.arena = effects->arena};
+        SyncWriter writer = sync_writer(outline);
         Builder at = builder_at_end(effects->ctx, function->regions);
         write_sync(&writer, &at, (SyncOp){.kind = SYNC_BARRIER, .pipe = PIPE_ALL});
     }

@@ -18,10 +18,8 @@ typedef struct Example {
 
 static Value *build_phase(Builder *at, const Op *loop, int period)
 {
-    Value *index = loop->regions->arguments[0];
-    Value *beyond = build_binary(at, OP_SUBI, index, op_get(loop, ROLE_LOWER));
-    Value *trip = build_binary(at, OP_DIVSI, beyond, op_get(loop, ROLE_STEP));
-    Value *phase = build_binary(at, OP_REMSI, trip, build_integer(at, index->type->dtype, period));
+    Value *trip = build_trip(at, loop);
+    Value *phase = build_binary(at, OP_REMSI, trip, build_integer(at, trip->type->dtype, period));
     return build_cast(at, phase, DTYPE_INDEX);
 }
 
@@ -246,7 +244,7 @@ static void tidy_branches(Plan *plan, const Node *node)
 void write_plan(Plan *plan)
 {
     const Outline *outline = plan->outline;
-    SyncWriter writer = {outline, .computed.arena = plan->arena};
+    SyncWriter writer = sync_writer(outline);
     ARRAY(const Node *) ways_out = {0};
     for (size_t order = 0, tidy = 0; order < outline->nodes.count; order++) {
         const Node *gap = outline->nodes.items[order];

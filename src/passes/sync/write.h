@@ -13,12 +13,16 @@ typedef struct {
     const Cycle *turns;
 } SyncOp;
 
-/* With only the first set, and the arena of the second, it has written nothing yet. */
 typedef struct {
     const Outline *outline;
     Map computed; /* from a loop to the ids that are computed at the start of its body */
     struct Example *examples[PIPE_ALL + 1]; /* by pipe, an op for each list of attributes */
 } SyncWriter;
+
+static inline SyncWriter sync_writer(const Outline *outline)
+{
+    return (SyncWriter){outline, .computed.arena = outline->effects->arena};
+}
 
 /* In a mixed function the op runs on the outline's core alone. */
 void write_sync(SyncWriter *writer, Builder *at, SyncOp sync);
