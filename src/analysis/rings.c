@@ -1,5 +1,6 @@
 #include "analysis/rings.h"
 
+#include "base/integer.h"
 #include "ir/query.h"
 
 static const Op *reservation_named(const Op *function, const char *name)
@@ -27,6 +28,22 @@ const Op *reserved_buffer(const Value *address)
 bool carries(const Op *opening, Direction direction)
 {
     return op_integer(opening, ATTR_DIRECTIONS) >> direction & 1;
+}
+
+int64_t free_pipe_id(const Op *function)
+{
+    enum { RUN = 1024, RUNS = 32 /* more than a function has pipes */ };
+    bool is_taken[RUNS + 1] = {false};
+    int64_t above_all = 0, run = 0;
+    WALK_OPS (op, function) {
+        int64_t id = opens_pipe(op) && !op->result_count ? op_integer(op, ATTR_ID) : -1;
+        above_all = max_of(above_all, id + 1);
+        if (id >= 0)
+            is_taken[min_of(id / RUN, RUNS)] = true;
+    }
+    while (run < RUNS && is_taken[run])
+        run++;
+    return above_all <= INT32_MAX - RUN ? above_all : run * RUN;
 }
 
 int64_t slots_of(const Op *opening)

@@ -20,6 +20,9 @@ int64_t slots_of(const Op *opening);
 Value *ring_buffer(const Op *opening, Direction direction);
 const Op *ring_reservation(const Op *opening, Direction direction);
 
+/* The first of a long run of ids that no pipe of the function has. */
+int64_t free_pipe_id(const Op *function);
+
 /* One direction of a pipe. Item n lies at base + n % slot_count * slot_bytes, in the consumer. */
 typedef struct {
     Direction direction;

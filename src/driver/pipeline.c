@@ -152,6 +152,8 @@ static bool print_ir(Compilation *job, Harness *harness, Text *out)
     (void)harness;
     if (job->is_verified)
         hide_refused_constants(job->ctx, job->module);
+    if (job->is_verified && job->emit == EMIT_MLIR)
+        make_constants_signless(job->ctx, job->module);
     print_module(job->ctx, job->module, out, job->emit == EMIT_MLIR ? FORM_GENERIC : FORM_CUSTOM);
     return true;
 }

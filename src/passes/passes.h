@@ -31,8 +31,9 @@ bool bufferize_with(Context *ctx, Op *module, bool reuses);
 /* Proves the synchronisation as written, in the place of `insert_sync`. Changes nothing. */
 bool check_sync(Context *ctx, Op *module);
 
-/* Before a verified module is printed: keeps what later passes have folded acceptable. */
+/* Before a verified module is printed: keep its constants acceptable to `verify`, and to MLIR. */
 void hide_refused_constants(Context *ctx, Op *module);
+void make_constants_signless(Context *ctx, Op *module);
 
 /* Draws the on-chip memories of a planned function. */
 void report_memory(Context *ctx, const Op *function, Text *report);

@@ -1,6 +1,7 @@
 /* Mutations that mostly keep PTO text well formed, so that inputs get past the parser: a token
- * for another of its kind, an extreme number, another op or element type, or a line copied or
- * dropped. */
+ * for another of its kind, an extreme number, a computed one, another op or element type, one more
+ * attribute, or a line copied or dropped. */
+#include <stdio.h>
 #include <string.h>
 
 #include "ir/op_table.h"
@@ -85,15 +86,67 @@ static void change_token(Input *input)
     }
 }
 
-static void change_op(Input *input)
+static Span op_name_in(const Input *input, Span line)
 {
-    Span line = pick_line(input);
     Source source = {.text = input->bytes + line.start, .length = line.length};
     Lexer lexer = lexer_for(&source);
     while (lexer.token.kind != TOKEN_WORD && lexer.token.kind != TOKEN_END)
         lexer_advance(&lexer);
-    const char *name = op_table[below(input, OP_COUNT)].name;
-    replace(input, (Span){line.start + lexer.token.start, lexer.token.length}, name, strlen(name));
+    return (Span){line.start + lexer.token.start, lexer.token.length};
+}
+
+/* NULL if the line has no op. */
+static const OpInfo *row_of(const Input *input, Span line)
+{
+    Span name = op_name_in(input, line);
+    for (const OpInfo *row = op_table; row < op_table + OP_COUNT; row++)
+        if (strlen(row->name) == name.length &&
+            !memcmp(row->name, input->bytes + name.start, name.length))
+            return row;
+    return NULL;
+}
+
+/* A neighbour in the table is likely to take the same operands. */
+static void change_op(Input *input, Span line)
+{
+    enum { NEAR = 8 };
+    const OpInfo *old = below(input, 4) ? row_of(input, line) : NULL;
+    size_t kind = old ? (size_t)(old - op_table) + OP_COUNT - NEAR + below(input, NEAR + NEAR)
+                      : below(input, OP_COUNT);
+    const char *name = op_table[kind % OP_COUNT].name;
+    replace(input, op_name_in(input, line), name, strlen(name));
+}
+
+static void add_attribute(Input *input, Span line)
+{
+    const OpInfo *row = row_of(input, line);
+    size_t count = 0;
+    while (row && row->attributes && row->attributes[count] != ATTR_OTHER)
+        count++;
+    if (!count)
+        return;
+    const AttributeInfo *info = attribute_info(row->attributes[below(input, count)]);
+    const char *value =
+        info->kind == VALUE_INTEGER ? numbers[below(input, COUNT_OF(numbers))] : "true";
+    for (size_t i = 0; info->cases && info->cases[i].spelling; i++)
+        value = below(input, i + 1) ? value : info->cases[i].spelling;
+    const char *brace = memchr(input->bytes + line.start, '{', line.length);
+    char text[256];
+    snprintf(text, sizeof text, brace ? "%s = %s, " : " {%s = %s}", info->name, value);
+    size_t at = brace ? (size_t)(brace + 1 - input->bytes) : line.start + line.length - 1;
+    replace(input, (Span){at, 0}, text, strlen(text));
+}
+
+/* `verify` does not see such a number, and the passes after `simplify` do. */
+static void compute_constant(Input *input, Span line)
+{
+    char old[256], name[64], type[16], text[512];
+    snprintf(old, sizeof old, "%.*s", (int)line.length, input->bytes + line.start);
+    if (sscanf(old, " %63s = arith.constant %*s : %15s", name, type) != 2)
+        return;
+    snprintf(text, sizeof text, "%s_ = arith.constant %s : %s\n%s = arith.ori %s_, %s_ : %s\n",
+             name, numbers[below(input, COUNT_OF(numbers))], type, name, name, name, type);
+    replace(input, line, text, strlen(text));
 }
 
 /* Types stay in agreement if a part of one changes wherever it stands. */
@@ -126,7 +179,7 @@ static void change_types(Input *input)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
 {
     Input input = {(char *)data, size, capacity, seed};
-    size_t choice = below(&input, 14);
+    size_t choice = below(&input, 16);
     if (!size || choice < 2)
         return LLVMFuzzerMutate(data, size, capacity);
     Span line = pick_line(&input);
@@ -135,9 +188,13 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     else if (choice == 3)
         replace(&input, (Span){pick_line(&input).start, 0}, input.bytes + line.start, line.length);
     else if (choice < 6)
-        change_op(&input);
+        change_op(&input, line);
     else if (choice < 8)
         change_types(&input);
+    else if (choice < 12 && row_of(&input, line) == &op_table[OP_CONSTANT])
+        compute_constant(&input, line);
+    else if (choice < 10)
+        add_attribute(&input, line);
     else
         change_token(&input);
     return input.length;

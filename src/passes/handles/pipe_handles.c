@@ -1,7 +1,6 @@
 #include "passes/handles/pipe_handles.h"
 
 #include "analysis/rings.h"
-#include "base/integer.h"
 #include "ir/builder.h"
 #include "ir/query.h"
 
@@ -110,16 +109,16 @@ static bool replace_pipe(Context *ctx, Op *opening, Cores function, int64_t id, 
 bool replace_pipe_handles(Context *ctx, Op *function)
 {
     OpArray openings = {0}, opened = {0};
-    int64_t free_id = 0;
     WALK_OPS (op, function) {
         if (opens_pipe(op) && op->result_count)
             ARRAY_PUSH(&ctx->scratch, &openings, op);
-        else if (opens_pipe(op))
-            free_id = max_of(free_id, op_integer(op, ATTR_ID) + 1);
         else if (form_of(op) < COUNT_OF(forms) && !op_get(op, ROLE_PIPE)->definer)
             return unsupported_at(ctx, op->location, "a pipe that is passed in");
     }
-    Cores cores = openings.count ? function_cores(function) : CORE_NONE;
+    if (!openings.count)
+        return true;
+    int64_t free_id = free_pipe_id(function);
+    Cores cores = function_cores(function);
     for (size_t i = 0; i < openings.count; i++) {
         /* The two ends must agree on the id, and their signals are what they share. */
         Op *opening = openings.items[i];

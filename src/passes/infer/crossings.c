@@ -41,15 +41,6 @@ bool can_cross(const Op *op)
            !op_enclosing(op, OP_SECTION_VECTOR);
 }
 
-static int64_t unused_pipe_id(const Op *function)
-{
-    int64_t id = 0;
-    WALK_OPS (op, function)
-        if (opens_pipe(op))
-            id = max_of(id, op_integer(op, ATTR_ID) + 1);
-    return id;
-}
-
 static void open_pipe(Builder *at, Channel *channel, const Way *way, int64_t id, Space space)
 {
     static const OpKind ends[] = {OP_AIC_INITIALIZE_PIPE, OP_AIV_INITIALIZE_PIPE};
@@ -166,7 +157,7 @@ void add_pipes(Inference *inference)
         Op *function = op_enclosing(move, OP_FUNC);
         if (function != channels.function)
             channels = (Channels){
-                .ctx = inference->ctx, .function = function, .next_id = unused_pipe_id(function)};
+                .ctx = inference->ctx, .function = function, .next_id = free_pipe_id(function)};
         cross(inference, &channels, move);
     }
 }

@@ -27,7 +27,13 @@ static void hide_constant(Context *ctx, Op *user, Value *constant)
 void hide_refused_constants(Context *ctx, Op *module)
 {
     Verifier v = verifier_for(ctx, module, BOTH_BACK_ENDS);
-    WALK_OPS (op, module)
-        while (!passes_quietly(&v, op) && v.constant)
-            hide_constant(ctx, (Op *)v.constant_user, (Value *)v.constant);
+    WALK_OPS (op, module) {
+        /* What a back end refuses anyway must not keep the op's other rules from being checked. */
+        for (v.used = BOTH_BACK_ENDS; !passes_quietly(&v, op) && (v.constant || v.used);) {
+            if (v.constant)
+                hide_constant(ctx, (Op *)v.constant_user, (Value *)v.constant);
+            else
+                v.used = NO_BACK_END;
+        }
+    }
 }
