@@ -91,6 +91,7 @@ static bool make_legal(Compilation *job)
 static bool fuse(Compilation *job)
 {
     const Settings *settings = job->settings;
+    share_attributes(job->ctx);
     if (!prepares_c310(job) || !setting_is_on(settings, SETTING_FUSE) ||
         settings->choices[SETTING_LEVEL] == LEVEL_1)
         return true;
@@ -108,7 +109,6 @@ static bool synchronise(Compilation *job)
 {
     if (job->only_checks)
         return check_sync(job->ctx, job->module);
-    share_attributes(job->ctx);
     return op_attribute(job->module, ATTR_LOWERED) ||
            insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
 }

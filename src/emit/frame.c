@@ -10,11 +10,8 @@ static int64_t frame_bytes(const Op *function)
     int64_t bytes = 0;
     for (const Op *op = function; op; op = op_next_in(function, op)) {
         const Type *array = op->kind == OP_DECLARE_ARRAY ? op->results[0]->type : NULL;
-        int64_t elements = 1;
-        for (int i = 0; array && i < array->rank; i++)
-            elements *= array->dims[i];
         bytes += PER_OP * (1 + (int64_t)packed_op_count(op)) +
-                 (array ? elements * dtype_bytes(array->dtype) : 0);
+                 (array ? view_elements(array) * dtype_bytes(array->dtype) : 0);
     }
     return bytes;
 }

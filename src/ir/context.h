@@ -39,6 +39,7 @@ typedef struct {
     bool target_is_forced; /* by an option, so that the text's own target does not count */
     Interner names, types;
     const Type *recent_types[RECENT_TYPES]; /* a cache in front of `types` */
+    ARRAY(const Type *) written_types;      /* see `written_type` */
     uint32_t value_count, op_count;         /* every id is below these */
     bool has_made[MOST_OP_KINDS];           /* see `may_contain` */
     unsigned made_traits;                   /* the same, for `may_have_trait` */

@@ -2,10 +2,10 @@
  *
  *     region = count value... count op...
  *     op     = head attributes use... region... value...
- *     value  = type name
+ *     value  = type
  *     use    = head [constant]
  *
- * The origins stand apart, so that equal code is kept once. */
+ * Names and origins stand apart, so that equal code is kept once. */
 #include "ir/draft.h"
 
 #include <assert.h>
@@ -27,6 +27,7 @@ typedef union Word {
 
 struct PackedRegion {
     const Word *words;
+    const char *const *names; /* of the values */
     uint32_t op_count, value_count;
     const Op *origins[]; /* each that differs from the one before */
 };
@@ -34,9 +35,10 @@ struct PackedRegion {
 typedef struct {
     Context *ctx;
     ARRAY(Word) words;
+    ARRAY(const char *) names;
     ARRAY(const Op *) origins;
     ValueArray captured;
-    uint32_t op_count, value_count;
+    uint32_t op_count;
 } Packer;
 
 void open_draft(Region *region)
@@ -64,9 +66,9 @@ static void put(Packer *p, Word word)
 static void pack_values(Packer *p, Value *const *values, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        values[i]->id = p->value_count++;
+        values[i]->id = (uint32_t)p->names.count;
         put(p, (Word){.constant = values[i]->type});
-        put(p, (Word){.constant = values[i]->name});
+        ARRAY_PUSH(&p->ctx->drafts.arena, &p->names, values[i]->name);
     }
 }
 
@@ -124,15 +126,17 @@ static void pack_region(Packer *p, const Region *region)
 
 void pack_draft(Context *ctx, Region *region)
 {
-    enum { USUAL_WORDS = 256 };
+    enum { USUAL_WORDS = 128, USUAL_VALUES = 32 };
     Packer p = {.ctx = ctx};
     ARRAY_RESERVE(&ctx->drafts.arena, &p.words, USUAL_WORDS);
+    ARRAY_RESERVE(&ctx->drafts.arena, &p.names, USUAL_VALUES);
     pack_region(&p, region);
     size_t origin_bytes = p.origins.count * sizeof(Op *);
     PackedRegion *packed = arena_allocate(&ctx->ir, 1, sizeof *packed + origin_bytes);
     packed->words = intern(&ctx->drafts.code, p.words.items, p.words.count * sizeof(Word));
+    packed->names = intern(&ctx->drafts.code, p.names.items, p.names.count * sizeof(char *));
     packed->op_count = p.op_count;
-    packed->value_count = p.value_count;
+    packed->value_count = (uint32_t)p.names.count;
     for (size_t i = 0; i < p.origins.count; i++)
         packed->origins[i] = p.origins.items[i];
     op_reserve_operands(ctx, region->owner, (uint32_t)p.captured.count);
@@ -148,14 +152,15 @@ typedef struct {
     const Op *owner, *origin;
     const Word *next;
     const Op *const *next_origin;
-    Value **values, **next_value;
+    Value **values;
+    uint32_t value_count;
 } Unpacker;
 
 static void unpack_value(Unpacker *u, Value *value)
 {
     value->type = u->next++->constant;
-    value->name = u->next++->constant;
-    *u->next_value++ = value;
+    value->name = u->owner->regions->packed->names[u->value_count];
+    u->values[u->value_count++] = value;
 }
 
 static void unpack_use(Unpacker *u, Op *op)
@@ -198,7 +203,7 @@ static void unpack(Context *ctx, Region *region)
 {
     const PackedRegion *packed = region->packed;
     Unpacker u = {ctx, region->owner, .next = packed->words, .next_origin = packed->origins};
-    u.values = u.next_value = NEW_ARRAY(&ctx->drafts.arena, Value *, packed->value_count);
+    u.values = NEW_ARRAY(&ctx->drafts.arena, Value *, packed->value_count);
     unpack_region(&u, region);
 }
 

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/limits.h"
+
 static_assert((int)OP_COUNT <= MOST_OP_KINDS, "the context needs a flag for each kind of op");
 
 /* The results and arguments of an op grow in powers of two, so that their count alone
@@ -129,7 +131,7 @@ void op_reserve_operands(Context *ctx, Op *op, uint32_t count)
 
 Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value)
 {
-    assert(slot >= 0);
+    assert(slot >= 0 && slot < SLOT_LIMIT);
     if (op->operand_count == op->operand_capacity) {
         uint32_t usual = required_operands(op),
                  doubled = 2 * op->operand_count + !op->operand_count;
@@ -138,7 +140,8 @@ Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value)
     Use *use = &op->operands[op->operand_count++];
     for (; use > op->operands && use[-1].slot > slot; use--)
         move_use(use, use - 1);
-    *use = (Use){.value = value, .user = op, .location = op->location, .slot = (uint16_t)slot};
+    *use = (Use){
+        .value = value, .user = op, .location = op->location, .slot = (unsigned)slot % SLOT_LIMIT};
     link_use(use);
     return use;
 }
@@ -202,6 +205,21 @@ void value_replace_uses(Value *old, Value *replacement)
 {
     while (old->uses && old != replacement)
         use_set(old->uses, replacement);
+}
+
+static_assert(MAX_SOURCE_BYTES / sizeof "%a,f" < 1U << WRITTEN_BITS,
+              "no text can write more types");
+
+const Type *written_type(const Context *ctx, const Use *use)
+{
+    return use->written ? ctx->written_types.items[use->written - 1] : NULL;
+}
+
+void set_written_type(Context *ctx, Use *use, const Type *type)
+{
+    if (type && (!ctx->written_types.count || ARRAY_LAST(&ctx->written_types) != type))
+        ARRAY_PUSH(&ctx->ir, &ctx->written_types, type);
+    use->written = (type ? ctx->written_types.count : 0) % (1U << WRITTEN_BITS);
 }
 
 static Value *add_value(Context *ctx, const Region *region, Value ***values, uint32_t *count,

@@ -26,13 +26,16 @@ typedef struct {
 typedef ARRAY(Value *) ValueArray;
 typedef ARRAY(Op *) OpArray;
 
+enum { SLOT_BITS = 6, SLOT_LIMIT = 1 << SLOT_BITS, WRITTEN_BITS = 26 };
+
+/* Uses are most of the IR's bytes. */
 struct Use {
     Value *value;
     Op *user;
     Use *next, **link;
-    const Type *written; /* what the text says, if that is not the value's type; until `infer` */
     Location location;
-    uint16_t slot; /* in the row's operands */
+    unsigned slot : SLOT_BITS;       /* in the row's operands */
+    unsigned written : WRITTEN_BITS; /* 0, or else see `written_type` */
 };
 
 struct Region {
@@ -122,6 +125,10 @@ Value *op_get(const Op *op, Role role); /* the same */
 Value *op_slot(const Op *op, int slot); /* the first in that position of the row, or NULL */
 void use_set(Use *use, Value *value);
 void value_replace_uses(Value *old, Value *replacement);
+
+/* What the text says a use is, if that is not its value's type; else NULL. `infer` clears it. */
+const Type *written_type(const Context *ctx, const Use *use);
+void set_written_type(Context *ctx, Use *use, const Type *type);
 
 /* Results and arguments. One that is removed must have no uses left. */
 Value *op_add_result(Context *ctx, Op *op, const Type *type);

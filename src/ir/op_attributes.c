@@ -1,13 +1,13 @@
 /* The attributes of an op: a short list, in the order in which they were set. */
+#include <string.h>
+
 #include "ir/ir.h"
 
 enum { SHARED_LISTS = 128 };
 
-/* What setting one integer makes of a list. */
+/* What setting one attribute makes of a list. */
 struct SharedList {
-    const Attribute *before;
-    AttributeKey key;
-    int64_t integer;
+    const Attribute *before, *set;
     Attribute *after;
 };
 
@@ -65,30 +65,41 @@ void share_attributes(Context *ctx)
     ctx->shared_lists = NEW_ARRAY(&ctx->ir, SharedList, SHARED_LISTS);
 }
 
-static void set_own_integer(Context *ctx, Op *op, AttributeKey key, int64_t integer)
+/* The entry for an attribute whose value has this hash; NULL if the op's list is its own. */
+static SharedList *shared_entry(Context *ctx, const Op *op, AttributeKey key, uint64_t hash)
 {
-    Attribute attribute = blank_attribute(op, key);
-    attribute.integer = integer;
-    op_set_attribute(ctx, op, attribute);
+    if (!ctx->shared_lists || (op->attributes && !op->attributes->is_shared))
+        return NULL;
+    hash = hash_word((uintptr_t)op->attributes + (hash * ATTR_COUNT + key));
+    return &ctx->shared_lists[hash % SHARED_LISTS];
+}
+
+static bool entry_sets(const SharedList *entry, const Op *op, AttributeKey key)
+{
+    return entry && entry->after && entry->before == op->attributes && entry->set->key == key;
+}
+
+static void set_and_share(Context *ctx, Op *op, Attribute set, SharedList *entry)
+{
+    const Attribute *before = op->attributes;
+    op_set_attribute(ctx, op, set);
+    if (!entry)
+        return;
+    for (Attribute *attribute = op->attributes; attribute; attribute = attribute->next)
+        attribute->is_shared = true;
+    *entry = (SharedList){before, op_attribute(op, set.key), op->attributes};
 }
 
 void op_set_integer(Context *ctx, Op *op, AttributeKey key, int64_t integer)
 {
-    const Attribute *before = op->attributes;
-    if (!ctx->shared_lists || (before && !before->is_shared)) {
-        set_own_integer(ctx, op, key, integer);
+    SharedList *entry = shared_entry(ctx, op, key, (uint64_t)integer);
+    if (entry_sets(entry, op, key) && entry->set->integer == integer) {
+        op->attributes = entry->after;
         return;
     }
-    uint64_t hash = hash_word((uintptr_t)before + ((uint64_t)integer * ATTR_COUNT + key));
-    SharedList *known = &ctx->shared_lists[hash % SHARED_LISTS];
-    if (!known->after || known->before != before || known->key != key ||
-        known->integer != integer) {
-        set_own_integer(ctx, op, key, integer);
-        for (Attribute *attribute = op->attributes; attribute; attribute = attribute->next)
-            attribute->is_shared = true;
-        *known = (SharedList){before, key, integer, op->attributes};
-    }
-    op->attributes = known->after;
+    Attribute attribute = blank_attribute(op, key);
+    attribute.integer = integer;
+    set_and_share(ctx, op, attribute, entry);
 }
 
 void op_set_string(Context *ctx, Op *op, AttributeKey key, const char *string)
@@ -100,10 +111,17 @@ void op_set_string(Context *ctx, Op *op, AttributeKey key, const char *string)
 
 void op_set_integers(Context *ctx, Op *op, AttributeKey key, const int64_t *integers, size_t count)
 {
+    size_t bytes = count * sizeof *integers;
+    SharedList *entry = count ? shared_entry(ctx, op, key, hash_bytes(integers, bytes)) : NULL;
+    if (entry_sets(entry, op, key) && entry->set->count == count &&
+        !memcmp(entry->set->integers, integers, bytes)) {
+        op->attributes = entry->after;
+        return;
+    }
     Attribute attribute = blank_attribute(op, key);
-    attribute.integers = (const void *)arena_copy(&ctx->ir, integers, count * sizeof *integers);
+    attribute.integers = (const void *)arena_copy(&ctx->ir, integers, bytes);
     attribute.count = (uint32_t)count;
-    op_set_attribute(ctx, op, attribute);
+    set_and_share(ctx, op, attribute, entry);
 }
 
 void op_remove_attribute(Context *ctx, Op *op, AttributeKey key)

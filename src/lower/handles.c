@@ -9,12 +9,12 @@ enum { MOST_PARTS = 1 + 2 * MAX_RANK };
 
 const Tile *lowered_tile(const Lowering *lowering, const Value *handle)
 {
-    return map_get(&lowering->handles, handle);
+    return lowering->handles[handle->id];
 }
 
 const View *lowered_view(const Lowering *lowering, const Value *view)
 {
-    return map_get(&lowering->handles, view);
+    return lowering->handles[view->id];
 }
 
 /* Results lie in fractals of 16 by 16, whatever their type says. */
@@ -54,7 +54,7 @@ void bind_tile(Lowering *l, const Value *handle, Tile tile)
     *kept = tile;
     if (tile.pointer && !tile.pointer->name)
         tile.pointer->name = handle->name;
-    map_put(&l->handles, handle, kept);
+    l->handles[handle->id] = kept;
 }
 
 void bind_view(Lowering *l, const Value *handle, const View *view)
@@ -63,7 +63,7 @@ void bind_view(Lowering *l, const Value *handle, const View *view)
     *kept = *view;
     if (!view->pointer->name)
         view->pointer->name = handle->name;
-    map_put(&l->handles, handle, kept);
+    l->handles[handle->id] = kept;
 }
 
 Value *build_element(Builder *at, const Tile *tile, Value *row, Value *col)

@@ -276,7 +276,8 @@ static bool lower_kernel(Lowering *l, const Kernel *kernel, Map *done)
 
 bool lower_module(Context *ctx, Op *module, const KernelArray *kernels)
 {
-    Lowering l = {.ctx = ctx, .ranges.arena = &ctx->scratch, .handles.arena = &ctx->scratch};
+    Lowering l = {.ctx = ctx, .ranges.arena = &ctx->scratch};
+    l.handles = NEW_ARRAY(&ctx->scratch, void *, ctx->value_count);
     l.placements = (Placements){.target = ctx->target, .ranges = &l.ranges};
     Map done = {.arena = &ctx->scratch};
     bool ok = true;

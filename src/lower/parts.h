@@ -23,7 +23,7 @@ struct Lowering {
     Context *ctx;
     Ranges ranges;
     Placements placements;
-    Map handles; /* from a handle to its Tile or View */
+    void **handles; /* by the id of a handle, of which lowering makes none: its Tile or View */
 
     const Kernel *kernel;
     RingArray rings;

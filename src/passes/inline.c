@@ -207,7 +207,7 @@ static bool says_nothing(Context *ctx, const Type *type)
 static Value *ascribe(Builder *at, const Op *call, const Use *use, const Value *declared)
 {
     Context *ctx = at->ctx;
-    bool is_written = use->written && !says_nothing(ctx, use->written);
+    bool is_written = use->written && !says_nothing(ctx, written_type(ctx, use));
     if (!is_written && (use->value->type == declared->type || says_nothing(ctx, declared->type)))
         return use->value;
     Op *holder = build_op(at, OP_EXECUTE_REGION, declared->type, NULL, 0);

@@ -22,7 +22,7 @@ void print_value_type(Printer *printer, const Type *type)
 void print_use_type(Printer *printer, const Use *use)
 {
     bool is_written = use->written && printer->form == FORM_CUSTOM;
-    print_value_type(printer, is_written ? use->written : use->value->type);
+    print_value_type(printer, is_written ? written_type(printer->ctx, use) : use->value->type);
 }
 
 static void print_types(Printer *printer, Value *const *values, uint32_t count)

@@ -243,7 +243,8 @@ bool attach_operands(Parser *p, Statement *s)
             return false;
         Use *use = op_add_operand_at(p->ctx, s->op, operand->slot, value);
         use->location = operand->token.start;
-        use->written = operand->written == value->type ? NULL : operand->written;
+        if (operand->written != value->type)
+            set_written_type(p->ctx, use, operand->written);
     }
     p->operands.count = s->first_untyped = s->first_operand;
     return true;

@@ -93,10 +93,11 @@ static void equal_regions_share_their_code_and_ids(void **state)
     pack_draft(&p.ctx, add_scope(&p, true)->regions);
     uint32_t ops = p.ctx.op_count;
     uint32_t values = p.ctx.value_count;
+    size_t lists = p.ctx.drafts.code.count;
     pack_draft(&p.ctx, add_scope(&p, true)->regions);
     assert_int_equal(p.ctx.op_count, ops + 1);
     assert_int_equal(p.ctx.value_count, values);
-    assert_int_equal(p.ctx.drafts.code.count, 1);
+    assert_int_equal(p.ctx.drafts.code.count, lists);
     context_release(&p.ctx);
 }
 

@@ -133,8 +133,7 @@ static Value *round_for_float8(Scope *s, Value *a, Goal goal)
 static Value *clamp_finite(Scope *s, Value *a, double largest)
 {
     Value *clamped = reg_with(s, OP_VMINS, reg_with(s, OP_VMAXS, a, -largest), largest);
-    return reg_select(s, reg_compare_with(s, CMP_LT, reg_unary(s, OP_VABS, a), INFINITY), clamped,
-                      a);
+    return reg_select(s, mask_finite(s, a), clamped, a);
 }
 
 static Lanes float_to_float(Scope *s, Lanes a, Goal goal)

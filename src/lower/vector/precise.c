@@ -15,11 +15,6 @@ static Value *magnitude(Scope *s, Value *a)
     return reg_unary(s, OP_VABS, a);
 }
 
-static Value *is_finite(Scope *s, Value *a)
-{
-    return reg_compare_with(s, CMP_LT, magnitude(s, a), INFINITY);
-}
-
 static Value *with_sign_of(Scope *s, Value *size, Value *a)
 {
     Value *sign = reg_with(s, OP_VAND, reg_unsigned(s, a), 0x80000000);
@@ -65,7 +60,7 @@ static Pair split(Scope *s, Value *a)
     exponent = reg_select(s, lifted.mask, reg_with(s, OP_VADDS, exponent, -LIFT_BITS), exponent);
     Value *bits = reg_with(s, OP_VAND, reg_unsigned(s, lifted.number), 0x80000000 | FRACTION_MASK);
     Value *significand = reg_as(s, reg_with(s, OP_VOR, bits, BIAS << FRACTION_BITS), DTYPE_F32);
-    Value *is_plain = is_finite(s, a);
+    Value *is_plain = mask_finite(s, a);
     is_plain = mask_binary(s, OP_PAND, is_plain, reg_compare_with(s, CMP_NE, a, 0));
     return (Pair){reg_select(s, is_plain, significand, a), exponent};
 }
@@ -74,7 +69,7 @@ static Pair split(Scope *s, Value *a)
 static Value *corrected(Scope *s, Value *estimate, Value *correction)
 {
     Value *helps = reg_compare_with(s, CMP_GT, magnitude(s, correction), 0);
-    helps = mask_binary(s, OP_PAND, helps, is_finite(s, correction));
+    helps = mask_binary(s, OP_PAND, helps, mask_finite(s, correction));
     return reg_select(s, helps, reg_binary(s, OP_VADD, estimate, correction), estimate);
 }
 
@@ -149,7 +144,7 @@ Value *exact_fmod(Scope *s, Value *a, Value *b)
     Value *divisor_size = magnitude(s, b);
     Value *result = with_sign_of(s, size, a);
     result = reg_select(s, reg_compare(s, CMP_LT, magnitude(s, a), divisor_size), a, result);
-    Value *is_defined = is_finite(s, a);
+    Value *is_defined = mask_finite(s, a);
     is_defined = mask_binary(s, OP_PAND, is_defined, reg_compare_with(s, CMP_GT, divisor_size, 0));
     return reg_select(s, is_defined, result, reg_constant(s, DTYPE_F32, NAN));
 }
@@ -189,7 +184,7 @@ Value *float_power(Scope *s, Value *a, Value *b, bool is_precise)
     Value *is_odd = is_fractional(s, reg_with(s, OP_VMULS, b, 0.5));
     Value *whole_power = reg_select(s, is_odd, with_sign_of(s, power, a), power);
     Value *has_no_root = reg_compare_with(s, CMP_LT, a, 0);
-    has_no_root = mask_binary(s, OP_PAND, has_no_root, is_finite(s, a));
+    has_no_root = mask_binary(s, OP_PAND, has_no_root, mask_finite(s, a));
     power = reg_select(s, has_no_root, reg_constant(s, DTYPE_F32, NAN), power);
     return reg_select(s, is_fractional(s, b), power, whole_power);
 }

@@ -1,5 +1,7 @@
 #include "lower/vector/registers.h"
 
+#include <math.h>
+
 #include "base/integer.h"
 
 bool instruction_takes(OpKind kind, DType dtype)
@@ -205,6 +207,11 @@ Value *mask_not(Scope *s, Value *a)
 {
     return MACHINE(&s->at, OP_PNOT, a->type, a, mask_as(s, s->all, (int)a->type->count))
         ->results[0];
+}
+
+Value *mask_finite(Scope *s, Value *a)
+{
+    return reg_compare_with(s, CMP_LT, reg_unary(s, OP_VABS, a), INFINITY);
 }
 
 Value *mask_counting(Scope *s, Value **left)

@@ -65,6 +65,7 @@ Value *build_all_lanes(Builder *at, int lane_bits);
 Value *mask_as(Scope *s, Value *mask, int lane_bits);
 Value *mask_binary(Scope *s, OpKind kind, Value *a, Value *b);
 Value *mask_not(Scope *s, Value *a);
+Value *mask_finite(Scope *s, Value *a);
 
 /* The first `*left` lanes, which are then taken off that i32. */
 Value *mask_counting(Scope *s, Value **left);

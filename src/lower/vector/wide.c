@@ -101,8 +101,9 @@ static Lanes quotient(Scope *s, Lanes a, Lanes b)
     return lanes_select(s, is_negative, compute(s, DO_NEG, size, size), size);
 }
 
-static bool compute_held(Scope *s, Operation operation, Lanes a, Lanes b, Lanes *result)
+bool compute_wide(Scope *s, Operation operation, Lanes a, Lanes b, Lanes *result)
 {
+    b = lanes_held(s, b);
     switch (operation) {
     case DO_NOT:
         *result = joined(a, reg_unary(s, OP_VNOT, a.reg), NULL);
@@ -137,9 +138,4 @@ static bool compute_held(Scope *s, Operation operation, Lanes a, Lanes b, Lanes 
     default:
         return false;
     }
-}
-
-bool compute_wide(Scope *s, Operation operation, Lanes a, Lanes b, Lanes *result)
-{
-    return compute_held(s, operation, a, lanes_held(s, b), result);
 }

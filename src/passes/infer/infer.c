@@ -122,7 +122,7 @@ bool infer_types(Context *ctx, Op *module)
         FOR_EACH_DEFINED (value, op)
             has_work |= is_inferred(value) || op_is_level1(op);
         for (uint32_t i = 0; i < op->operand_count; i++)
-            has_written |= op->operands[i].written != NULL;
+            has_written |= op->operands[i].written != 0;
         if (op->kind == OP_TSELS && !touches_inferred(op))
             choose_selection(ctx, op);
     }

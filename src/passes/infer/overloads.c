@@ -37,7 +37,7 @@ void choose_selection(Context *ctx, Op *op)
     }
     op->kind = OP_TSELS_WHOLE;
     for (uint32_t i = 0; i < op->operand_count; i++)
-        op->operands[i].slot = (uint16_t)i;
+        op->operands[i].slot = i % SLOT_LIMIT;
 }
 
 /* Only a product is scaled as it moves, so the second tile of any other `tmov` is scratch. */

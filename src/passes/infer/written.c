@@ -77,8 +77,8 @@ static bool join_use(Inference *inference, Use *use)
 {
     Context *ctx = inference->ctx;
     Value *value = use->value;
-    const Type *written = use->written;
-    use->written = NULL;
+    const Type *written = written_type(ctx, use);
+    use->written = 0;
     Type joined = *without_bit_elements(ctx, value->type);
     if (!join_types(&joined, without_bit_elements(ctx, written))) {
         error_at(ctx, use->location, "%s has type %s, but is used as %s", value_label(ctx, value),
