@@ -50,47 +50,23 @@ static Value *build_new_constant(Builder *at, ValueKind kind, DType dtype, int64
     return op->results[0];
 }
 
+/* Without padding, as its bytes are compared. */
 typedef struct {
     DType dtype;
     Space space; /* of a pointer */
     int64_t number;
-    Value *value; /* NULL in an empty slot */
-} Pooled;
+} ConstantKey;
 
 struct ConstantPool {
     Region *region;
     Op *last;
-    Pooled *slots;
-    size_t count, capacity;
+    Interner keys; /* each with its value as a note */
 };
-
-static Pooled *find_slot(const ConstantPool *pool, Pooled key)
-{
-    size_t mask = pool->capacity - 1;
-    for (size_t at = (size_t)hash_word((uint64_t)key.number ^ (uint64_t)key.dtype << 24);; at++) {
-        Pooled *slot = &pool->slots[at & mask];
-        if (!slot->value ||
-            (slot->number == key.number && slot->dtype == key.dtype && slot->space == key.space))
-            return slot;
-    }
-}
-
-static void grow_pool(Context *ctx, ConstantPool *pool)
-{
-    enum { FIRST_CAPACITY = 64 };
-    ConstantPool old = *pool;
-    pool->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
-    pool->slots = NEW_ARRAY(&ctx->scratch, Pooled, pool->capacity);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].value)
-            *find_slot(pool, old.slots[i]) = old.slots[i];
-}
 
 void open_constant_pool(Context *ctx, Region *region)
 {
     ctx->constants = NEW(&ctx->scratch, ConstantPool);
-    ctx->constants->region = region;
-    grow_pool(ctx, ctx->constants);
+    *ctx->constants = (ConstantPool){region, .keys = {&ctx->scratch, .note_size = sizeof(Value *)}};
 }
 
 void close_constant_pool(Context *ctx)
@@ -104,14 +80,10 @@ Builder builder_after_constants(Context *ctx)
     return pool->last ? builder_after(ctx, pool->last) : builder_at_start(ctx, pool->region);
 }
 
-static Value *add_pooled(Context *ctx, Pooled added)
+static Value **pooled(Context *ctx, ConstantKey key)
 {
-    ConstantPool *pool = ctx->constants;
-    if (4 * ++pool->count > 3 * pool->capacity)
-        grow_pool(ctx, pool);
-    *find_slot(pool, added) = added;
-    pool->last = added.value->definer;
-    return added.value;
+    Interner *keys = &ctx->constants->keys;
+    return intern_note(keys, intern(keys, &key, sizeof key));
 }
 
 static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)
@@ -119,26 +91,26 @@ static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t i
     Context *ctx = at->ctx;
     if (!ctx->constants)
         return build_new_constant(at, kind, dtype, integer);
-    Pooled key = {dtype, SPACE_OPEN, integer, NULL};
-    Value *value = find_slot(ctx->constants, key)->value;
-    if (value)
-        return value;
-    Builder start = builder_after_constants(ctx);
-    key.value = build_new_constant(&start, kind, dtype, integer);
-    return add_pooled(ctx, key);
+    Value **value = pooled(ctx, (ConstantKey){dtype, SPACE_OPEN, integer});
+    if (!*value) {
+        Builder start = builder_after_constants(ctx);
+        *value = build_new_constant(&start, kind, dtype, integer);
+        ctx->constants->last = (*value)->definer;
+    }
+    return *value;
 }
 
 Value *build_constant_pointer(Builder *at, const Type *type, int64_t address)
 {
     Context *ctx = at->ctx;
-    Pooled key = {type->dtype, type->space, address, NULL};
-    Value *value = find_slot(ctx->constants, key)->value;
-    if (value)
-        return value;
-    Value *bytes = build_integer(at, DTYPE_I64, address);
-    Builder start = builder_after_constants(ctx);
-    key.value = BUILD(&start, OP_CASTPTR, type, {ROLE_A, bytes})->results[0];
-    return add_pooled(ctx, key);
+    Value **value = pooled(ctx, (ConstantKey){type->dtype, type->space, address});
+    if (!*value) {
+        Value *bytes = build_integer(at, DTYPE_I64, address);
+        Builder start = builder_after_constants(ctx);
+        ctx->constants->last = BUILD(&start, OP_CASTPTR, type, {ROLE_A, bytes});
+        *value = ctx->constants->last->results[0];
+    }
+    return *value;
 }
 
 Value *build_integer(Builder *at, DType dtype, int64_t value)
