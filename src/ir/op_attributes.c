@@ -76,7 +76,7 @@ static SharedList *shared_entry(Context *ctx, const Op *op, AttributeKey key, ui
 
 static bool entry_sets(const SharedList *entry, const Op *op, AttributeKey key)
 {
-    return entry && entry->after && entry->before == op->attributes && entry->set->key == key;
+    return entry->after && entry->before == op->attributes && entry->set->key == key;
 }
 
 static void set_and_share(Context *ctx, Op *op, Attribute set, SharedList *entry)
@@ -93,7 +93,7 @@ static void set_and_share(Context *ctx, Op *op, Attribute set, SharedList *entry
 void op_set_integer(Context *ctx, Op *op, AttributeKey key, int64_t integer)
 {
     SharedList *entry = shared_entry(ctx, op, key, (uint64_t)integer);
-    if (entry_sets(entry, op, key) && entry->set->integer == integer) {
+    if (entry && entry_sets(entry, op, key) && entry->set->integer == integer) {
         op->attributes = entry->after;
         return;
     }
@@ -113,7 +113,7 @@ void op_set_integers(Context *ctx, Op *op, AttributeKey key, const int64_t *inte
 {
     size_t bytes = count * sizeof *integers;
     SharedList *entry = count ? shared_entry(ctx, op, key, hash_bytes(integers, bytes)) : NULL;
-    if (entry_sets(entry, op, key) && entry->set->count == count &&
+    if (entry && entry_sets(entry, op, key) && entry->set->count == count &&
         !memcmp(entry->set->integers, integers, bytes)) {
         op->attributes = entry->after;
         return;

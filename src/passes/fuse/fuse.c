@@ -7,6 +7,7 @@
 
 #include "ir/builder.h"
 #include "ir/query.h"
+#include "ir/regions.h"
 #include "passes/fuse/run.h"
 #include "passes/passes.h"
 
@@ -268,17 +269,6 @@ bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
     return true;
 }
 
-static void unwrap(Op *region)
-{
-    UseSpan yielded = region_yielded(region->regions);
-    for (uint32_t i = 0; i < region->result_count; i++)
-        value_replace_uses(region->results[i], yielded.items[i].value);
-    FOR_EACH_OP_SAFE (op, region->regions)
-        if (!op_has(op, TRAIT_TERMINATOR))
-            op_move(op, region->parent, region);
-    op_erase(region);
-}
-
 bool dissolve_fusion(Context *ctx, Op *module)
 {
     OpArray regions = {0};
@@ -289,6 +279,6 @@ bool dissolve_fusion(Context *ctx, Op *module)
             ARRAY_PUSH(&ctx->scratch, &regions, op);
     }
     for (size_t i = 0; i < regions.count; i++)
-        unwrap(regions.items[i]);
+        replace_by_region(regions.items[i], regions.items[i]->regions);
     return true;
 }
