@@ -128,7 +128,7 @@ static void list_operands(Scope *s, const Op *op, Pending *loads, Pending *store
         Access access = use_access(s->ctx->target, use);
         if (access == ACCESS_NONE)
             continue;
-        Spot spot = tile_spot(s->placements, use->value);
+        Spot spot = operand_spot(s->placements, use);
         add_pending(access == ACCESS_READ ? loads : stores, &spot);
         if (access == ACCESS_UPDATE || use_info(use)->role == ROLE_DST_EXPONENT)
             add_pending(loads, &spot);

@@ -1,5 +1,6 @@
 #include "passes/fuse/spot.h"
 
+#include "analysis/effects_extent.h"
 #include "base/integer.h"
 
 static int64_t common_pitch(Places places)
@@ -57,6 +58,23 @@ Spot tile_spot(Placements *placements, const Value *tile)
 {
     int64_t pitch;
     return pitched_spot(placements, tile, &pitch);
+}
+
+Spot operand_spot(Placements *placements, const Use *use)
+{
+    int64_t pitch;
+    Spot spot = pitched_spot(placements, use->value, &pitch);
+    if (spot.anywhere || tile_reach(use) < REACHES_GAPS)
+        return spot;
+    Places places = places_of(placements, use->value);
+    int64_t last_start = spot.end - tile_span(use->value->type, pitch);
+    for (size_t i = 0; i < places.count; i++) {
+        Runs runs = operand_reach(placements->ranges, use, &places.items[i]).runs;
+        spot.anywhere |= !runs.count;
+        spot.end = max_of(spot.end, last_start + runs.width);
+    }
+    spot.width = spot.pitch;
+    return spot;
 }
 
 Spot spot_part(Spot whole, Range offset, int64_t lines, int64_t width)

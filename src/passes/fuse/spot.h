@@ -20,6 +20,9 @@ Spot tile_spot(Placements *placements, const Value *tile);
 /* The same, and its pitch in elements, or DYNAMIC. */
 Spot pitched_spot(Placements *placements, const Value *tile, int64_t *pitch);
 
+/* All that its op may touch through a tile operand. */
+Spot operand_spot(Placements *placements, const Use *use);
+
 /* The part of a tile's spot that starts `offset` bytes in, and has that many lines. */
 Spot spot_part(Spot whole, Range offset, int64_t lines, int64_t width);
 

@@ -56,8 +56,8 @@ static void describe_operands(Traffic *traffic, const Op *op, Visit *visit)
         if (!touches)
             visit->touches = touches =
                 NEW_ARRAY(traffic->arena, Touch, op->operand_count - (size_t)(use - op->operands));
-        Spot spot = type_is_tile(type) ? tile_spot(traffic->placements, use->value)
-                                       : (Spot){.anywhere = true};
+        Spot spot =
+            type_is_tile(type) ? operand_spot(traffic->placements, use) : (Spot){.anywhere = true};
         touches[visit->touch_count++] = (Touch){spot, access};
         if (op->kind == OP_TLOAD)
             visit->overwritten = find_loaded(traffic, op, &spot);
