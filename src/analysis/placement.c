@@ -35,17 +35,26 @@ static PlacementFacts *start_facts(Placements *placements, const Value *value)
     return placements->facts.items[value->id] = NEW(arena, PlacementFacts);
 }
 
-/* The pointer that an integer was made from, with any offsets added since; or NULL. */
+static bool is_address(const Value *integer)
+{
+    const Op *maker = integer->definer;
+    return maker && (maker->kind == OP_PTRTOINT || maker->kind == OP_CASTPTR) &&
+           maker->operands->value->type->kind == TYPE_POINTER;
+}
+
+/* The address of the one pointer that an integer adds offsets to; or NULL. */
 static const Value *pointer_in(Ranges *ranges, const Value *integer)
 {
     Affine sum = affine_of(ranges, integer);
-    for (int i = 0; i < sum.count; i++) {
-        const Op *maker = sum.terms[i].value->definer;
-        if (maker && sum.terms[i].factor == 1 &&
-            (maker->kind == OP_PTRTOINT || maker->kind == OP_CASTPTR))
-            return maker->operands->value->type->kind == TYPE_POINTER ? sum.terms[i].value : NULL;
+    const Value *address = NULL;
+    for (const AffineTerm *term = sum.terms; term < sum.terms + sum.count; term++) {
+        if (!is_address(term->value))
+            continue;
+        if (address || term->factor != 1)
+            return NULL;
+        address = term->value;
     }
-    return NULL;
+    return address;
 }
 
 static bool is_from_integer(const Op *op)

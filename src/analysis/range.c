@@ -187,8 +187,13 @@ static Range binary_range(const Op *op, Range a, Range b)
     case DO_OR:
     case DO_XOR:
         return bitwise_range(operation, a, b);
-    default:
+    case DO_DIV:
+    case DO_CEIL_DIV:
+    case DO_FLOOR_DIV:
+    case DO_FMOD:
         return quotient_range(operation, a, b);
+    default:
+        return any;
     }
 }
 

@@ -126,7 +126,8 @@ static int take_lowest(uint32_t *ids)
     return id;
 }
 
-/* The ids of some work. Those of its slots change with the trip, if each trip has as many. */
+/* The ids of some work. Those of its slots change with the trip of a loop around it, if each trip
+ * has as many. */
 typedef struct {
     uint32_t fixed;
     Cycle changing; /* a set of ids for each trip */
@@ -141,7 +142,7 @@ static Needs needs_of(const Bracketer *bracketer, const Node *work)
     for (size_t i = 0; i < work->footprint_count; i++) {
         Phases phases = work->footprints[i]->phases;
         all |= ids[i];
-        if (!changing->loop && phases.loop)
+        if (!changing->loop && phases.loop && !op_contains(work->op, phases.loop))
             *changing = (Cycle){.loop = phases.loop, .period = phases.period};
     }
     needs.fixed = all;
