@@ -234,7 +234,8 @@ static Text prologue_for(Context *ctx, const Kernel *kernels, size_t count, cons
 static void emit_kernels(Emitter *e, const Kernel *kernels, size_t count)
 {
     Names symbols = {.ctx = e->ctx};
-    for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+    for (size_t i = 0; i < count; i++) {
+        const Kernel *kernel = &kernels[i];
         Signature signature = signature_of(e, &symbols, kernel);
         if (((const C310 *)e->user)->harness) {
             emit_program(e, &signature);
