@@ -174,6 +174,11 @@ static const struct {
     Refusers refusers;
     const char *body;
 } others[] = {
+    {BOTH,
+     "%at = pto.castptr %p : !pto.ptr<f32> -> !pto.ptr<f8E5M2>\n"
+     "%u = pto.make_tensor_view %at, shape = [32], strides = [1] : !pto.tensor_view<32xf8E5M2>\n"
+     "%t = pto.alloc_tile : !pto.tile_buf<vec, 1x32xf8E5M2>\n"
+     "pto.tstore ins(%t) outs(%u) {atomicType = <atomic_add>}\n"},
     {NEITHER,
      "%e = pto.alloc_tile addr = 0 : !pto.tile_buf<vec, 8x8xf32, valid=0x8>\n"
      "pto.tcolsum ins(%e) outs(%g)\n"},

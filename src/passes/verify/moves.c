@@ -97,12 +97,13 @@ static bool check_elements(Verifier *v, const Op *op, OpPart a, OpPart dst)
     return check_same_dtype(v, dst, a);
 }
 
-static bool check_atomic(Verifier *v, const Op *op)
+static bool check_atomic(Verifier *v, const Op *op, OpPart dst)
 {
+    const DTypeSet added =
+        DT_FLOAT | DT(BF16) | DT(I8) | DT(SI8) | DT(I16) | DT(SI16) | DT_SIGNED32;
+    BackEnds relying = dtype_in(dst.type->dtype, DT_LOW_PRECISION) ? BOTH_BACK_ENDS : NO_BACK_END;
     return op_integer(op, ATTR_ATOMIC) == ATOMIC_NONE ||
-           check_dtype(v, part_of(op, ROLE_DST),
-                       DT_FLOAT | DT(BF16) | DT(I8) | DT(SI8) | DT(I16) | DT(SI16) | DT(I32) |
-                           DT(SI32));
+           needed_by(v, relying, check_dtype(v, dst, added));
 }
 
 /* A transfer covers the tile's valid region, so it would leave a smaller view. Producers load so,
@@ -194,7 +195,7 @@ bool check_move(Verifier *v, const Op *op)
     case SHAPE_LOAD:
         return check_transfer(v, dst, a);
     case SHAPE_STORE:
-        return advised(v, check_atomic(v, op)) && check_transfer(v, a, dst);
+        return check_atomic(v, op, dst) && check_transfer(v, a, dst);
     case SHAPE_EXTRACT:
         return check_window(v, op, dst, a);
     case SHAPE_INSERT:
