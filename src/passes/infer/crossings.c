@@ -7,6 +7,7 @@
 
 #include "analysis/rings.h"
 #include "base/integer.h"
+#include "ir/conversion.h"
 
 typedef struct {
     Direction direction;
@@ -21,9 +22,17 @@ static const Way to_cube = {TO_CUBE, ROLE_V2C_BUFFER, OP_TPUSH_TO_AIC, OP_TPOP_F
 
 enum { PIPES_EACH_WAY = 4 };
 
+/* What a pipe out of acc memory does to all that it carries. */
+typedef struct {
+    FixpipeQuant quant;
+    ReluMode relu;
+} Epilogue;
+
 typedef struct {
     Op *ring, *ends[2];
     int64_t id;
+    Epilogue epilogue;
+    DType dtype; /* with an epilogue, of what is popped */
 } Channel;
 
 /* The pipes of one function. */
@@ -33,12 +42,42 @@ typedef struct {
     int64_t next_id;
     size_t moves[DIRECTION_COUNT];
     Channel open[DIRECTION_COUNT][PIPES_EACH_WAY];
+    ARRAY(Channel) with_epilogue;
 } Channels;
 
 bool can_cross(const Op *op)
 {
     return !inherited_attribute(op, ATTR_KERNEL_KIND) && !op_enclosing(op, OP_SECTION_CUBE) &&
            !op_enclosing(op, OP_SECTION_VECTOR);
+}
+
+/* All zeros for a plain copy, and for what no mode of the fixpipe does. */
+static Epilogue epilogue_of(const Op *move)
+{
+    DType from = op_get(move, ROLE_A)->type->dtype;
+    DType to = move->results[0]->type->dtype;
+    Scaling scaling = op_use(move, ROLE_SCALES)  ? BY_VECTOR
+                      : op_use(move, ROLE_SCALE) ? BY_SCALAR
+                                                 : UNSCALED;
+    ReluMode relu = (ReluMode)op_integer(move, ATTR_RELU);
+    if (dtype_canonical(from) == dtype_canonical(to) && scaling == UNSCALED)
+        return (Epilogue){FIXPIPE_NO_CONVERT, relu};
+    for (FixpipeQuant quant = FIXPIPE_F32_F16; quant <= FIXPIPE_F32_F32_VECTOR; quant++) {
+        const FixpipeTypes *types = fixpipe_types(quant);
+        if (types->scaling == scaling && dtype_in(from, types->from) && dtype_in(to, types->to))
+            return (Epilogue){quant, relu};
+    }
+    return (Epilogue){0};
+}
+
+bool crosses_with_epilogue(const Op *op)
+{
+    if (op->kind != OP_TMOV || !op_is_level1(op) || op_get(op, ROLE_A)->type->space != SPACE_ACC ||
+        op->results[0]->type->space != SPACE_VEC || op_attribute(op, ATTR_ACC_TO_VEC) ||
+        !can_cross(op))
+        return false;
+    Epilogue epilogue = epilogue_of(op);
+    return epilogue.relu <= RELU_NORMAL && (epilogue.quant || epilogue.relu);
 }
 
 static void open_pipe(Builder *at, Channel *channel, const Way *way, int64_t id, Space space)
@@ -49,24 +88,45 @@ static void open_pipe(Builder *at, Channel *channel, const Way *way, int64_t id,
     op_set_string(ctx, ring, ATTR_NAME, arena_format(&ctx->scratch, "crossing.%d", (int)id));
     op_set_integer(ctx, ring, ATTR_LOCATION, space);
     op_set_integer(ctx, ring, ATTR_AUTO, true);
-    *channel = (Channel){.ring = ring, .id = id};
+    channel->ring = ring;
+    channel->id = id;
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         Op *end = channel->ends[i] = BUILD(at, ends[i], NULL, {way->buffer, ring->results[0]});
         op_set_integer(ctx, end, ATTR_ID, id);
         op_set_integer(ctx, end, ATTR_DIRECTIONS, 1 << way->direction);
         op_set_integer(ctx, end, ATTR_SLOT_COUNT, 1);
+        if (channel->dtype) {
+            op_set_integer(ctx, end, ATTR_NOSPLIT, true);
+            op_set_integer(ctx, end, ATTR_EPILOGUE_LAYOUT, FIXPIPE_TO_ND);
+            op_set_integer(ctx, end, ATTR_EPILOGUE_QUANT, channel->epilogue.quant);
+            op_set_integer(ctx, end, ATTR_EPILOGUE_RELU, channel->epilogue.relu);
+        }
     }
 }
 
-/* The id of a pipe with room for the slot. */
-static int64_t pipe_for(Channels *channels, const Way *way, const Type *slot, Location location)
+static Channel *channel_for(Channels *channels, const Way *way, const Op *move)
+{
+    if (!crosses_with_epilogue(move))
+        return &channels->open[way->direction][channels->moves[way->direction]++ % PIPES_EACH_WAY];
+    Channel wanted = {.epilogue = epilogue_of(move), .dtype = move->results[0]->type->dtype};
+    for (size_t i = 0; i < channels->with_epilogue.count; i++) {
+        Channel *channel = &channels->with_epilogue.items[i];
+        if (channel->dtype == wanted.dtype && channel->epilogue.quant == wanted.epilogue.quant &&
+            channel->epilogue.relu == wanted.epilogue.relu)
+            return channel;
+    }
+    ARRAY_PUSH(&channels->ctx->scratch, &channels->with_epilogue, wanted);
+    return &ARRAY_LAST(&channels->with_epilogue);
+}
+
+/* The id of a pipe for the move, with room for the slot. */
+static int64_t pipe_for(Channels *channels, const Way *way, const Type *slot, const Op *move)
 {
     Context *ctx = channels->ctx;
-    size_t turn = channels->moves[way->direction]++ % PIPES_EACH_WAY;
-    Channel *channel = &channels->open[way->direction][turn];
+    Channel *channel = channel_for(channels, way, move);
     if (!channel->ring) {
         Builder start = builder_at_start(ctx, channels->function->regions);
-        start.location = location;
+        start.location = move->location;
         open_pipe(&start, channel, way, channels->next_id++, slot->space);
     }
     int64_t bytes =
@@ -129,6 +189,18 @@ static const Type *match_ends(Builder *at, Use *source, const Type *received)
     return type_intern(at->ctx, &slot);
 }
 
+/* The pipe does that work, which leaves the move a plain copy. */
+static void hand_over_epilogue(Builder *at, Op *move, int64_t id)
+{
+    Role role = op_use(move, ROLE_SCALES) ? ROLE_SCALES : ROLE_SCALE;
+    if (op_use(move, role)) {
+        OpKind setter = role == ROLE_SCALES ? OP_SET_QUANT_VECTOR : OP_SET_QUANT_SCALAR;
+        op_set_integer(at->ctx, BUILD(at, setter, NULL, {role, op_get(move, role)}), ATTR_ID, id);
+        op_remove_operand(op_use(move, role));
+    }
+    op_remove_attribute(at->ctx, move, ATTR_RELU);
+}
+
 static void cross(Inference *inference, Channels *channels, Op *move)
 {
     Context *ctx = channels->ctx;
@@ -137,7 +209,9 @@ static void cross(Inference *inference, Channels *channels, Op *move)
     Builder at = builder_before(ctx, move);
     Use *source = op_use(move, ROLE_A);
     const Type *slot = match_ends(&at, source, received->type);
-    int64_t id = pipe_for(channels, way, slot, move->location);
+    int64_t id = pipe_for(channels, way, slot, move);
+    hand_over_epilogue(&at, move, id);
+    source = op_use(move, ROLE_A);
     on_pipe(ctx, BUILD(&at, way->push, NULL, {ROLE_A, source->value}), id);
     use_set(source, build_pop(&at, way, id, source->value, slot));
     Op *reader = last_move_on(inference, move);

@@ -89,6 +89,9 @@ bool is_zero_fill(const Value *tile);
 /* Whether both cores run the place where the op stands. */
 bool can_cross(const Op *op);
 
+/* Whether the op is a level-1 move from acc to vec memory that scales, converts or rectifies. */
+bool crosses_with_epilogue(const Op *op);
+
 /* Reports the extents of a solved graph that conflict, or are unknown or unbounded. */
 bool check_extents(Inference *inference, const Graph *graph);
 

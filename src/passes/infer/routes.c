@@ -162,13 +162,21 @@ static Value *send_product(Router *router, Value *tile)
     return twin;
 }
 
+static bool is_load(const Value *tile)
+{
+    return tile->definer && tile->definer->kind == OP_TLOAD && tile->type->kind == TYPE_TILE;
+}
+
 static Value *move_within_reach(Router *router, Builder *at, Value *tile, Space space)
 {
     Epilogue epilogue;
-    if (tile->definer && tile->definer->kind == OP_TLOAD && tile->type->kind == TYPE_TILE)
+    if (is_load(tile))
         return reload(router, tile, space);
+    if (space == SPACE_VEC && tile->type->space != SPACE_ACC)
+        return NULL;
     if (space == SPACE_VEC)
-        return tile->type->space == SPACE_ACC ? send_product(router, tile) : NULL;
+        return tile->type->kind == TYPE_TILE ? send_product(router, tile)
+                                             : build_crossing(router, at, tile, space);
     if (!find_epilogue(router, tile, &epilogue))
         return tile->type->space == SPACE_VEC ? build_crossing(router, at, tile, space) : NULL;
     Value *moved = build_move(router, at, epilogue.product, tile, space);
@@ -221,11 +229,15 @@ static Space needed_space(const Use *use)
         op->results[0]->type->space == SPACE_MAT)
         return SPACE_MAT;
     if (op_has(op, TRAIT_ROUTED) && op_is_level1(op) && use_info(use)->role == ROLE_A) {
+        if (crosses_with_epilogue(op))
+            return own;
         Cores to = space_cores(op->results[0]->type->space);
         if (to != space_cores(own) && can_cross(op))
             return to == CORE_VECTOR ? SPACE_VEC : SPACE_MAT;
     }
     if (op->kind == OP_TSTORE && own == SPACE_MAT && can_cross(op))
+        return SPACE_VEC;
+    if (op->kind == OP_TPRINT && (own == SPACE_ACC || is_load(use->value)) && can_cross(op))
         return SPACE_VEC;
     return !allowed || allowed & SPACE_BIT(own) ? own : first_space(allowed);
 }
@@ -290,6 +302,16 @@ static void stage_result(Router *router, Op *op)
     op_add_operand(router->ctx, op, ROLE_A, staged);
 }
 
+/* A buffer is moved only for a level-1 op that cannot read it where it is. */
+static bool is_routed(const Use *use)
+{
+    const Type *type = use->value->type;
+    SpaceSet allowed = use_info(use)->spaces;
+    return type->kind == TYPE_TILE ||
+           (type->kind == TYPE_TILE_BUF && op_is_level1(use->user) && allowed &&
+            !(allowed & SPACE_BIT(type->space)) && !(use_info(use)->flags & OPERAND_OUT));
+}
+
 static bool route_region(Router *router, const Region *region);
 
 static bool route_op(Router *router, Op *op)
@@ -303,8 +325,10 @@ static bool route_op(Router *router, Op *op)
         store_from_acc(router, op);
     if (op_is_level1(op))
         stage_result(router, op);
+    if (crosses_with_epilogue(op))
+        ARRAY_PUSH(&router->ctx->scratch, &router->inference->crossings, op);
     for (uint32_t i = 0; ok && i < op->operand_count; i++)
-        if (op->operands[i].value->type->kind == TYPE_TILE)
+        if (is_routed(&op->operands[i]))
             ok = route_use(router, &op->operands[i]);
     return ok;
 }

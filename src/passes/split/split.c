@@ -1,5 +1,6 @@
 /* The part of `legalize` that only C310 code needs: ops that take several pipes there, or memory of
  * their own, become ops that take one pipe each, so that `plan` and `sync` see all of it. */
+#include "analysis/kernels.h"
 #include "analysis/placement.h"
 #include "base/integer.h"
 #include "passes/passes.h"
@@ -94,9 +95,15 @@ static bool split_compound_ops(Context *ctx, Op *module)
         is_asked |= splitters[kind] && may_contain(ctx, kind);
     if (!is_asked)
         return true;
+    bool is_mixed = false;
     WALK_OPS_SAFE (op, module) {
+        if (op->kind == OP_FUNC)
+            is_mixed = function_cores(op) == CORE_BOTH;
         if (splitters[op->kind]) {
             Builder at = builder_before(ctx, op);
+            /* Both cores would run the scalar code. */
+            if (is_mixed && op_cores(op) == CORE_VECTOR && !op_enclosing(op, OP_SECTION_VECTOR))
+                at = builder_at_end(ctx, build_op(&at, OP_SECTION_VECTOR, NULL, NULL, 0)->regions);
             ok &= splitters[op->kind](&at, op);
             op_erase(op);
         }
