@@ -19,11 +19,13 @@ static bool is_absent_or_zero(const Value *value)
 
 bool check_load_clauses(Context *ctx, const Op *load)
 {
+    if (op_integer(load, ATTR_INIT_OUT_BUFFER))
+        warning_at(ctx, load->location,
+                   "init_out_buffer changes nothing; pto.texpands fills a tile");
     return (is_absent_or_zero(op_get(load, ROLE_PAD_LEFT)) &&
-            is_absent_or_zero(op_get(load, ROLE_PAD_RIGHT)) &&
-            !op_integer(load, ATTR_INIT_OUT_BUFFER)) ||
+            is_absent_or_zero(op_get(load, ROLE_PAD_RIGHT))) ||
            error_at(ctx, load->location,
-                    "%s has no padding counts and no init_out_buffer on any target; "
+                    "%s has no padding counts on any target; "
                     "fill the tile with pto.texpands, and load into a pto.subview of it",
                     op_name(load));
 }

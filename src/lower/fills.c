@@ -51,61 +51,6 @@ bool lower_fill(Lowering *l, Builder *at, const Op *op)
     return true;
 }
 
-static bool writes_at(const Lowering *l, const Op *op, const Tile *tile)
-{
-    const Value *written = op_info(op)->shape == SHAPE_NONE ? NULL : op_get(op, ROLE_DST);
-    return written && written->type->space == SPACE_MAT && op_info(op)->shape != SHAPE_FILL_PAD &&
-           lowered_tile(l, written)->address == tile->address;
-}
-
-/* The op that put the contents there, if that is one and stands shortly before `reader`. */
-static const Op *recent_writer(const Lowering *l, const Op *reader, const Tile *tile)
-{
-    enum { FARTHEST = 1024 };
-    const Op *op = reader;
-    for (int distance = 0; distance < FARTHEST && op != l->function; distance++) {
-        if (op->previous && op->previous->regions && !op->previous->origin)
-            return NULL;
-        op = op->previous ? op->previous : op_parent(op);
-        if (writes_at(l, op, tile))
-            return op;
-    }
-    return NULL;
-}
-
-static bool is_loaded(const Value *handle)
-{
-    FOR_EACH_USE (use, handle)
-        if (use->user->kind == OP_TLOAD)
-            return true;
-    return false;
-}
-
-/* A fill cannot reach into a block. So valid lines end on one, or else where a load ended, which
- * has filled the rest with zeros. */
-static bool expect_clean_tails(Lowering *l, Builder *at, const Op *op, const Tile *source)
-{
-    Axis inner = inner_axis(source->type);
-    Value *length = source->valid[inner];
-    int64_t per_block = tile_box(source->type, inner);
-    if (range_is_multiple(range_of(&l->ranges, length), per_block))
-        return true;
-    const Op *writer = recent_writer(l, op, source);
-    if (!writer && is_loaded(op_get(op, ROLE_A)))
-        return true;
-    Value *is_dirty = build_is_ragged(at, length, per_block);
-    if (writer && writer->kind == OP_TLOAD) {
-        Piece loaded = whole_piece(l, at, writer, lowered_tile(l, op_get(writer, ROLE_DST)),
-                                   lowered_view(l, op_get(writer, ROLE_A)));
-        is_dirty = build_binary(at, OP_ANDI, is_dirty,
-                                build_compare(at, CMPI_SGT, loaded.count[inner], length));
-    }
-    return refuse_if(at, is_dirty, op->location,
-                     "on C310, %s in mat memory fills %d %s at a time, so the valid ones must be a "
-                     "multiple of that, or just those that a pto.tload wrote",
-                     op_name(op), (int)per_block, axis_noun(inner));
-}
-
 static Value *element_of_line(Builder *at, const Tile *tile, Value *line, Value *place)
 {
     return inner_axis(tile->type) == AXIS_COL ? build_element(at, tile, line, place)

@@ -92,6 +92,12 @@ static Tile window_of(Builder *at, const Op *op, const Tile *parent)
     Tile window = tile_at(at, op->results[0]->type, address, op_get(op, ROLE_VALID_ROWS),
                           op_get(op, ROLE_VALID_COLS));
     window.pitch = parent->pitch;
+    bool is_outermost =
+        op_get(op, ROLE_A)->definer && op_has(op_get(op, ROLE_A)->definer, TRAIT_ALLOCATES);
+    for (Axis axis = AXIS_ROW; is_outermost && axis < AXIS_COUNT; axis++)
+        window.around[axis] =
+            build_binary(at, OP_SUBI, parent->valid[axis],
+                         index_operand(at, op, axis == AXIS_ROW ? ROLE_ROW : ROLE_COL));
     return window;
 }
 
@@ -223,6 +229,7 @@ static void bind_parts(Lowering *l, Builder *at, const Value *handle, const Part
     }
     View view = *lowered_view(l, sample);
     view.pointer = items[0];
+    view.is_chosen = true;
     for (int i = 0; i < view.rank; i++) {
         view.sizes[i] = items[1 + 2 * i];
         view.strides[i] = items[2 + 2 * i];
@@ -230,23 +237,23 @@ static void bind_parts(Lowering *l, Builder *at, const Value *handle, const Part
     bind_view(l, handle, &view);
 }
 
-/* Layouts agree on a view whose last two dimensions are all there is, unless one is for scales. */
-static bool check_choices(Lowering *l, const Value *handle, const Value *one, const Value *other)
+static unsigned layout_bit(const View *view)
 {
-    if (!type_is_view(handle->type))
-        return true;
-    ViewLayout a = lowered_view(l, one)->layout;
-    ViewLayout b = lowered_view(l, other)->layout;
-    bool matters = a >= VIEW_MX_A_ZZ || b >= VIEW_MX_A_ZZ;
-    for (int i = 0; i < handle->type->rank - AXIS_COUNT; i++)
-        matters |= handle->type->dims[i] != 1;
-    return a == b || !matters ||
-           error_at(l->ctx, handle->location,
-                    "on C310, a view has one layout, but this may have %s or %s",
-                    enum_spelling(ATTR_LAYOUT, a), enum_spelling(ATTR_LAYOUT, b));
+    return view->states_layout ? 1U << view->layout : UNSTATED_LAYOUT;
 }
 
-static bool select_parts(Lowering *l, Builder *at, const Op *op)
+/* Each load and store finds out whether the difference matters to it. */
+static void note_choices(Lowering *l, const Value *one, const Value *other)
+{
+    if (!type_is_view(one->type))
+        return;
+    unsigned a = layout_bit(lowered_view(l, one));
+    unsigned b = layout_bit(lowered_view(l, other));
+    if (a != b)
+        l->mixed_layouts[one->type->rank] |= a | b;
+}
+
+static void select_parts(Lowering *l, Builder *at, const Op *op)
 {
     Parts chosen = parts_of(l, at, op_get(op, ROLE_A));
     Parts other = parts_of(l, at, op_get(op, ROLE_B));
@@ -256,7 +263,7 @@ static bool select_parts(Lowering *l, Builder *at, const Op *op)
                                          : build_select(at, op_get(op, ROLE_CONDITION),
                                                         chosen.items[i], other.items[i]);
     bind_parts(l, at, op->results[0], &chosen, op_get(op, ROLE_A));
-    return check_choices(l, op->results[0], op_get(op, ROLE_A), op_get(op, ROLE_B));
+    note_choices(l, op_get(op, ROLE_A), op_get(op, ROLE_B));
 }
 
 /* Of the result and the argument that a loop feeds alike, the argument decides for both. */
@@ -360,11 +367,11 @@ static bool make_handle(Lowering *l, Builder *at, const Op *op)
     const Value *handle = op->results[0];
     if (op_has(op, TRAIT_CROSS_CORE))
         return lower_ring_handle(l, at, op);
-    if (op->kind == OP_SELECT)
-        return select_parts(l, at, op);
     if (!op_has(op, TRAIT_PURE | TRAIT_ALLOCATES))
         return unsupported_at(l->ctx, op->location, "%s on C310", op_name(op));
-    if (type_is_view(handle->type)) {
+    if (op->kind == OP_SELECT) {
+        select_parts(l, at, op);
+    } else if (type_is_view(handle->type)) {
         View view = made_view(l, at, op);
         bind_view(l, handle, &view);
     } else {
@@ -393,8 +400,7 @@ static bool lower_carried_handles(Lowering *l, Op *op)
             continue;
         Use *sources[2];
         int last = value_sources(op->results[i], sources) - 1;
-        if (!check_choices(l, op->results[i], sources[0]->value, sources[last]->value))
-            return false;
+        note_choices(l, sources[0]->value, sources[last]->value);
         receive_parts(l, &after, op->results[i]);
     }
     return true;

@@ -41,8 +41,12 @@ bool expect_inside(Builder *at, const Op *op, const Tile *tile, Axis axis, Value
     int64_t room = tile->type->dims[axis];
     if (room % unit == 0 || is_constant(tile->pitch, tile_pitch(tile->type)))
         return true;
-    return refuse_if(at, build_compare(at, CMPI_SGT, end, build_index(at, room - room % unit)),
-                     op->location,
+    Value *spills = build_compare(at, CMPI_SGT, end, build_index(at, room - room % unit));
+    if (tile->around[axis])
+        spills =
+            build_binary(at, OP_ANDI, spills,
+                         build_compare(at, CMPI_SGT, tile->around[axis], build_index(at, room)));
+    return refuse_if(at, spills, op->location,
                      "on C310, %s writes %d %s at a time, so it would reach past its window",
                      op_name(op), (int)unit, axis_noun(axis));
 }

@@ -2,6 +2,8 @@
  * state that those depend on. */
 #include "lower/lower.h"
 
+#include <string.h>
+
 #include "ir/regions.h"
 #include "lower/parts.h"
 
@@ -60,6 +62,8 @@ static void survey_function(Lowering *l)
     bool has_machine_ops = false;
     OpArray groups = {0};
     l->loads_by_hand = false;
+    l->mat_writes = NULL;
+    memset(l->mixed_layouts, 0, sizeof l->mixed_layouts);
     WALK_OPS (op, l->function) {
         has_tile_ops |= op_info(op)->shape != SHAPE_NONE;
         has_machine_ops |= op_has(op, TRAIT_MACHINE);

@@ -18,6 +18,7 @@ typedef struct {
     Value *pitch;   /* in elements along tile_pitch_axis; constant unless control flow picks among
                        windows */
     Value *valid[AXIS_COUNT];
+    Value *around[AXIS_COUNT]; /* from a window to the end of its tile's valid region; or NULL */
 } Tile;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     int rank;
     ViewLayout layout;
     bool states_layout;
+    bool is_chosen; /* by control flow; the layout is then that of one of the choices */
     Value *sizes[MAX_RANK], *strides[MAX_RANK]; /* indices, in elements */
 } View;
 

@@ -19,6 +19,9 @@ enum { SCALE_PAIR = 2 };
 /* A fractal has this many lines, each of one block. */
 enum { FRACTAL_LINES = 16, FRACTAL_BYTES = FRACTAL_LINES * BLOCK_BYTES };
 
+/* In a set of view layouts, which has a bit for each: a view that states none. */
+enum { UNSTATED_LAYOUT = 1 << (VIEW_MX_B_NN + 1) };
+
 struct Lowering {
     Context *ctx;
     Ranges ranges;
@@ -32,7 +35,9 @@ struct Lowering {
 
     Op *function;
     Cores cores;
-    bool loads_by_hand; /* machine ops fill its left or right tiles */
+    Value *mat_writes;                    /* the record of tails.c, once it is needed */
+    unsigned mixed_layouts[MAX_RANK + 1]; /* by rank: those among which control flow chooses */
+    bool loads_by_hand;                   /* machine ops fill its left or right tiles */
     bool is_as_written; /* it is machine code throughout, and so sees to its own caches */
 };
 
@@ -142,6 +147,9 @@ bool expect_whole_units(Lowering *l, Builder *at, const Op *op, const Move *move
 /* fills.c: `texpands` and `tfillpad` in mat memory. */
 bool lower_fill(Lowering *l, Builder *at, const Op *op);
 bool lower_padding(Lowering *l, Builder *at, const Op *op);
+
+/* tails.c: refuses a `tfillpad` that would have to fill part of a block. */
+bool expect_clean_tails(Lowering *l, Builder *at, const Op *op, const Tile *source);
 
 /* matmul.c */
 bool lower_product(Lowering *l, Builder *at, const Op *op);

@@ -8,47 +8,6 @@ static Value *product_of(Builder *at, Value *const *sizes, int count)
     return product;
 }
 
-/* What a view without a layout is taken for if the evidence has the telling value; else it is ND.
- */
-typedef struct {
-    ViewLayout layout;
-    Value *evidence;
-    int64_t telling;
-    int outer_dimensions; /* those that then count along the other axis */
-} Guess;
-
-/* A view of fractals has a last dimension as wide as the tile's boxes. */
-static Guess guess_for(const Op *op, const Type *tile, const View *view)
-{
-    int last = view->rank - 1;
-    if (op_attribute(op, ATTR_LAYOUT) || view->states_layout || view->rank <= AXIS_COUNT)
-        return (Guess){0};
-    if (tile->layout == LAYOUT_NZ && tile->dims[AXIS_COL] > tile_box(tile, AXIS_COL))
-        return (Guess){VIEW_NZ, view->sizes[last], tile_box(tile, AXIS_COL), last - 2};
-    if (tile->layout == LAYOUT_DN || tile->layout == LAYOUT_ZN)
-        return (Guess){VIEW_DN, view->strides[last - 1], 1, last - 1};
-    return (Guess){0};
-}
-
-/* Evidence that only the running kernel has comes too late, so that stops where it matters. */
-static ViewLayout layout_of(Builder *at, const Op *op, const Type *tile, const View *view)
-{
-    Guess guess = guess_for(op, tile, view);
-    int64_t known;
-    if (!guess.evidence)
-        return op_attribute(op, ATTR_LAYOUT) ? (ViewLayout)op_integer(op, ATTR_LAYOUT)
-                                             : view->layout;
-    if (constant_integer(guess.evidence, &known))
-        return known == guess.telling ? guess.layout : VIEW_ND;
-    Value *outer = product_of(at, view->sizes, guess.outer_dimensions);
-    Value *matters = build_compare(at, CMPI_SGT, outer, build_index(at, 1));
-    Value *tells = build_compare(at, CMPI_EQ, guess.evidence, build_index(at, guess.telling));
-    refuse_if(at, build_binary(at, OP_ANDI, tells, matters), op->location,
-              "on C310, this view must state its layout, as only its run-time values show %s",
-              enum_spelling(ATTR_LAYOUT, guess.layout));
-    return VIEW_ND;
-}
-
 static Axis axis_of_dimension(ViewLayout layout, int rank, int dimension)
 {
     static const char axes[][MAX_RANK + 1] = {
@@ -56,6 +15,78 @@ static Axis axis_of_dimension(ViewLayout layout, int rank, int dimension)
         [VIEW_MX_A_ZZ] = "rrcrc", [VIEW_MX_B_NN] = "ccrcr",
     };
     return axes[layout][MAX_RANK - rank + dimension] == 'r' ? AXIS_ROW : AXIS_COL;
+}
+
+/* Whether the two layouts would bring other elements into the valid region of the tile. */
+static Value *build_disagreement(Builder *at, const Tile *tile, const View *view, ViewLayout a,
+                                 ViewLayout b)
+{
+    Value *one = build_index(at, 1);
+    Value *agreed[AXIS_COUNT] = {one, one};
+    int outer = view->rank;
+    for (; outer > 0; outer--) {
+        Axis axis = axis_of_dimension(a, view->rank, outer - 1);
+        if (axis != axis_of_dimension(b, view->rank, outer - 1))
+            break;
+        agreed[axis] = build_binary(at, OP_MULI, agreed[axis], view->sizes[outer - 1]);
+    }
+    Value *reaches_outer = build_binary(
+        at, OP_ORI, build_compare(at, CMPI_SGT, tile->valid[AXIS_ROW], agreed[AXIS_ROW]),
+        build_compare(at, CMPI_SGT, tile->valid[AXIS_COL], agreed[AXIS_COL]));
+    return build_binary(at, OP_ANDI, reaches_outer,
+                        build_compare(at, CMPI_SGT, product_of(at, view->sizes, outer), one));
+}
+
+/* What a view without a layout is taken for where the condition holds; else it is ND. */
+typedef struct {
+    ViewLayout layout;
+    Value *condition;
+} Guess;
+
+/* A view of fractals has a last dimension as wide as the tile's boxes. */
+static Guess guess_for(Builder *at, const Type *tile, const View *view)
+{
+    int last = view->rank - 1;
+    int64_t width = tile_box(tile, AXIS_COL);
+    if (tile->layout == LAYOUT_NZ && tile->dims[AXIS_COL] > width)
+        return (Guess){VIEW_NZ,
+                       build_compare(at, CMPI_EQ, view->sizes[last], build_index(at, width))};
+    if (tile->layout == LAYOUT_DN || tile->layout == LAYOUT_ZN)
+        return (Guess){VIEW_DN,
+                       build_compare(at, CMPI_EQ, view->strides[last - 1], build_index(at, 1))};
+    return (Guess){VIEW_ND, build_integer(at, DTYPE_I1, true)};
+}
+
+/* What only the running kernel knows comes too late, so that stops where it matters. */
+static ViewLayout layout_of(Lowering *l, Builder *at, const Op *op, const Tile *tile,
+                            const View *view)
+{
+    if (op_attribute(op, ATTR_LAYOUT))
+        return (ViewLayout)op_integer(op, ATTR_LAYOUT);
+    ViewLayout layout = view->layout;
+    unsigned choices = view->is_chosen ? l->mixed_layouts[view->rank] : 0;
+    if (view->rank > AXIS_COUNT && (!view->states_layout || choices & UNSTATED_LAYOUT)) {
+        Guess guess = guess_for(at, tile->type, view);
+        bool is_sure = is_constant(guess.condition, true);
+        if (is_sure && !view->states_layout)
+            layout = guess.layout;
+        if (!is_sure && choices & UNSTATED_LAYOUT)
+            choices |= 1U << VIEW_ND;
+        Value *matters = build_disagreement(at, tile, view, layout, guess.layout);
+        refuse_if(at, build_binary(at, OP_ANDI, guess.condition, matters), op->location,
+                  "on C310, this view must state its layout, as only its run-time values show %s",
+                  enum_spelling(ATTR_LAYOUT, guess.layout));
+    }
+    if (view->rank == AXIS_COUNT && view->pointer->type->dtype == DTYPE_E8M0 &&
+        choices >> VIEW_MX_A_ZZ & 3)
+        return choices >> VIEW_MX_A_ZZ & 1 ? VIEW_MX_A_ZZ
+                                           : VIEW_MX_B_NN; /* for check_view_layout */
+    for (ViewLayout other = VIEW_ND; other <= VIEW_MX_B_NN; other++)
+        if (choices >> other & 1)
+            refuse_if(at, build_disagreement(at, tile, view, layout, other), op->location,
+                      "on C310, a view has one layout, but this may have %s or %s",
+                      enum_spelling(ATTR_LAYOUT, layout), enum_spelling(ATTR_LAYOUT, other));
+    return layout;
 }
 
 static void add_level(Builder *at, Levels *levels, Value *size, Value *stride)
@@ -102,7 +133,7 @@ Piece whole_piece(Lowering *l, const Builder *at, const Op *op, const Tile *tile
     Builder *here = &piece.at;
     Levels *levels = piece.levels;
     Value *zero = build_index(here, 0);
-    piece.layout = layout_of(here, op, tile->type, view);
+    piece.layout = layout_of(l, here, op, tile, view);
     for (int i = view->rank; i-- > 0;)
         add_level(here, &levels[axis_of_dimension(piece.layout, view->rank, i)], view->sizes[i],
                   view->strides[i]);

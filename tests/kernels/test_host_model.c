@@ -107,8 +107,20 @@ static const char store_of_columns[] = EXTENT
 
 static const char load_with_stride[] = EXTENT
     VIEW("2, 8, 8", "128, %k, 8", ": !pto.tensor_view<2x8x8xf32>")
-    TILE("t", "", "vec, 8x8xf32, blayout=col_major")
+    TILE("t", "", "vec, 16x8xf32, blayout=col_major")
     AT_FAULT("pto.tload ins(%v) outs(%t)");
+
+static const char load_of_rows[] = EXTENT
+    LINE("%one = arith.divui %k, %k : index")
+    VIEW("2, 8, 8", "128, %one, 8", ": !pto.tensor_view<2x8x8xf32>")
+    TILE("t", "valid_row = %k", "vec, 16x8xf32, valid=?x8, blayout=col_major")
+    AT_FAULT("pto.tload ins(%v) outs(%t)");
+
+static const char load_into_window[] = EXTENT
+    VIEW("16, 5", "5, 1", ": !pto.tensor_view<16x5xf32>")
+    TILE("t", "valid_col = %k", "mat, 16x16xf32, valid=16x?")
+    LINE("%w = pto.subview %t[0, 8] sizes [16, 5] : !pto.tile_buf<...> -> !pto.tile_buf<mat, 16x5xf32>")
+    AT_FAULT("pto.tload ins(%v) outs(%w)");
 
 static const char padding_after_columns[] = EXTENT
     LINE("%all = arith.constant 16 : index")
@@ -117,6 +129,23 @@ static const char padding_after_columns[] = EXTENT
     LINE("pto.tload ins(%v) outs(%t)")
     LINE("pto.set_validshape %t, %all, %k : !pto.tile_buf<...>")
     AT_FAULT("pto.tfillpad ins(%t) outs(%t)");
+
+/* Five columns are padded, in bytes into which a load may bring %k. */
+#define FIVE_COLUMNS EXTENT \
+    VIEW("16, %k", "16, 1", ": !pto.tensor_view<16x?xf32>") \
+    TILE("t", "", "mat, 16x16xf32" NZ ", pad=1") \
+    TILE("p", "", "mat, 16x16xf32, valid=16x5" NZ ", pad=1")
+
+static const char padding_after_branch[] = FIVE_COLUMNS
+    LINE("%some = arith.cmpi ne, %n, %c0 : i64")
+    LINE("scf.if %some { pto.tload ins(%v) outs(%t) }")
+    AT_FAULT("pto.tfillpad ins(%p) outs(%p)");
+
+static const char padding_after_trip[] = FIVE_COLUMNS
+    LINE("pto.tload ins(%v) outs(%p)")
+    LINE("scf.for %i = %c0 to %c64 step %c16 : i64 {")
+    AT_FAULT("pto.tfillpad ins(%p) outs(%p)")
+    LINE("pto.tload ins(%v) outs(%t) }");
 /* clang-format on */
 
 /* The body is right with the one number, and would be wrong with the other. */
@@ -132,6 +161,10 @@ static void tile_ops_stop_where_the_machine_would_be_wrong(void **state)
     expect_stop(product_of_depth, 1, 0, "pto.tmatmul needs a valid K of at least 1");
     expect_stop(store_of_columns, 7, 9, "cannot end inside the second block of a fractal");
     expect_stop(load_with_stride, 2, 1, "this view must state its layout");
+    expect_stop(load_of_rows, 8, 9, "this view must state its layout");
+    expect_stop(load_into_window, 13, 14, "it would reach past its window");
+    expect_stop(padding_after_branch, 5, 6, "fills 8 columns at a time");
+    expect_stop(padding_after_trip, 5, 6, "fills 8 columns at a time");
     expect_stop(padding_after_columns, 8, 5, "fills 8 columns at a time");
 }
 

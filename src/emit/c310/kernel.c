@@ -140,7 +140,8 @@ static void emit_launch(Emitter *e, const Signature *signature, const char *cons
     Text table = {.arena = &e->ctx->scratch};
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
         const Value *parameter = kernel->parameters[i];
-        const char *name = parameter->name ? parameter->name : signature->parameters[i];
+        const char *name =
+            parameter->name ? value_label(e->ctx, parameter) : signature->parameters[i];
         text_format(&table, "{%s, %s}, ", c_string(&e->ctx->scratch, name),
                     parameter->type->kind == TYPE_POINTER ? "true" : "false");
     }

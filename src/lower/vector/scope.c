@@ -71,7 +71,7 @@ void need_lane_bits(Scope *s, int bits)
 void scope_refuse(Scope *s, const char *what)
 {
     if (!s->failed)
-        unsupported_at(s->ctx, s->op->location, "%s %s on C310", op_name(s->op), what);
+        error_at(s->ctx, s->op->location, "C310 has no %s %s", op_name(s->op), what);
     s->failed = true;
 }
 

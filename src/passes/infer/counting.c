@@ -255,17 +255,16 @@ static bool gather_whole_rows(Inference *inference, Op *op)
 }
 
 /* Narrower elements keep the pitch of the wider ones, so its rows start within other rows. */
-static bool check_bitcast(Inference *inference, const Op *op)
+static void check_bitcast(Inference *inference, const Op *op)
 {
     Context *ctx = inference->ctx;
     const Value *from = op_get(op, ROLE_A);
     if (!has_hidden_gaps(inference, from) ||
         dtype_bytes(from->type->dtype) <= dtype_bytes(op->results[0]->type->dtype))
-        return true;
-    error_at(ctx, op->location, "pto.bitcast to narrower elements would show the padding of %s",
-             value_label(ctx, from));
+        return;
+    warning_at(ctx, op->location, "pto.bitcast to narrower elements shows the padding of %s",
+               value_label(ctx, from));
     note_at(ctx, op->location, "pto.treshape gives its bytes another shape and element type");
-    return note_calls(ctx, op);
 }
 
 /* `verify` holds a window to the storage, which may be larger than the shape. */
@@ -302,7 +301,8 @@ bool count_in_shape(Inference *inference, Op *op)
     case OP_TGATHER_PATTERN:
         return gather_whole_rows(inference, op);
     case OP_BITCAST:
-        return check_bitcast(inference, op);
+        check_bitcast(inference, op);
+        return true;
     case OP_SUBVIEW:
         if (!is_whole_view(op))
             check_window(inference, op, op_get(op, ROLE_A), op->results[0]);
