@@ -98,6 +98,9 @@ static bool has_effect(const Op *op)
 {
     if (op->regions || op_has(op, TRAIT_PURE | TRAIT_ALLOCATES | TRAIT_TERMINATOR))
         return packed_op_count(op) != 0;
+    /* In a mixed function, only the other core may need it. */
+    if (op->kind == OP_LOAD_SCALAR || op->kind == OP_LD_DEV)
+        return false;
     bool only_declares = op->result_count && !op->operand_count;
     return !only_declares || op_has(op, TRAIT_CROSS_CORE | TRAIT_MACHINE);
 }

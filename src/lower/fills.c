@@ -32,6 +32,12 @@ bool lower_fill(Lowering *l, Builder *at, const Op *op)
 {
     const Tile *tile = lowered_tile(l, op_get(op, ROLE_DST));
     const Type *type = tile->type;
+    if (has_all_scale_boxes(tile) && !tile->may_be_part) {
+        Value *blocks = build_index(at, tile_bytes(type) / BLOCK_BYTES);
+        build_fill(l, *at, tile->pointer, build_pattern(at, op_get(op, ROLE_SCALAR), type->dtype),
+                   (Runs){build_index(at, 1), blocks, blocks});
+        return true;
+    }
     if (!has_plain_blocks(type) || dtype_bits(type->dtype) > PATTERN_BITS)
         return error_at(
             l->ctx, op->location,

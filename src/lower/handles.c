@@ -92,6 +92,7 @@ static Tile window_of(Builder *at, const Op *op, const Tile *parent)
     Tile window = tile_at(at, op->results[0]->type, address, op_get(op, ROLE_VALID_ROWS),
                           op_get(op, ROLE_VALID_COLS));
     window.pitch = parent->pitch;
+    window.may_be_part = true;
     bool is_outermost =
         op_get(op, ROLE_A)->definer && op_has(op_get(op, ROLE_A)->definer, TRAIT_ALLOCATES);
     for (Axis axis = AXIS_ROW; is_outermost && axis < AXIS_COUNT; axis++)
@@ -112,6 +113,7 @@ static Tile alias_of(Builder *at, const Type *type, const Tile *source)
     if (same_shape && type->layout == old->layout &&
         dtype_bytes(type->dtype) == dtype_bytes(old->dtype))
         alias.pitch = source->pitch;
+    alias.may_be_part = source->may_be_part;
     return alias;
 }
 
@@ -224,6 +226,7 @@ static void bind_parts(Lowering *l, Builder *at, const Value *handle, const Part
     if (!type_is_view(handle->type)) {
         Tile tile = tile_at(at, handle->type, items[0], items[2], items[3]);
         tile.pitch = items[1];
+        tile.may_be_part = true;
         bind_tile(l, handle, tile);
         return;
     }

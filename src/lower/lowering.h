@@ -19,6 +19,7 @@ typedef struct {
                        windows */
     Value *valid[AXIS_COUNT];
     Value *around[AXIS_COUNT]; /* from a window to the end of its tile's valid region; or NULL */
+    bool may_be_part; /* of another tile, to which what lies past its valid region belongs */
 } Tile;
 
 typedef struct {

@@ -110,8 +110,13 @@ static bool expect_depth(Lowering *l, Builder *at, const Product *p)
 static bool expect_scales(Lowering *l, Builder *at, const Product *p, Role role, Axis along)
 {
     const Use *use = op_use(p->op, role);
-    if (!use || use->value->type->dtype != DTYPE_E8M0)
+    if (!use)
         return true;
+    if (use->value->type->dtype != DTYPE_E8M0)
+        return l->loads_by_hand ||
+               error_at(l->ctx, use->location,
+                        "on C310, %s must hold %s, as other tiles go to the fixpipe's scales",
+                        value_label(l->ctx, use->value), dtype_name(DTYPE_E8M0));
     const Tile *scales = lowered_tile(l, use->value);
     const Tile *operand = role == ROLE_A_SCALE ? p->a : p->b;
     const char *label = value_label(l->ctx, use->value);

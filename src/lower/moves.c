@@ -68,12 +68,31 @@ static void build_blocks(Lowering *l, Builder at, Value *from, Value *to, BlockR
     INSTRUCTION(&at, copy, from, to, build_word(&at, 0), part.count, runs.length, from_gap, to_gap);
 }
 
+/* Whether the move takes all the boxes of MX scales to a tile that has the same. */
+static bool moves_all_scales(const Move *move)
+{
+    const Type *from = move->from->type;
+    const Type *to = move->to->type;
+    bool is_whole = !move->keeps_the_rest && !move->to->may_be_part && from->space != to->space;
+    for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++)
+        is_whole &= from->dims[axis] == to->dims[axis] && is_constant(move->from_start[axis], 0) &&
+                    is_constant(move->to_start[axis], 0);
+    return is_whole && from->layout == to->layout && has_all_scale_boxes(move->from) &&
+           has_all_scale_boxes(move->to);
+}
+
 /* Between vec and mat memory, whole blocks move. So lines may become fractals, but not columns. */
 bool build_block_move(Lowering *l, Builder *at, const Op *op, const Move *move)
 {
     const Type *from = move->from->type;
     const Type *to = move->to->type;
     Axis inner = inner_axis(to);
+    if (moves_all_scales(move)) {
+        Value *blocks = build_index(at, tile_bytes(to) / BLOCK_BYTES);
+        build_blocks(l, *at, move->from->pointer, move->to->pointer,
+                     (BlockRuns){build_index(at, 1), blocks, blocks, blocks});
+        return true;
+    }
     if (inner != inner_axis(from) || !has_plain_blocks(from) || !has_plain_blocks(to) ||
         from->space == to->space)
         return refuse_layouts(l, op, move);

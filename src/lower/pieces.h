@@ -83,4 +83,14 @@ static inline bool has_plain_blocks(const Type *tile)
     return !layout_is_boxed(tile->layout) || (is_fractal(tile) && tile->fractal == DEFAULT_FRACTAL);
 }
 
+/* Whether it consists of whole boxes of MX scales, which follow one another. */
+static inline bool has_all_scale_boxes(const Tile *tile)
+{
+    const Type *type = tile->type;
+    return layout_is_boxed(type->layout) && type->fractal == SCALE_FRACTAL &&
+           dtype_bytes(type->dtype) == 1 && is_constant(tile->pitch, tile_pitch(type)) &&
+           type->dims[AXIS_ROW] % tile_box(type, AXIS_ROW) == 0 &&
+           type->dims[AXIS_COL] % tile_box(type, AXIS_COL) == 0;
+}
+
 #endif

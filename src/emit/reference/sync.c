@@ -145,6 +145,8 @@ static Type slot_type(const Reference *r, const Op *push, const Ring *ring)
     bool to_vector = ring->direction == TO_VECTOR;
     slot.space = ring->space;
     slot.compact = COMPACT_NONE;
+    if (!to_vector && axis == AXIS_COUNT && slot.fractal == SCALE_FRACTAL)
+        return slot;
     slot.fractal = DEFAULT_FRACTAL;
     slot.layout = to_vector ? layouts[op_integer(ring->producer, ATTR_EPILOGUE_LAYOUT)]
                   : slot.layout == LAYOUT_ZN ? LAYOUT_ZN

@@ -137,9 +137,11 @@ bool infer_types(Context *ctx, Op *module)
     settle_accumulators(&inference);
     if (!infer_extents(&inference) || !infer_spaces(&inference) || !infer_storage(&inference))
         return false;
-    FOR_EACH_FUNCTION (function, module)
+    FOR_EACH_FUNCTION (function, module) {
         if (!check_global_order(ctx, function))
             return false;
+        confine_scalar_effects(ctx, function);
+    }
     add_pipes(&inference);
     remove_ascriptions(module);
     return true;

@@ -68,6 +68,7 @@ bool infer_extents(Inference *inference);
 bool infer_spaces(Inference *inference);
 bool infer_storage(Inference *inference);
 bool check_global_order(Context *ctx, const Op *function);
+void confine_scalar_effects(Context *ctx, Op *function);
 void add_pipes(Inference *inference);
 
 /* For a constant of open type. The second is false if that type lacks the number. */

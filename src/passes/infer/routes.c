@@ -252,6 +252,43 @@ static void give_layout(Context *ctx, Value *tile, Role role)
                type.fractal = is_scale ? SCALE_FRACTAL : DEFAULT_FRACTAL);
 }
 
+static bool is_boxed_by_op(const Value *exponents)
+{
+    const Op *op = exponents->definer;
+    return op && (op->kind == OP_TMOV_SCALES ||
+                  (op_is_level1(op) && output_role(op, exponents->index) == ROLE_DST_EXPONENT_ZZ));
+}
+
+/* Only the vector core can turn rows of exponents into boxes. */
+static Value *box_exponents(Router *router, Builder *at, Value *rows)
+{
+    const Type *block = type_row(router->ctx, TYPE_TILE_BUF, rows->type->dtype, BLOCK_BYTES);
+    Value *scratch = build_alloc(at, block, NULL, NULL);
+    Op *move = BUILD(at, OP_TMOV_SCALES, NULL, {ROLE_A, rows}, {ROLE_SCRATCH, scratch});
+    return add_tile(router, move, rows, SPACE_VEC);
+}
+
+/* MX scales as the cube takes them: in boxes, and as E8M0, which alone goes where a product looks.
+ */
+static Value *as_scales(Router *router, Builder *at, Value *tile, Role role)
+{
+    if (is_load(tile) && tile->type->space == SPACE_VEC)
+        tile = reload(router, tile, SPACE_MAT);
+    const Type *own = tile->type;
+    if (own->space == SPACE_MAT)
+        give_layout(router->ctx, tile, role);
+    else if (own->space != SPACE_VEC)
+        return tile;
+    else if (role == ROLE_A_SCALE && own->valid[AXIS_COL] != DYNAMIC &&
+             !layout_is_boxed(own->layout) && !is_boxed_by_op(tile) && !filler_of(tile))
+        tile = box_exponents(router, at, tile);
+    if (!dtype_in(own->dtype, DT_INT8))
+        return tile;
+    Value *scales = add_tile(router, BUILD(at, OP_BITCAST, NULL, {ROLE_A, tile}), tile, own->space);
+    RETYPE(router->ctx, scales, type.dtype = DTYPE_E8M0);
+    return scales;
+}
+
 static void store_from_acc(Router *router, Op *store)
 {
     Use *stored = op_use(store, ROLE_A);
@@ -268,6 +305,9 @@ static bool route_use(Router *router, Use *use)
 {
     Space space = needed_space(use);
     Builder at = builder_before(router->ctx, use->user);
+    Role role = use_info(use)->role;
+    if ((role == ROLE_A_SCALE || role == ROLE_B_SCALE) && use->value->type->kind == TYPE_TILE)
+        use_set(use, as_scales(router, &at, use->value, role));
     Value *moved = move_to(router, &at, use->value, space);
     if (!moved)
         return report_no_route(router->ctx, use, space);
@@ -275,9 +315,9 @@ static bool route_use(Router *router, Use *use)
     use_set(use, moved);
     if (space != SPACE_BIAS && space != SPACE_SCALING)
         return true;
-    give_layout(router->ctx, moved, use_info(use)->role);
+    give_layout(router->ctx, moved, role);
     if (moved->definer && op_info(moved->definer)->shape == SHAPE_MOVE)
-        give_layout(router->ctx, op_get(moved->definer, ROLE_A), use_info(use)->role);
+        give_layout(router->ctx, op_get(moved->definer, ROLE_A), role);
     /* The move into bias memory widens 16-bit floats. */
     if (is_new && space == SPACE_BIAS && dtype_is_float(moved->type->dtype))
         RETYPE(router->ctx, moved, type.dtype = DTYPE_F32);

@@ -264,7 +264,7 @@ static bool check_mx_quantization(Verifier *v, const Op *op, OpPart a, OpPart ds
         return error_at(v->ctx, kind->location, "this quant_type belongs to pto.tquant");
     if (!needed_by(v, BOTH_BACK_ENDS, check_exponent_order(v, op, a, grouped)))
         return false;
-    if (!op_use(op, ROLE_DST_EXPONENT_ZZ) != !op_attribute(op, ATTR_STORE_MODE))
+    if (!op_output(op, ROLE_DST_EXPONENT_ZZ) != !op_attribute(op, ATTR_STORE_MODE))
         warning_at(v->ctx, op->location, "storeMode and a fifth output go together");
     if ((grouped == AXIS_ROW ? rows : columns) % MX_GROUP)
         return refuse(v, a, "the valid %s of %s are not whole groups of %d", axis_noun(grouped),
