@@ -260,11 +260,13 @@ static bool is_boxed_by_op(const Value *exponents)
 }
 
 /* Only the vector core can turn rows of exponents into boxes. */
-static Value *box_exponents(Router *router, Builder *at, Value *rows)
+static Value *box_exponents(Router *router, Builder *at, Value *rows, Axis depth)
 {
     const Type *block = type_row(router->ctx, TYPE_TILE_BUF, rows->type->dtype, BLOCK_BYTES);
     Value *scratch = build_alloc(at, block, NULL, NULL);
     Op *move = BUILD(at, OP_TMOV_SCALES, NULL, {ROLE_A, rows}, {ROLE_SCRATCH, scratch});
+    if (depth == AXIS_ROW)
+        op_set_integer(router->ctx, move, ATTR_GROUP_AXIS, GROUP_AXIS0);
     return add_tile(router, move, rows, SPACE_VEC);
 }
 
@@ -275,13 +277,14 @@ static Value *as_scales(Router *router, Builder *at, Value *tile, Role role)
     if (is_load(tile) && tile->type->space == SPACE_VEC)
         tile = reload(router, tile, SPACE_MAT);
     const Type *own = tile->type;
+    Axis depth = role == ROLE_A_SCALE ? AXIS_COL : AXIS_ROW;
     if (own->space == SPACE_MAT)
         give_layout(router->ctx, tile, role);
     else if (own->space != SPACE_VEC)
         return tile;
-    else if (role == ROLE_A_SCALE && own->valid[AXIS_COL] != DYNAMIC &&
-             !layout_is_boxed(own->layout) && !is_boxed_by_op(tile) && !filler_of(tile))
-        tile = box_exponents(router, at, tile);
+    else if (own->valid[depth] != DYNAMIC && !layout_is_boxed(own->layout) &&
+             !is_boxed_by_op(tile) && !filler_of(tile))
+        tile = box_exponents(router, at, tile, depth);
     if (!dtype_in(own->dtype, DT_INT8))
         return tile;
     Value *scales = add_tile(router, BUILD(at, OP_BITCAST, NULL, {ROLE_A, tile}), tile, own->space);

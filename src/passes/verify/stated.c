@@ -284,10 +284,12 @@ static bool check_repacking(Verifier *v, const Op *op, OpPart a, OpPart dst)
 {
     OpPart scratch = part_of(op, ROLE_SCRATCH);
     int64_t exponents = max_of(a.type->valid[AXIS_ROW], 0) * max_of(a.type->valid[AXIS_COL], 0);
+    LayoutSet boxes =
+        LAYOUT(ZZ) | (op_integer(op, ATTR_GROUP_AXIS) == GROUP_AXIS0 ? LAYOUT(NN) : 0);
     if (scratch.value == a.value || scratch.value == dst.value || a.value == dst.value)
         warning_at(v->ctx, op->location, "repacking exponents takes three different tiles");
     return check_dtype(v, a, DT_INT8 | DT(E8M0) | DT(HIF8)) && check_same_dtype(v, dst, a) &&
-           advised(v, check_layout(v, a, LAYOUT(ND)) && check_layout(v, dst, LAYOUT(ZZ))) &&
+           advised(v, check_layout(v, a, LAYOUT(ND)) && check_layout(v, dst, boxes)) &&
            needed_by(v, BOTH_BACK_ENDS, check_holds_groups(v, dst, exponents));
 }
 
