@@ -113,7 +113,7 @@ static void need_origin(Emitter *e, const Value *value)
     if (origin->kind != OP_FUNC && !op_runs_on(origin, e->cores)) {
         const char *core = e->cores == CORE_CUBE ? "cube" : "vector";
         error_at(e->ctx, origin->location, "the %s core needs %s, but cannot run this %s", core,
-                 value_label(e->ctx, value), op_name(origin));
+                 value_label(e->ctx, value), op_name(origin->origin ? origin->origin : origin));
     }
     need_op(e, origin);
     Use *sources[2];

@@ -223,15 +223,33 @@ static void cross(Inference *inference, Channels *channels, Op *move)
     }
 }
 
+/* Asking for the sub-block wakes the second vector core, which these pipes do not serve. */
+static void check_one_vector_core(Context *ctx, const Op *function)
+{
+    if (!may_contain(ctx, OP_SUBBLOCK_INDEX))
+        return;
+    WALK_OPS (op, function) {
+        if (op->kind == OP_SUBBLOCK_INDEX) {
+            warning_at(ctx, op->location,
+                       "tiles cross between the cube core and vector core 0 only, so on vector "
+                       "core 1 a product is unspecified");
+            note_at(ctx, op->location, "to share one among both, write a pipe with a split");
+            return;
+        }
+    }
+}
+
 void add_pipes(Inference *inference)
 {
     Channels channels = {0};
     for (size_t i = inference->crossings.count; i-- > 0;) {
         Op *move = inference->crossings.items[i];
         Op *function = op_enclosing(move, OP_FUNC);
-        if (function != channels.function)
+        if (function != channels.function) {
             channels = (Channels){
                 .ctx = inference->ctx, .function = function, .next_id = free_pipe_id(function)};
+            check_one_vector_core(inference->ctx, function);
+        }
         cross(inference, &channels, move);
     }
 }
