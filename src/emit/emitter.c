@@ -98,9 +98,9 @@ static bool has_effect(const Op *op)
 {
     if (op->regions || op_has(op, TRAIT_PURE | TRAIT_ALLOCATES | TRAIT_TERMINATOR))
         return packed_op_count(op) != 0;
-    /* In a mixed function, only the other core may need it. */
+    /* In a mixed function, only the other core may need it. A loop may wait on it, though. */
     if (op->kind == OP_LOAD_SCALAR || op->kind == OP_LD_DEV)
-        return false;
+        return op_enclosing(op, OP_WHILE) != NULL;
     bool only_declares = op->result_count && !op->operand_count;
     return !only_declares || op_has(op, TRAIT_CROSS_CORE | TRAIT_MACHINE);
 }
