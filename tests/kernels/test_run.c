@@ -153,8 +153,8 @@ static void an_access_outside_a_buffer_names_line_and_parameter(void **state)
     (void)state;
     for (int i = 0; i < BACK_END_COUNT; i++) {
         Outcome outcome = run_on(scale_kernel, i, "random zeros:63 1 --save=1=never.npy");
-        assert_contains(outcome.messages, "test.pto:14:3: error: writing bytes");
-        assert_contains(outcome.messages, "y (parameter 1)");
+        assert_contains(outcome.messages, "test.pto:14:3: error: ");
+        assert_contains(outcome.messages, "writing bytes 0 to 255 of %y (parameter 1)");
         assert_int_equal(outcome.status, 1);
         assert_null(read_scratch("never.npy", NULL));
     }
@@ -168,8 +168,9 @@ static void a_file_of_any_name_runs_and_is_named(void **state)
     for (int i = 0; i < BACK_END_COUNT; i++) {
         const char *command =
             arena_format(support_arena(), "run %s %s zeros:1 zeros 1", back_ends[i], name);
-        assert_contains(try_command(NULL, command).messages,
-                        arena_format(support_arena(), "%s:12:8: error: reading bytes", name));
+        const char *messages = try_command(NULL, command).messages;
+        assert_contains(messages, arena_format(support_arena(), "%s:12:8: error: ", name));
+        assert_contains(messages, "reading bytes");
     }
 }
 

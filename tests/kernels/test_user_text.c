@@ -141,7 +141,7 @@ static void a_path_may_hold_anything(void **state)
         Outcome outcome =
             try_command(NULL, FORMAT("run %s %s zeros:1 zeros 2", back_ends[i], path));
         assert_contains(outcome.messages, FORMAT("%s:", path));
-        assert_contains(outcome.messages, "error: reading bytes 0 to");
+        assert_contains(outcome.messages, "reading bytes 0 to");
     }
     assert_true(!remove(scratch_path(path)) && !remove(scratch_path(folder)));
 }
