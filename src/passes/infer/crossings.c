@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "analysis/kernels.h"
 #include "analysis/rings.h"
 #include "base/integer.h"
 #include "ir/conversion.h"
@@ -223,20 +224,52 @@ static void cross(Inference *inference, Channels *channels, Op *move)
     }
 }
 
-/* Asking for the sub-block wakes the second vector core, which these pipes do not serve. */
-static void check_one_vector_core(Context *ctx, const Op *function)
+/* Whether the number only says where things lie, and so decides neither what is done nor how much.
+ * The search gives up after `budget` uses. */
+static bool only_gives_places(const Value *number, int *budget)
 {
-    if (!may_contain(ctx, OP_SUBBLOCK_INDEX))
-        return;
-    WALK_OPS (op, function) {
-        if (op->kind == OP_SUBBLOCK_INDEX) {
-            warning_at(ctx, op->location,
-                       "tiles cross between the cube core and vector core 0 only, so on vector "
-                       "core 1 a product is unspecified");
-            note_at(ctx, op->location, "to share one among both, write a pipe with a split");
-            return;
-        }
+    FOR_EACH_USE (use, number) {
+        const Op *user = use->user;
+        Role role = use_info(use)->role;
+        if (role == ROLE_OFFSET || role == ROLE_ROW || role == ROLE_COL)
+            continue;
+        bool is_arithmetic = op_has(user, TRAIT_PURE) && user->result_count == 1 &&
+                             user->results[0]->type->kind == TYPE_SCALAR;
+        if (!is_arithmetic || --*budget < 0 || !only_gives_places(user->results[0], budget))
+            return false;
     }
+    return true;
+}
+
+/* Asking for the sub-block wakes the second vector core, which these pipes do not serve. If the
+ * answer may keep that core away from products, the kernel can still be right. */
+static void check_one_vector_core(const Channels *channels)
+{
+    enum { MOST_USES = 64 };
+    Context *ctx = channels->ctx;
+    const Region *body = channels->function->regions;
+    ValueArray answers = {0};
+    for (uint32_t i = 0; i < body->argument_count; i++)
+        if (value_fill(body->arguments[i]) == FILL_SUBBLOCK_INDEX && body->arguments[i]->uses)
+            ARRAY_PUSH(&ctx->scratch, &answers, body->arguments[i]);
+    WALK_OPS (op, channels->function)
+        if (op->kind == OP_SUBBLOCK_INDEX && op->results[0]->uses)
+            ARRAY_PUSH(&ctx->scratch, &answers, op->results[0]);
+    if (!answers.count)
+        return;
+    int budget = MOST_USES;
+    bool both_take_products = !channels->moves[TO_CUBE]; /* or they might only go back there */
+    for (size_t i = 0; i < answers.count; i++)
+        both_take_products = both_take_products && only_gives_places(answers.items[i], &budget);
+    Location location = owner_of(answers.items[0])->location;
+    if (both_take_products)
+        error_at(ctx, location,
+                 "a product reaches vector core 0 only, but both vector cores use it");
+    else
+        warning_at(ctx, location,
+                   "tiles cross between the cube core and vector core 0 only, so on vector "
+                   "core 1 a product is unspecified");
+    note_at(ctx, location, "to share one among both, write a pipe with a split");
 }
 
 void add_pipes(Inference *inference)
@@ -245,11 +278,11 @@ void add_pipes(Inference *inference)
     for (size_t i = inference->crossings.count; i-- > 0;) {
         Op *move = inference->crossings.items[i];
         Op *function = op_enclosing(move, OP_FUNC);
-        if (function != channels.function) {
+        if (function != channels.function)
             channels = (Channels){
                 .ctx = inference->ctx, .function = function, .next_id = free_pipe_id(function)};
-            check_one_vector_core(inference->ctx, function);
-        }
         cross(inference, &channels, move);
+        if (i == 0 || !op_contains(function, inference->crossings.items[i - 1]))
+            check_one_vector_core(&channels);
     }
 }
