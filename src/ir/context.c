@@ -7,7 +7,7 @@
 void context_init(Context *ctx)
 {
     memset(ctx, 0, sizeof *ctx);
-    ctx->ir.heap = ctx->scratch.heap = ctx->drafts.arena.heap = &ctx->heap;
+    ctx->ir.heap = ctx->scratch.heap = ctx->brief.heap = ctx->drafts.arena.heap = &ctx->heap;
     ctx->names.arena = ctx->types.arena = ctx->drafts.code.arena = &ctx->ir;
     ctx->source = source_from("", "", 0);
     ctx->target = target_for(ARCH_C310);
@@ -17,6 +17,7 @@ void context_release(Context *ctx)
 {
     arena_release(&ctx->ir);
     arena_release(&ctx->scratch);
+    arena_release(&ctx->brief);
     arena_release(&ctx->drafts.arena);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     Heap heap;
     Arena ir;      /* lasts for the compilation */
     Arena scratch; /* lasts for one pass */
+    Arena brief;   /* a pass empties it itself, so that what it builds next gets the pages */
     Source source;
     const Target *target;
     bool target_is_forced; /* by an option, so that the text's own target does not count */

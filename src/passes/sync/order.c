@@ -551,7 +551,7 @@ Plan plan_flags(const Outline *outline, const Unordered *unordered)
     walk->unordered = unordered;
     for (Pipe pipe = PIPE_S; pipe < PIPE_COUNT; pipe++) {
         size_t stamps = (size_t)outline->body.end->before.of[pipe] + 1;
-        walk->passed[pipe] = NEW_ARRAY(arena, Knowledge, stamps);
+        walk->passed[pipe] = NEW_ARRAY(&outline->effects->ctx->brief, Knowledge, stamps);
     }
     settle_loops(walk, &outline->body);
     settle(walk, &outline->body, false);

@@ -209,7 +209,7 @@ Outline *outline_function(Effects *effects, Op *function, Cores core)
                          .is_mixed = function_cores(function) == CORE_BOTH,
                          .body.region = function->regions,
                          .steering.arena = effects->arena,
-                         .index.storages.arena = effects->arena};
+                         .index.storages.arena = &effects->ctx->brief};
     Outliner outliner = {.outline = outline, .arena = effects->arena};
     add_ops(&outliner, &outline->body, function->regions);
     add_node(&outliner, &outline->body, NODE_END, NULL);

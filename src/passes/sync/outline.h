@@ -79,7 +79,7 @@ struct Outline {
     Block body;
     ARRAY(Node *) nodes; /* by order */
     Map steering; /* a set: the loops whose index, or values of whose body, move a footprint */
-    FootprintIndex index;
+    FootprintIndex index; /* in ctx->brief, and so gone once the flags are planned */
 };
 
 Outline *outline_function(Effects *effects, Op *function, Cores core);

@@ -59,8 +59,10 @@ static void synchronise(Effects *effects, Op *function, Cores core, SyncMode mod
     }
     if (mode == SYNC_BARRIERS) {
         write_barriers(outline, left_open(outline));
+        arena_empty(&effects->ctx->brief);
     } else {
         Plan plan = plan_flags(outline, left_open(outline));
+        arena_empty(&effects->ctx->brief);
         write_plan(&plan);
     }
     if (!is_drained) {
@@ -102,6 +104,7 @@ bool check_sync(Context *ctx, Op *module)
             const Outline *outline = outline_function(&effects, function, core);
             is_proved &= prove_pairing(outline);
             is_proved &= prove_order(outline);
+            arena_empty(&ctx->brief);
         }
     }
     return is_proved;
