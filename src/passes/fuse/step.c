@@ -154,6 +154,7 @@ static Spot port_spot(Ranges *ranges, const Step *step, const Port *port, Spot w
     const Type *type = port->use->value->type;
     if (port->kind == PORT_TABLE || layout_is_boxed(type->layout)) {
         whole.handle = NULL;
+        whole.width = whole.pitch; /* offsets also reach between the rows */
         return whole;
     }
     Axis along = port->transposed ? other_axis(contiguous_axis(type)) : contiguous_axis(type);
