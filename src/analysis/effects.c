@@ -290,51 +290,36 @@ static void add_slot(Effects *effects, const Op *op)
     add(effects, whole_ring(effects, op, slot));
 }
 
-/* What an op does to memory that no operand names. An author who names the pipe of a signal has
- * said which work it holds, but it still publishes the writes of the others. */
+/* An author who names the pipe of a signal has said which work it holds, but it still publishes
+ * the writes of the others. */
+static void add_signals(Effects *effects, const Op *op, unsigned signals)
+{
+    bool is_named = signals & SIGNAL_ON_PIPE;
+    Pipe pipe = is_named ? (Pipe)op_integer(op, ATTR_PIPE) : op_pipe(op);
+    if (signals & SIGNAL_PUBLISHES && pipe != PIPE_ALL)
+        add_signal(effects, pipe, TOUCH_RELEASE, is_named ? ACCESS_READ : ACCESS_WRITE);
+    if (signals & SIGNAL_ACQUIRES && (!is_named || pipe == PIPE_S))
+        add_signal(effects, pipe, TOUCH_ACQUIRE, ACCESS_WRITE);
+}
+
+static bool pushes_with_scales(Effects *effects, const Op *op)
+{
+    bool leaves_acc = op_info(op)->ring_step == RING_PUSHES && op_info(op)->pipe == PIPE_FIX;
+    const Ring *ring = leaves_acc ? ring_at(effects, op) : NULL;
+    return ring && op_integer(ring->producer, ATTR_EPILOGUE_QUANT) > FIXPIPE_F32_BF16;
+}
+
+/* What an op does to memory that no operand names. */
 static void add_implied(Effects *effects, const Op *op)
 {
-    Pipe named = (Pipe)op_integer(op, ATTR_PIPE);
-    switch (op->kind) {
-    case OP_TPOP_FROM_AIC:
-    case OP_TPOP_FROM_AIV:
-    case OP_TFREE_FROM_AIC:
-    case OP_TFREE_FROM_AIV:
+    const OpInfo *info = op_info(op);
+    if (info->signals)
+        add_signals(effects, op, info->signals);
+    else if (info->ring_step == RING_POPS || info->ring_step == RING_FREES)
         add_slot(effects, op);
-        break;
-    case OP_TPUSH_TO_AIV:
-        if (ring_at(effects, op) &&
-            op_integer(ring_at(effects, op)->producer, ATTR_EPILOGUE_QUANT) > FIXPIPE_F32_BF16)
-            add(effects, anywhere((Footprint){
-                             .space = SPACE_SCALING, .access = ACCESS_READ, .pipe = PIPE_FIX}));
-        break;
-    case OP_SYNC_SET:
-    case OP_SET_CROSS_BLOCK:
-    case OP_SET_INTRA_BLOCK:
-        if (named != PIPE_ALL)
-            add_signal(effects, named, TOUCH_RELEASE, ACCESS_READ);
-        break;
-    case OP_SYNC_WAIT:
-    case OP_WAIT_CROSS_BLOCK:
-    case OP_WAIT_INTRA_BLOCK:
-        if (named == PIPE_S)
-            add_signal(effects, PIPE_S, TOUCH_ACQUIRE, ACCESS_WRITE);
-        break;
-    case OP_SYNCALL:
-    case OP_FENCE:
-        add_signal(effects, PIPE_S, TOUCH_RELEASE, ACCESS_WRITE);
-        add_signal(effects, PIPE_S, TOUCH_ACQUIRE, ACCESS_WRITE);
-        break;
-    case OP_COMM_NOTIFY:
-        add_signal(effects, op_pipe(op), TOUCH_RELEASE, ACCESS_WRITE);
-        break;
-    case OP_COMM_WAIT:
-    case OP_COMM_TEST:
-        add_signal(effects, op_pipe(op), TOUCH_ACQUIRE, ACCESS_WRITE);
-        break;
-    default:
-        break;
-    }
+    else if (pushes_with_scales(effects, op))
+        add(effects,
+            anywhere((Footprint){.space = SPACE_SCALING, .access = ACCESS_READ, .pipe = PIPE_FIX}));
 }
 
 Footprints op_footprints(Effects *effects, const Op *op, Phases phases)

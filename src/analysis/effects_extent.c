@@ -37,7 +37,7 @@ static bool starts_a_line(const Type *tile, const Place *place)
 TileReach tile_reach(const Use *use)
 {
     Shape shape = op_info(use->user)->shape;
-    if (shape == SHAPE_STATED || (shape == SHAPE_GATHER && use_info(use)->role == ROLE_A))
+    if (shape == SHAPE_STATED || use_info(use)->flags & OPERAND_TABLE)
         return op_get(use->user, ROLE_OFFSET) ? REACHES_OFFSET : REACHES_GAPS;
     bool is_written = use_info(use)->access != ACCESS_READ;
     return is_written && (shape == SHAPE_LOAD || shape == SHAPE_COMPARE) ? REACHES_BLOCKS
@@ -197,33 +197,20 @@ static Runs burst_runs(Ranges *ranges, const Use *use, uint32_t first)
     return one_run(round_up(last + width, BLOCK_BYTES));
 }
 
-/* Ops that are not listed may reach anything. */
 static Reach pointer_reach(Ranges *ranges, const Use *use)
 {
     const Op *op = use->user;
     const Value *index = op_get(op, ROLE_OFFSET);
-    int64_t vector_bytes = target_for(ARCH_C310)->vector_bytes;
+    const OpInfo *info = op_info(op);
     if (!is_settled(use->value))
         return (Reach){unbounded, NULL};
     if (op_pipe(op) == PIPE_S && index)
         return (Reach){one_run(dtype_bytes(use->value->type->dtype)), index};
-    switch (op->kind) {
-    case OP_VLDS:
-        return (Reach){one_run(vector_bytes << (op_integer(op, ATTR_LOAD_DIST) > LOAD_US_B16)),
-                       index};
-    case OP_VSTS:
-        return (Reach){one_run(vector_bytes), index};
-    case OP_VLDSX2:
-    case OP_VSTSX2:
-        return (Reach){one_run(2 * vector_bytes), index};
-    case OP_MTE_GM_UB:
-        return (Reach){burst_runs(ranges, use, 3), NULL};
-    case OP_MTE_UB_GM:
-    case OP_MTE_GM_L1:
-        return (Reach){burst_runs(ranges, use, 2), NULL};
-    default:
-        return (Reach){unbounded, NULL};
+    if (info->registers) {
+        int64_t bytes = (int64_t)info->registers * target_for(ARCH_C310)->vector_bytes;
+        return (Reach){one_run(bytes << (op_integer(op, ATTR_LOAD_DIST) > LOAD_US_B16)), index};
     }
+    return (Reach){info->bursts ? burst_runs(ranges, use, info->bursts) : unbounded, NULL};
 }
 
 Reach operand_reach(Ranges *ranges, const Use *use, const Place *place)

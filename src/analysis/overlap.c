@@ -1,5 +1,6 @@
 #include "analysis/overlap.h"
 
+#include "analysis/effects_extent.h"
 #include "base/integer.h"
 #include "ir/query.h"
 
@@ -8,7 +9,13 @@ typedef enum { TOLERATES_NOTHING, TOLERATES_SAME_START, TOLERATES_EARLIER_START 
 typedef struct {
     const Type *type;
     const Place *place;
+    bool has_gaps; /* the op leaves alone what lies between its rows */
 } Side;
+
+static Side side_of(const Use *use, const Place *place)
+{
+    return (Side){use->value->type, place, tile_reach(use) < REACHES_GAPS};
+}
 
 static Tolerance tolerance_of(const Use *input)
 {
@@ -69,8 +76,9 @@ static int64_t line_bytes(const Type *tile)
 static bool are_side_by_side(Side in, Side out, Range distance)
 {
     int64_t pitch = pitch_bytes(in);
-    if (layout_is_boxed(in.type->layout) || layout_is_boxed(out.type->layout) || pitch <= 0 ||
-        pitch != pitch_bytes(out) || distance.modulus % pitch != 0)
+    if (!in.has_gaps || !out.has_gaps || layout_is_boxed(in.type->layout) ||
+        layout_is_boxed(out.type->layout) || pitch <= 0 || pitch != pitch_bytes(out) ||
+        distance.modulus % pitch != 0)
         return false;
     int64_t column = (distance.remainder % pitch + pitch) % pitch;
     return column >= line_bytes(in.type) && column + line_bytes(out.type) <= pitch;
@@ -138,36 +146,35 @@ static bool is_unplaced_allocation(const Value *tile)
 }
 
 /* Two parts of one tile lie as they do to each other, whichever slot or choice that tile is. */
-static bool clobbers_within(Placements *placements, const Use *input, const Value *output,
+static bool clobbers_within(Placements *placements, const Use *input, const Use *output,
                             const Value *whole)
 {
     Places wholes = places_of(placements, whole);
     for (size_t i = 0; i < wholes.count; i++) {
         Place start = {wholes.items[i].root, range_exactly(0), .pitch = wholes.items[i].pitch};
         Place in = place_within(placements, input->value, whole, start);
-        Place out = place_within(placements, output, whole, start);
-        if (clobbers(placements, input, (Side){input->value->type, &in},
-                     (Side){output->type, &out}))
+        Place out = place_within(placements, output->value, whole, start);
+        if (clobbers(placements, input, side_of(input, &in), side_of(output, &out)))
             return true;
     }
     return wholes.unknown;
 }
 
-static bool is_clobbered_by(Placements *placements, const Use *input, const Value *output)
+static bool is_clobbered_by(Placements *placements, const Use *input, const Use *output)
 {
-    if (input->value == output)
+    if (input->value == output->value)
         return tolerance_of(input) == TOLERATES_NOTHING;
-    if (is_unplaced_allocation(input->value) && is_unplaced_allocation(output))
+    if (is_unplaced_allocation(input->value) && is_unplaced_allocation(output->value))
         return false;
-    const Value *whole = whole_tile(output);
+    const Value *whole = whole_tile(output->value);
     if (whole == whole_tile(input->value))
         return clobbers_within(placements, input, output, whole);
     Places ins = places_of(placements, input->value);
-    Places outs = places_of(placements, output);
+    Places outs = places_of(placements, output->value);
     for (size_t i = 0; i < ins.count; i++)
         for (size_t k = 0; k < outs.count; k++)
-            if (clobbers(placements, input, (Side){input->value->type, &ins.items[i]},
-                         (Side){output->type, &outs.items[k]}))
+            if (clobbers(placements, input, side_of(input, &ins.items[i]),
+                         side_of(output, &outs.items[k])))
                 return true;
     return ins.unknown || outs.unknown;
 }
@@ -182,8 +189,7 @@ bool is_clobbered(Placements *placements, const Use *input)
         return false;
     for (const Use *output = op->operands; output < op->operands + op->operand_count; output++)
         if (use_info(output)->access & ACCESS_WRITE && use_info(output)->role != ROLE_SCRATCH &&
-            output->value->type->space == type->space &&
-            is_clobbered_by(placements, input, output->value))
+            output->value->type->space == type->space && is_clobbered_by(placements, input, output))
             return true;
     return false;
 }

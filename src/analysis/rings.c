@@ -127,15 +127,8 @@ static void add_end(Arena *arena, RingArray *rings, const Op *opening, Direction
 
 static Direction direction_of(const Op *op)
 {
-    switch (op->kind) {
-    case OP_TALLOC_TO_AIC:
-    case OP_TPUSH_TO_AIC:
-    case OP_TPOP_FROM_AIV:
-    case OP_TFREE_FROM_AIV:
-        return TO_CUBE;
-    default:
-        return TO_VECTOR;
-    }
+    bool consumes = op_info(op)->ring_step >= RING_POPS;
+    return op_info(op)->cores == (consumes ? CORE_CUBE : CORE_VECTOR) ? TO_CUBE : TO_VECTOR;
 }
 
 Ring *ring_of(const RingArray *rings, const Op *op)

@@ -102,13 +102,15 @@ static ExtentRule further_output_rule(const Op *op, Role output, Axis axis)
     return RULE(SHARED, scaled(term(op, ROLE_A, axis), 1, axis == grouped ? MX_GROUP : 1));
 }
 
-/* The irregular ops. Most keep the rows of `a`. */
+/* The irregular ops, each of which has a formula of its own. */
 static ExtentRule stated_rule(const Op *op, Role output, Axis axis)
 {
     Term a = term(op, ROLE_A, axis);
     bool is_row = axis == AXIS_ROW;
     if (output != ROLE_DST)
         return further_output_rule(op, output, axis);
+    if (is_row && op_has(op, TRAIT_KEEPS_ROWS))
+        return RULE(SHARED, a);
     switch (op->kind) {
     case OP_TSCATTER:
         return op_get(op, ROLE_INDEX) ? RULE(FREE, a) : pattern_rule(op, axis);
@@ -120,20 +122,16 @@ static ExtentRule stated_rule(const Op *op, Role output, Axis axis)
     case OP_MGATHER:
         return gathered_from_memory(op, axis);
     case OP_TSORT32:
-        return RULE(SHARED,
-                    is_row ? a : scaled(a, SORT_RECORD_BYTES, dtype_bytes(dtype_of(op, ROLE_A))));
+        return RULE(SHARED, scaled(a, SORT_RECORD_BYTES, dtype_bytes(dtype_of(op, ROLE_A))));
     case OP_TMRGSORT:
         return RULE(SHARED, a);
     case OP_TMRGSORT_LISTS:
         return is_row ? fixed(1) : merged_lists(op);
     case OP_THISTOGRAM:
-        return is_row ? RULE(SHARED, a) : fixed(HISTOGRAM_BINS);
+        return fixed(HISTOGRAM_BINS);
     case OP_TQUANT_MX:
         return RULE(SHARED, converted(op, axis));
-    case OP_TCONCATIDX:
-        return is_row ? RULE(SHARED, a) : free_rule;
     case OP_TGATHER_COMPARE:
-        return is_row ? RULE(SHARED, a) : RULE(FREE, a);
     case OP_TMOV_SCALES:
         return RULE(FREE, a);
     case OP_TSETVAL:

@@ -55,6 +55,7 @@ typedef enum {
     OPERAND_C220_ONLY = 1 << 4, /* scratch that C310 leaves alone */
     OPERAND_ALIASED = 1 << 5,   /* the op's result refers to the same memory */
     OPERAND_CLAUSE = 1 << 6,    /* follows a tile op as `role = %value : type` */
+    OPERAND_TABLE = 1 << 7,     /* read by storage offsets, whose meaning depends on its pitch */
 } OperandFlag;
 
 typedef struct {
@@ -116,20 +117,28 @@ typedef enum { OPERATIONS(X) DO_COUNT } Operation;
 #undef X
 
 typedef enum {
-    TRAIT_PURE = 1 << 0,       /* no effect but its results: may be dropped, merged or moved */
-    TRAIT_TERMINATOR = 1 << 1, /* ends its region */
-    TRAIT_LOOP = 1 << 2,       /* its regions may run many times */
-    TRAIT_ALLOCATES = 1 << 3,  /* reserves on-chip memory, at ROLE_ADDRESS once that is known */
-    TRAIT_REBINDS = 1 << 4,    /* changes a handle in place; none is left after `handles` */
-    TRAIT_ROUTED = 1 << 5,     /* its pipe follows from the spaces of a and dst */
-    TRAIT_UNSIGNED = 1 << 6,   /* reads signless integers as unsigned */
-    TRAIT_SYNC = 1 << 7,       /* orders the pipes of one core */
-    TRAIT_CROSS_CORE = 1 << 8, /* signals, or waits for, another core */
-    TRAIT_MACHINE = 1 << 9,    /* a C310 instruction, which the C reference does not have */
-    TRAIT_IN_SCOPE = 1 << 10,  /* stands only in a vector scope */
-    TRAIT_ONE_ROW = 1 << 11,   /* a product whose a is a single row */
-    TRAIT_RELEASES = 1 << 12,  /* tells other pipes that the one in its first attribute is done */
+    TRAIT_PURE = 1 << 0,        /* no effect but its results: may be dropped, merged or moved */
+    TRAIT_TERMINATOR = 1 << 1,  /* ends its region */
+    TRAIT_LOOP = 1 << 2,        /* its regions may run many times */
+    TRAIT_ALLOCATES = 1 << 3,   /* reserves on-chip memory, at ROLE_ADDRESS once that is known */
+    TRAIT_REBINDS = 1 << 4,     /* changes a handle in place; none is left after `handles` */
+    TRAIT_ROUTED = 1 << 5,      /* its pipe follows from the spaces of a and dst */
+    TRAIT_UNSIGNED = 1 << 6,    /* reads signless integers as unsigned */
+    TRAIT_SYNC = 1 << 7,        /* orders the pipes of one core */
+    TRAIT_CROSS_CORE = 1 << 8,  /* signals, or waits for, another core */
+    TRAIT_MACHINE = 1 << 9,     /* a C310 instruction, which the C reference does not have */
+    TRAIT_IN_SCOPE = 1 << 10,   /* stands only in a vector scope */
+    TRAIT_ONE_ROW = 1 << 11,    /* a product whose a is a single row */
+    TRAIT_RELEASES = 1 << 12,   /* tells other pipes that the one in its first attribute is done */
+    TRAIT_KEEPS_ROWS = 1 << 13, /* a stated dst has the valid rows of a */
 } Trait;
+
+/* What an op means for the global memory that other cores see. */
+typedef enum {
+    SIGNAL_PUBLISHES = 1 << 0, /* they may rely on its core's earlier accesses */
+    SIGNAL_ACQUIRES = 1 << 1,  /* later accesses may rely on theirs */
+    SIGNAL_ON_PIPE = 1 << 2,   /* the author names the pipe that sends or waits */
+} SignalFlag;
 
 /* An op's part in a pipe between cores. */
 typedef enum {
@@ -208,6 +217,7 @@ typedef struct {
     Operation operation;
     unsigned traits;
     RingStep ring_step;
+    unsigned signals;
     DTypeSet dtypes[ARCH_COUNT]; /* of a, or of dst if there is no a; all 0: any */
     DType makes;                 /* the usual type of dst, where that holds no elements of a */
     KindSet returns;             /* of its results; 0: any */
@@ -215,6 +225,9 @@ typedef struct {
      * a an alignment register, i an integer, p its pointer advanced, ? that or nothing. */
     const char *yields;
     uint8_t lane_bits; /* of its masks, where its name states them */
+    uint8_t
+        registers;  /* the vector lengths that it moves at its offset; 0: it may reach anything */
+    uint8_t bursts; /* the slot of a transfer's burst length, if that and its strides are bytes */
     const char *format;
     const char *segments; /* the roles in `operandSegmentSizes`, where upstream's differ */
     const char *meaning;

@@ -51,53 +51,71 @@ static void add_sort_scratch(Context *ctx, Placements *placements, Op *op)
         add_scratch(ctx, op, total);
 }
 
-/* Copies all of its storage, as an op may read past the valid region. */
-static Value *copy_of(Builder *at, Value *tile)
+static const Type *all_valid(Context *ctx, const Type *tile)
 {
-    Type whole = *tile->type;
+    Type whole = *tile;
     whole.valid[AXIS_ROW] = whole.dims[AXIS_ROW];
     whole.valid[AXIS_COL] = whole.dims[AXIS_COL];
-    Type storage = whole;
-    Axis along = tile_pitch_axis(&whole);
-    if (!layout_is_boxed(whole.layout))
-        storage.dims[along] = round_up(whole.dims[along], block_elements(whole.dtype));
-    Value *source = build_window(at, tile, type_intern(at->ctx, &whole), NULL, NULL);
-    Value *copy = build_alloc(at, type_intern(at->ctx, &storage), NULL, NULL);
-    BUILD(at, OP_TMOV, NULL, {ROLE_A, source}, {ROLE_DST, copy});
-    if (copy->type == tile->type)
-        return copy;
-    Value *rows = build_valid_extent(at, tile, AXIS_ROW);
-    return build_window(at, copy, tile->type, rows, build_valid_extent(at, tile, AXIS_COL));
+    return type_intern(ctx, &whole);
 }
 
-static bool has_own_pitch(Placements *placements, const Value *tile)
+/* Room for all elements of the tile, in lines of whole blocks. */
+static Value *spare_storage(Builder *at, const Type *tile)
 {
-    Places places = places_of(placements, tile);
-    for (size_t i = 0; i < places.count; i++)
-        if (places.items[i].pitch != tile_pitch(tile->type))
-            return false;
-    return !places.unknown;
+    Type storage = *all_valid(at->ctx, tile);
+    Axis along = tile_pitch_axis(tile);
+    if (!layout_is_boxed(tile->layout))
+        storage.dims[along] = round_up(tile->dims[along], block_elements(tile->dtype));
+    return build_alloc(at, type_intern(at->ctx, &storage), NULL, NULL);
 }
 
-static bool separate_input(Context *ctx, Placements *placements, Use *input)
+static Value *shaped_like(Builder *at, Value *storage, Value *tile)
+{
+    if (storage->type == tile->type)
+        return storage;
+    Value *rows = build_valid_extent(at, tile, AXIS_ROW);
+    return build_window(at, storage, tile->type, rows, build_valid_extent(at, tile, AXIS_COL));
+}
+
+/* Copies all of its storage, as an op may read past the valid region. */
+static void copy_input(Context *ctx, Use *input)
+{
+    Builder at = builder_before(ctx, input->user);
+    Value *tile = input->value;
+    Value *source = build_window(&at, tile, all_valid(ctx, tile->type), NULL, NULL);
+    Value *copy = spare_storage(&at, tile->type);
+    BUILD(&at, OP_TMOV, NULL, {ROLE_A, source}, {ROLE_DST, copy});
+    use_set(input, shaped_like(&at, copy, tile));
+}
+
+/* For an op that writes just the valid region of its output. */
+static void copy_output(Context *ctx, Use *output)
+{
+    Builder at = builder_before(ctx, output->user);
+    Value *tile = output->value;
+    use_set(output, shaped_like(&at, spare_storage(&at, tile->type), tile));
+    at = builder_after(ctx, output->user);
+    BUILD(&at, OP_TMOV, NULL, {ROLE_A, output->value}, {ROLE_DST, tile});
+}
+
+static bool separate_input(Context *ctx, Use *input)
 {
     Op *op = input->user;
-    /* A copy has a pitch of its own, which would change what the indices of a table mean. */
-    bool is_table =
-        (op->kind == OP_TGATHER || op->kind == OP_TGATHERB) && use_info(input)->role == ROLE_A;
-    if (input->value->type->space != SPACE_VEC ||
-        (is_table && !has_own_pitch(placements, input->value)))
+    if (input->value->type->space != SPACE_VEC)
         return unsupported_at(ctx, input->location, "%s with %s overlapping its output",
                               op_name(op), value_label(ctx, input->value));
-    Builder at = builder_before(ctx, op);
-    use_set(input, copy_of(&at, input->value));
+    /* A copy of a table has a pitch of its own, which would change what the indices mean. */
+    if (use_info(input)->flags & OPERAND_TABLE)
+        copy_output(ctx, op_use(op, ROLE_DST));
+    else
+        copy_input(ctx, input);
     return true;
 }
 
 static bool separate_inputs(Context *ctx, Placements *placements, Op *op)
 {
     for (Use *input = op->operands; input < op->operands + op->operand_count; input++)
-        if (is_clobbered(placements, input) && !separate_input(ctx, placements, input))
+        if (is_clobbered(placements, input) && !separate_input(ctx, input))
             return false;
     return true;
 }

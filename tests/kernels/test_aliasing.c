@@ -174,12 +174,46 @@ static void a_row_past_the_valid_ones_outlasts_a_load(void **state)
                 (const float[]){7, -1, -2, -3});
 }
 
+/* %left is a table in whose gaps %right lies, and offset 8 is the first element of that. */
+#define TABLE_WITH_GAPS                                                         \
+    "%t = pto.alloc_tile : !pto.tile_buf<vec, 2x16xf32>\n"                      \
+    "%left = pto.subview %t[0, 0] sizes [2, 8] : !pto.tile_buf<...> -> !TWO\n"  \
+    "%right = pto.subview %t[0, 8] sizes [2, 8] : !pto.tile_buf<...> -> !TWO\n" \
+    "%gap = pto.subview %right[0, 0] sizes [1, 8] : !TWO -> !ROW\n"             \
+    "%eights = pto.alloc_tile : !pto.tile_buf<vec, 2x8xi32>\n"                  \
+    "pto.texpands ins(8) outs(%eights)\n"
+
+static void a_gather_reads_what_was_written_between_its_rows(void **state)
+{
+    (void)state;
+    assert_rows(TABLE_WITH_GAPS "%r = pto.alloc_tile : !ROW\n%s = pto.alloc_tile : !TWO\n"
+                                "%top = pto.subview %s[0, 0] sizes [1, 8] : !TWO -> !ROW\n",
+                "",
+                "pto.tload ins(%from) outs(%r)\n"
+                "pto.tcolexpand ins(%r) outs(%right)\n"
+                "pto.tgather ins(%left, %eights) outs(%s)\n"
+                "pto.tstore ins(%top) outs(%to)\n",
+                (const float[]){1, 2, 3, 4});
+}
+
+static void a_gather_may_write_between_the_rows_of_its_table(void **state)
+{
+    (void)state;
+    assert_rows(TABLE_WITH_GAPS "%low = pto.subview %right[1, 0] sizes [1, 8] : !TWO -> !ROW\n", "",
+                "pto.tload ins(%from) outs(%gap)\n"
+                "pto.tgather ins(%left, %eights) outs(%right)\n"
+                "pto.tstore ins(%low) outs(%to)\n",
+                (const float[]){1, 2, 3, 4});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overlapping_tiles_give_the_same_numbers),
         cmocka_unit_test(a_carried_handle_sees_the_next_load),
         cmocka_unit_test(a_row_past_the_valid_ones_outlasts_a_load),
+        cmocka_unit_test(a_gather_reads_what_was_written_between_its_rows),
+        cmocka_unit_test(a_gather_may_write_between_the_rows_of_its_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
