@@ -42,9 +42,13 @@ static Lanes rectify(Scope *s, Operation operation, Lanes a, Lanes b)
     if (operation == DO_PRELU)
         return lanes_select(s, lanes_compare(s, CMP_GT, a, zero_like(s, a)), a,
                             compute(s, DO_MUL, a, b));
-    if (operation != DO_RELU)
-        a = compute(s, operation == DO_ADD_RELU ? DO_ADD : DO_SUB, a, b);
-    return compute_with(s, DO_MAX, a, 0);
+    return compute_with(s, DO_MAX, operation == DO_ADD_RELU ? compute(s, DO_ADD, a, b) : a, 0);
+}
+
+static Lanes rectify_difference(Scope *s, Operation operation, Lanes a, Lanes b)
+{
+    (void)operation;
+    return compute_with(s, DO_MAX, compute(s, DO_SUB, a, b), 0);
 }
 
 static Lanes invert(Scope *s, Operation operation, Lanes a, Lanes b)
@@ -161,7 +165,7 @@ static const Recipe recipes[DO_COUNT] = {
     [DO_POW] = {.compose = power, .widened = DT_INT8 | HALVES_OF_F32},
     [DO_PRELU] = {OP_VPRELU, OP_VLRELU, .compose = rectify},
     [DO_ADD_RELU] = {.compose = rectify},
-    [DO_SUB_RELU] = {.compose = rectify},
+    [DO_SUB_RELU] = {.compose = rectify_difference},
     [DO_EXP_DIFFERENCE] = {.compose = exp_difference, .widened = HALVES_OF_F32},
     [DO_ADD_ADD] = {.of_three = then_add},
     [DO_SUB_ADD] = {.of_three = then_add},
