@@ -9,12 +9,13 @@ typedef enum { TOLERATES_NOTHING, TOLERATES_SAME_START, TOLERATES_EARLIER_START 
 typedef struct {
     const Type *type;
     const Place *place;
-    bool has_gaps; /* the op leaves alone what lies between its rows */
+    bool is_current; /* not from an earlier trip, on which its root may have had another address */
+    bool has_gaps;   /* the op leaves alone what lies between its rows */
 } Side;
 
-static Side side_of(const Use *use, const Place *place)
+static Side side_of(const Use *use, const Place *place, const Value *whole)
 {
-    return (Side){use->value->type, place, tile_reach(use) < REACHES_GAPS};
+    return (Side){use->value->type, place, whole == place->root, tile_reach(use) < REACHES_GAPS};
 }
 
 static Tolerance tolerance_of(const Use *input)
@@ -89,9 +90,17 @@ static bool ends_before(const Target *target, const Value *root, Range address, 
     return range_add(address, range_exactly(storage_bytes(target, root->type))).high <= other.low;
 }
 
+static bool is_in_loop(const Value *value)
+{
+    const Op *op = value_region(value)->owner;
+    while (op && !op_has(op, TRAIT_LOOP))
+        op = op_parent(op);
+    return op != NULL;
+}
+
 /* From the start of the input to that of the output. False if they are in different storage. */
 static bool find_distance(Placements *placements, const Place *in, const Place *out,
-                          Range *distance)
+                          bool are_current, Range *distance)
 {
     Ranges *ranges = placements->ranges;
     Affine start, difference;
@@ -101,13 +110,14 @@ static bool find_distance(Placements *placements, const Place *in, const Place *
     else
         *distance = range_add(out->offset, range_negate(in->offset));
     Range from, to;
-    if (in->root == out->root)
-        return true;
-    if (!root_address(ranges, in->root, &from) || !root_address(ranges, out->root, &to) ||
-        ends_before(placements->target, in->root, from, to) ||
+    if (!root_address(ranges, in->root, &from) || !root_address(ranges, out->root, &to))
+        return in->root == out->root;
+    if (ends_before(placements->target, in->root, from, to) ||
         ends_before(placements->target, out->root, to, from))
         return false;
-    if (op_get(in->root->definer, ROLE_ADDRESS) != op_get(out->root->definer, ROLE_ADDRESS))
+    const Value *address = op_get(in->root->definer, ROLE_ADDRESS);
+    if (address != op_get(out->root->definer, ROLE_ADDRESS) ||
+        (!are_current && is_in_loop(address)))
         *distance = range_add(*distance, range_add(to, range_negate(from)));
     return true;
 }
@@ -123,7 +133,7 @@ static bool has_member_in(Range range, int64_t low, int64_t high)
 static bool clobbers(Placements *placements, const Use *input, Side in, Side out)
 {
     Range distance;
-    if (!find_distance(placements, in.place, out.place, &distance))
+    if (!find_distance(placements, in.place, out.place, in.is_current && out.is_current, &distance))
         return false;
     if (in.place->pitch == DYNAMIC || out.place->pitch == DYNAMIC)
         return true;
@@ -154,7 +164,8 @@ static bool clobbers_within(Placements *placements, const Use *input, const Use 
         Place start = {wholes.items[i].root, range_exactly(0), .pitch = wholes.items[i].pitch};
         Place in = place_within(placements, input->value, whole, start);
         Place out = place_within(placements, output->value, whole, start);
-        if (clobbers(placements, input, side_of(input, &in), side_of(output, &out)))
+        if (clobbers(placements, input, side_of(input, &in, start.root),
+                     side_of(output, &out, start.root)))
             return true;
     }
     return wholes.unknown;
@@ -167,14 +178,15 @@ static bool is_clobbered_by(Placements *placements, const Use *input, const Use 
     if (is_unplaced_allocation(input->value) && is_unplaced_allocation(output->value))
         return false;
     const Value *whole = whole_tile(output->value);
-    if (whole == whole_tile(input->value))
+    const Value *input_whole = whole_tile(input->value);
+    if (whole == input_whole)
         return clobbers_within(placements, input, output, whole);
     Places ins = places_of(placements, input->value);
     Places outs = places_of(placements, output->value);
     for (size_t i = 0; i < ins.count; i++)
         for (size_t k = 0; k < outs.count; k++)
-            if (clobbers(placements, input, side_of(input, &ins.items[i]),
-                         side_of(output, &outs.items[k])))
+            if (clobbers(placements, input, side_of(input, &ins.items[i], input_whole),
+                         side_of(output, &outs.items[k], whole)))
                 return true;
     return ins.unknown || outs.unknown;
 }

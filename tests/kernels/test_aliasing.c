@@ -125,7 +125,7 @@ static void assert_rows(const char *before, const char *carried, const char *tri
     const char *text = arena_format(
         support_arena(),
         "!ROW = !pto.tile_buf<vec, 1x8xf32>\n!TWO = !pto.tile_buf<vec, 2x8xf32>\n"
-        "!HALF = !pto.tile_buf<vec, 2x8xf32, valid=1x8>\n"
+        "!HALF = !pto.tile_buf<vec, 2x8xf32, valid=1x8>\n!TALL = !pto.tile_buf<vec, 16x8xf32>\n"
         "!V = !pto.tensor_view<4x8xf32>\n!P = !pto.partition_tensor_view<1x8xf32>\n"
         "func.func @k(%%x: !pto.ptr<f32>, %%y: !pto.ptr<f32>) {\n"
         "%%c0 = arith.constant 0 : index\n%%c1 = arith.constant 1 : index\n"
@@ -206,6 +206,25 @@ static void a_gather_may_write_between_the_rows_of_its_table(void **state)
                 (const float[]){1, 2, 3, 4});
 }
 
+/* Each trip's tile starts one row after that of the trip before. */
+static void a_carried_handle_keeps_the_address_of_its_trip(void **state)
+{
+    (void)state;
+    assert_rows("%c32 = arith.constant 32 : index\n"
+                "%first = pto.alloc_tile addr = 4096 : !TALL\n%last =",
+                "iter_args(%old = %first) -> (!TALL)",
+                "%bytes = arith.muli %i, %c32 : index\n"
+                "%at = arith.index_cast %bytes : index to i64\n"
+                "%new = pto.alloc_tile addr = %at : !TALL\n"
+                "%old_row = pto.subview %old[8, 0] sizes [1, 8] : !TALL -> !ROW\n"
+                "%new_row = pto.subview %new[8, 0] sizes [1, 8] : !TALL -> !ROW\n"
+                "pto.tload ins(%from) outs(%old_row)\n"
+                "pto.tneg ins(%old) outs(%new)\n"
+                "pto.tstore ins(%new_row) outs(%to)\n"
+                "scf.yield %new : !TALL\n",
+                (const float[]){-1, -2, -3, -4});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_row_past_the_valid_ones_outlasts_a_load),
         cmocka_unit_test(a_gather_reads_what_was_written_between_its_rows),
         cmocka_unit_test(a_gather_may_write_between_the_rows_of_its_table),
+        cmocka_unit_test(a_carried_handle_keeps_the_address_of_its_trip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
