@@ -358,6 +358,32 @@ static void large_kernels_are_synchronised_and_proved(void **state)
     assert_succeeds(try_check(synchronised(partial, "--sync=flags"), NULL), 1);
 }
 
+/* Together they repeat only after 77 trips. */
+static void ids_of_unlike_rings_are_proved(void **state)
+{
+    (void)state;
+    Text text = {.arena = support_arena()};
+    text_add(&text, "!T = !pto.tile_buf<vec, 1x8xf32>\n"
+                    "func.func @k(%x: !pto.ptr<f32>, %n: index) {\n"
+                    "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n"
+                    "%all = pto.make_tensor_view %x, shape = [1, 8], strides = [8, 1] : "
+                    "!pto.tensor_view<1x8xf32>\n"
+                    "scf.for %i = %c0 to %n step %c1 {\n");
+    for (int count = 7; count <= 11; count += 4)
+        text_format(&text,
+                    "scf.execute_region {\n%%count = arith.constant %d : index\n"
+                    "%%ring = pto.alloc_multi_tile addr = %d : !pto.multi_tile_buf<!T, count=%d>\n"
+                    "%%slot = arith.remui %%i, %%count : index\n"
+                    "%%t = pto.multi_tile_get %%ring[%%slot] : !pto.multi_tile_buf<!T, count=%d> "
+                    "-> !T\n"
+                    "pto.tload ins(%%all) outs(%%t)\npto.tneg ins(%%t) outs(%%t)\nscf.yield\n}\n",
+                    count, count * 1024, count, count);
+    text_add(&text, "}\nreturn\n}\n");
+    const char *printed = synchronised(text_string(&text), "--sync=bufid");
+    assert_contains(printed, "get_buf_dyn");
+    assert_succeeds(try_check(printed, NULL), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -373,6 +399,7 @@ int main(void)
         cmocka_unit_test(storage_offsets_reach_past_the_rows_of_a_window),
         cmocka_unit_test(joined_conditions_are_proved_exactly_if_they_agree),
         cmocka_unit_test(large_kernels_are_synchronised_and_proved),
+        cmocka_unit_test(ids_of_unlike_rings_are_proved),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     support_release();

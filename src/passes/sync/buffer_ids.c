@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+#include "base/integer.h"
+#include "passes/sync/conditions.h"
+
 /* On-chip memory leaves this many ids for global memory. */
 enum { GLOBAL_IDS = 4 };
 
@@ -25,6 +28,7 @@ typedef struct {
     size_t *first_index; /* by order */
     uint32_t *ids;       /* by footprint */
     int pool[32], pool_size;
+    Map periods; /* from a loop to the trips after which all its computed ids repeat */
     SyncWriter writer;
 } Bracketer;
 
@@ -133,7 +137,22 @@ typedef struct {
     Cycle changing; /* a set of ids for each trip */
 } Needs;
 
-static Needs needs_of(const Bracketer *bracketer, const Node *work)
+/* The proof must be able to follow all ids of a loop together. */
+static bool admit_period(Bracketer *bracketer, const Cycle *ids)
+{
+    uint64_t *period = map_get(&bracketer->periods, ids->loop);
+    if (!period) {
+        period = NEW(bracketer->periods.arena, uint64_t);
+        *period = 1;
+        map_put(&bracketer->periods, ids->loop, period);
+    }
+    uint64_t own = (uint64_t)ids->period, both = *period / common_divisor(*period, own) * own;
+    if (both <= LONGEST_PERIOD)
+        *period = both;
+    return both <= LONGEST_PERIOD;
+}
+
+static Needs needs_of(Bracketer *bracketer, const Node *work)
 {
     const uint32_t *ids = &bracketer->ids[bracketer->first_index[work->order]];
     Needs needs = {.changing.period = 1};
@@ -161,7 +180,8 @@ static Needs needs_of(const Bracketer *bracketer, const Node *work)
             return (Needs){.fixed = all};
         changing->values[trip] &= ~(int64_t)needs.fixed;
     }
-    return needs;
+    return !changing->values[0] || admit_period(bracketer, changing) ? needs
+                                                                     : (Needs){.fixed = all};
 }
 
 /* An id stays held from one op to the next of the same pipe. */
@@ -194,6 +214,7 @@ void write_buffer_ids(const Outline *outline, const Unordered *unordered, bool i
                            .unordered = unordered,
                            .is_global = is_global,
                            .first_index = NEW_ARRAY(arena, size_t, outline->nodes.count),
+                           .periods.arena = arena,
                            .writer = sync_writer(outline)};
     size_t count = collect_edges(&bracketer);
     if (!bracketer.edges.count)
