@@ -4,28 +4,30 @@
 #define FORMAT(...) arena_format(support_arena(), __VA_ARGS__)
 #define LINE(w, ...) (text_format(&(w)->text, __VA_ARGS__), text_add_char(&(w)->text, '\n'))
 
-enum { TILE_ELEMENTS = 128, TILE_BYTES = 512, MOST_TRIPS = 4, DEEPEST = 3, MOST_HANDLES = 512 };
-enum { ENOUGH_NAMES = 2500 };
+enum { MOST_TRIPS = 4, DEEPEST = 3, MOST_HANDLES = 512, ENOUGH_NAMES = 2000 };
 
-/* Tiles with given addresses share the bytes below the oracle's spare tile. */
-enum { SPARE_ADDRESS = 2048, FIRST_OWN_ADDRESS = 4096 };
+/* Tiles with given addresses share the first bytes. The oracle's spare tile and its own follow. */
+enum { SHARED_TILES = 4, ENOUGH_BYTES = 100000 };
 
-typedef enum { FULL, VARYING, HALF, PART, ROW, TALL, EIGHT, COLUMN, SHORTS, SLOTS, FORMS } Form;
+/* The columns of a narrow tile: one block, or so many that a wide row takes two registers. */
+enum { BLOCK = 8, LONG_UNIT = 40 };
+
+typedef enum { FULL, VARYING, HALF, PART, ROW, TALL, SHORT_ROW, COLUMN, SHORTS, SLOTS, FORMS } Form;
 
 static const struct {
-    const char *name, *type;
-    int rows, cols, valid_rows;
+    const char *name, *rest;
+    int rows, units, valid_rows;
 } forms[FORMS] = {
-    [FULL] = {"!full", "tile_buf<vec, 8x16xi32>", 8, 16, 8},
-    [VARYING] = {"!varying", "tile_buf<vec, 8x16xi32, valid=?x?>", 8, 16, 8},
-    [HALF] = {"!half", "tile_buf<vec, 8x16xi32, valid=4x16>", 8, 16, 4},
-    [PART] = {"!part", "tile_buf<vec, 4x8xi32>", 4, 8, 4},
-    [ROW] = {"!row", "tile_buf<vec, 1x16xi32>", 1, 16, 1},
-    [TALL] = {"!tall", "tile_buf<vec, 16x8xi32>", 16, 8, 16},
-    [EIGHT] = {"!eight", "tile_buf<vec, 1x8xi32>", 1, 8, 1},
-    [COLUMN] = {"!column", "tile_buf<vec, 8x1xi32, blayout=col_major>", 8, 1, 8},
-    [SHORTS] = {"!shorts", "tile_buf<vec, 8x16xi16>", 8, 16, 8},
-    [SLOTS] = {"!slots", "multi_tile_buf<!full, count=3>", 8, 16, 8},
+    [FULL] = {"!full", "i32, pad=1", 8, 2, 8},
+    [VARYING] = {"!varying", "i32, valid=?x?, pad=1", 8, 2, 8},
+    [HALF] = {"!half", "i32, pad=1", 8, 2, 4},
+    [PART] = {"!part", "i32, pad=1", 4, 1, 4},
+    [ROW] = {"!row", "i32, pad=1", 1, 2, 1},
+    [TALL] = {"!tall", "i32, pad=1", 16, 1, 16},
+    [SHORT_ROW] = {"!short_row", "i32, pad=1", 1, 1, 1},
+    [COLUMN] = {"!column", "i32, blayout=col_major, pad=1", 8, 0, 8},
+    [SHORTS] = {"!shorts", "i16, pad=1", 8, 2, 8},
+    [SLOTS] = {"!slots"},
 };
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
     Random random;
     Text text;
     Handle handles[MOST_HANDLES]; /* those in scope */
-    int handle_count, names, depth, free_address;
+    int handle_count, names, depth, free_address, unit;
     const char *clock; /* a different number on each trip of the loops around */
     int clock_count;
     int output_count;
@@ -59,6 +61,17 @@ static int pick(Writer *w, int count)
 static bool chance(Writer *w, int percent)
 {
     return random_chance(&w->random, percent);
+}
+
+static int cols_of(const Writer *w, Form form)
+{
+    return forms[form].units ? forms[form].units * w->unit : 1;
+}
+
+/* Of the largest. */
+static int tile_bytes(const Writer *w)
+{
+    return forms[FULL].rows * cols_of(w, FULL) * 4;
 }
 
 static const char *fresh(Writer *w)
@@ -129,7 +142,8 @@ static Handle varying_extents(Writer *w)
     const char *rows = number(w, 1, 1, 8);
     return (Handle){.form = VARYING,
                     .rows = rows,
-                    .cols = w->is_ragged ? number(w, 1, 5, 4) : number(w, 8, 8, 2)};
+                    .cols = w->is_ragged ? number(w, 1, 5, (2 * w->unit + 4) / 5)
+                                         : number(w, BLOCK, BLOCK, 2 * w->unit / BLOCK)};
 }
 
 static Handle name_varying(Writer *w, Handle handle, const char *definition)
@@ -149,10 +163,19 @@ static void fill_with_junk(Writer *w, int address, int bytes)
                 name, address, bytes / 4, name);
 }
 
+static const char *shared_address(Writer *w, int bytes)
+{
+    int count = (SHARED_TILES * tile_bytes(w) - bytes) / 64 + 1, first = pick(w, count);
+    if (chance(w, 60))
+        return FORMAT("%d", first * 64);
+    const char *address = number(w, first * 64, 64, 1 + pick(w, count - first));
+    return define(w, FORMAT("arith.index_cast %s : index to i64", address));
+}
+
 static const char *place(Writer *w, int bytes)
 {
     if (chance(w, w->addressed_percent))
-        return FORMAT("addr = %d ", pick(w, (SPARE_ADDRESS - bytes) / 64 + 1) * 64);
+        return FORMAT("addr = %s ", shared_address(w, bytes));
     fill_with_junk(w, w->free_address, bytes);
     w->free_address += bytes;
     return FORMAT("`addr = %d `", w->free_address - bytes);
@@ -160,7 +183,7 @@ static const char *place(Writer *w, int bytes)
 
 static Handle allocate(Writer *w, Form form)
 {
-    const char *address = place(w, form == SLOTS ? 3 * TILE_BYTES : TILE_BYTES);
+    const char *address = place(w, form == SLOTS ? 3 * tile_bytes(w) : tile_bytes(w));
     if (form == VARYING) {
         Handle tile = varying_extents(w);
         tile.is_blank = true;
@@ -177,7 +200,7 @@ static const char *view(Writer *w, const char *buffer, const char *start, Form f
 {
     const char *base =
         define(w, FORMAT("pto.addptr %s, %s : !pto.ptr<i32> -> !pto.ptr<i32>", buffer, start));
-    int rows = forms[form].valid_rows, cols = forms[form].cols;
+    int rows = forms[form].valid_rows, cols = cols_of(w, form);
     const char *all =
         define(w, FORMAT("pto.make_tensor_view %s, shape = [%d, %d], strides = [%d, 1] : !view",
                          base, rows, cols, cols));
@@ -208,7 +231,7 @@ static void store(Writer *w, Handle tile)
 {
     if (tile.form < COLUMN && !tile.is_blank)
         LINE(w, "pto.tstore ins(%s) outs(%s)", tile.name,
-             view(w, "%out", output_start(w, TILE_ELEMENTS), tile.form));
+             view(w, "%out", output_start(w, 8 * cols_of(w, FULL)), tile.form));
 }
 
 static Handle source(Writer *w, Form form);
@@ -224,13 +247,13 @@ static Handle cast(Writer *w, const char *op, Form from, Form to)
 static Handle window(Writer *w, Form form)
 {
     Form from = w->favourites[0] <= HALF ? w->favourites[0] : (Form)pick(w, HALF + 1);
-    if ((form == PART || form == EIGHT) && chance(w, 15))
-        from = form == EIGHT && chance(w, 50) ? PART : TALL;
+    if ((form == PART || form == SHORT_ROW) && chance(w, 15))
+        from = form == SHORT_ROW && chance(w, 50) ? PART : TALL;
     const char *tile = source(w, from).name;
     const char *row = number(w, 0, 1, forms[from].rows - forms[form].rows + 1);
-    const char *col = number(w, 0, 8, (forms[from].cols - forms[form].cols) / 8 + 1);
+    const char *col = number(w, 0, BLOCK, (cols_of(w, from) - cols_of(w, form)) / BLOCK + 1);
     const char *head = FORMAT("pto.subview %s[%s, %s] sizes [%d, %d]", tile, row, col,
-                              forms[form].rows, forms[form].cols);
+                              forms[form].rows, cols_of(w, form));
     const char *types = FORMAT(": %s -> %s", forms[from].name, forms[form].name);
     if (form != VARYING)
         return remember(w, (Handle){.name = define(w, FORMAT("%s %s", head, types)), .form = form});
@@ -264,8 +287,10 @@ static Handle alias(Writer *w, Form form)
         return cast(w, "bitcast", FULL, SHORTS);
     if (find(w, form).name && chance(w, 20))
         return selection(w, form);
+    if (form == COLUMN && w->unit != BLOCK)
+        return allocate(w, form);
     if (form == TALL || form == COLUMN)
-        return cast(w, "treshape", form == TALL ? FULL : EIGHT, form);
+        return cast(w, "treshape", form == TALL ? FULL : SHORT_ROW, form);
     if (form == FULL && chance(w, 60))
         return chance(w, 50) ? slot(w) : cast(w, "treshape", TALL, FULL);
     return window(w, form);
@@ -296,8 +321,8 @@ static Handle source(Writer *w, Form form)
         return tile;
     if ((form == VARYING || form == HALF) && chance(w, 50))
         load(w,
-             (Handle){.name = define(w, FORMAT("pto.subview %s[0, 0] sizes [8, 16] : %s -> !full",
-                                               tile.name, forms[form].name)),
+             (Handle){.name = define(w, FORMAT("pto.subview %s[0, 0] sizes [8, %d] : %s -> !full",
+                                               tile.name, cols_of(w, FULL), forms[form].name)),
                       .form = FULL});
     else
         load(w, tile);
@@ -338,7 +363,8 @@ static void compute(Writer *w, const char *op, const char *ins, Handle to)
         LINE(w,
              "`%s = pto.alloc_tile addr = %d : %s `pto.%s ins(%s) "
              "outs(`%s) pto.tmov ins(%s) outs(`%s)",
-             spare, SPARE_ADDRESS, forms[to.form].name, op, ins, spare, spare, to.name);
+             spare, SHARED_TILES * tile_bytes(w), forms[to.form].name, op, ins, spare, spare,
+             to.name);
 }
 
 static void write_elementwise(Writer *w)
@@ -363,15 +389,18 @@ static void write_reshaping(Writer *w)
         const char *op;
         Form a, b, to; /* FORMS: none */
     } ops[] = {
-        {"trowsum", FULL, FORMS, COLUMN},    {"tcolsum", FULL, FORMS, ROW},
-        {"tcolsum", HALF, FORMS, ROW},       {"tcolsum", PART, FORMS, EIGHT},
-        {"trowexpand", COLUMN, FORMS, FULL}, {"tcolexpand", ROW, FORMS, FULL},
-        {"tcolexpand", EIGHT, FORMS, PART},  {"trowexpandadd", FULL, COLUMN, FULL},
-        {"tcolexpandadd", FULL, ROW, FULL},  {"tcolexpandadd", PART, EIGHT, PART},
-        {"tcolexpandadd", HALF, ROW, HALF},  {"ttrans", FULL, FORMS, TALL},
-        {"tpartadd", FULL, HALF, FULL},
+        {"trowsum", FULL, FORMS, COLUMN},       {"tcolsum", FULL, FORMS, ROW},
+        {"tcolsum", HALF, FORMS, ROW},          {"tcolsum", PART, FORMS, SHORT_ROW},
+        {"trowexpand", COLUMN, FORMS, FULL},    {"tcolexpand", ROW, FORMS, FULL},
+        {"tcolexpand", SHORT_ROW, FORMS, PART}, {"trowexpandadd", FULL, COLUMN, FULL},
+        {"tcolexpandadd", FULL, ROW, FULL},     {"tcolexpandadd", PART, SHORT_ROW, PART},
+        {"tcolexpandadd", HALF, ROW, HALF},     {"tpartadd", FULL, HALF, FULL},
+        {"tpartadd", VARYING, FULL, FULL},      {"tfillpad", HALF, FORMS, FULL},
+        {"tfillpad", VARYING, FORMS, FULL},     {"tconcat", PART, PART, HALF},
+        {"tconcat", SHORT_ROW, SHORT_ROW, ROW}, {"tcolsum", TALL, FORMS, SHORT_ROW},
+        {"ttrans", FULL, FORMS, TALL}, /* last, as it fits only short units */
     };
-    int i = pick(w, COUNT_OF(ops));
+    int i = pick(w, (int)COUNT_OF(ops) - (w->unit != BLOCK));
     const char *ins = source(w, ops[i].a).name;
     if (ops[i].b != FORMS)
         ins = FORMAT("%s, %s", ins, source(w, ops[i].b).name);
@@ -380,7 +409,7 @@ static void write_reshaping(Writer *w)
 
 static void write_part_move(Writer *w)
 {
-    const char *row = number(w, 0, 1, 5), *col = number(w, 0, 8, 2);
+    const char *row = number(w, 0, 1, 5), *col = number(w, 0, w->unit, 2);
     bool extracts = chance(w, 50);
     const char *ins = FORMAT("%s, %s, %s", source(w, extracts ? FULL : PART).name, row, col);
     if (extracts)
@@ -389,20 +418,61 @@ static void write_part_move(Writer *w)
         LINE(w, "pto.tinsert ins(%s) outs(%s)", ins, destination(w, FULL).name);
 }
 
+/* A tile from the input that no other statement knows, so that it is never junk. */
+static const char *private_input(Writer *w, Form form, int mask)
+{
+    int percent = w->addressed_percent;
+    w->addressed_percent = 0;
+    Handle tile = allocate(w, form);
+    w->addressed_percent = percent;
+    w->handle_count--;
+    load(w, tile);
+    LINE(w, "pto.tands ins(%s, %d) outs(%s)", tile.name, mask, tile.name);
+    return tile.name;
+}
+
 /* Offsets count the gaps between the rows of a window. */
 static void write_gather(Writer *w)
 {
     Form form = chance(w, 50) ? PART : FULL;
-    const char *table = source(w, form).name;
-    int percent = w->addressed_percent;
-    w->addressed_percent = 0;
-    Handle indices = allocate(w, PART);
-    w->addressed_percent = percent;
-    load(w, indices);
-    LINE(w, "pto.tands ins(%s, %d) outs(%s)", indices.name, forms[form].rows * forms[form].cols - 1,
-         indices.name);
-    w->handle_count--;
-    compute(w, "tgather", FORMAT("%s, %s", table, indices.name), destination(w, PART));
+    const char *indices = private_input(w, PART, forms[form].rows * cols_of(w, form) - 1);
+    Handle table = source(w, form);
+    if (chance(w, 30))
+        write_elementwise(w);
+    compute(w, "tgather", FORMAT("%s, %s", table.name, indices), destination(w, PART));
+}
+
+/* It clears those gaps. Of equal indices any may win, so all scatter one number. */
+static void write_scatter(Writer *w)
+{
+    const char *indices = private_input(w, PART, forms[PART].rows * w->unit - 1);
+    const char *values = destination(w, PART).name;
+    LINE(w, "pto.texpands ins(%d) outs(%s)", pick(w, 1000), values);
+    LINE(w, "pto.tscatter ins(%s, %s) outs(%s)", values, indices,
+         destination(w, chance(w, 70) ? PART : FULL).name);
+}
+
+static void write_select(Writer *w)
+{
+    const char *bits = private_input(w, FULL, 1), *mask = fresh(w);
+    LINE(w, "%s = pto.alloc_tile `addr = %d `: !pto.tile_buf<vec, 8x32xui8, valid=8x%d>", mask,
+         w->free_address, w->unit / 4);
+    w->free_address += 8 * 32;
+    LINE(w, "pto.tcmps ins(%s, 0) outs(%s)", bits, mask);
+    const char *a = source(w, FULL).name, *b = source(w, FULL).name;
+    compute(w, "tsel", FORMAT("%s, %s, %s", mask, a, b), destination(w, FULL));
+}
+
+/* What was stored on this trip, or the one before. */
+static void write_round_trip(Writer *w)
+{
+    const char *start = output_start(w, 8 * cols_of(w, FULL));
+    w->output_count += 8 * cols_of(w, FULL);
+    const char *next = apply(w, "addi", start, 8 * cols_of(w, FULL));
+    const char *from = source(w, FULL).name;
+    LINE(w, "pto.tstore ins(%s) outs(%s)", from, view(w, "%out", next, FULL));
+    const char *to = destination(w, FULL).name;
+    LINE(w, "pto.tload ins(%s) outs(%s)", view(w, "%out", chance(w, 50) ? start : next, FULL), to);
 }
 
 static void write_scalar_access(Writer *w)
@@ -410,7 +480,7 @@ static void write_scalar_access(Writer *w)
     Form form = any_form(w);
     if (form >= COLUMN)
         form = FULL;
-    int count = forms[form].rows * forms[form].cols;
+    int count = forms[form].rows * cols_of(w, form);
     const char *from = source(w, form).name, *offset = number(w, 0, count / 8, 8);
     const char *value = define(w, FORMAT("pto.tgetval ins(%s, %s) outs : i32", from, offset));
     if (chance(w, 40)) {
@@ -428,6 +498,28 @@ static void write_resize(Writer *w)
         text_format(&w->text, "pto.set_validshape %s, %s, %s : !varying", tile.name, extents.rows,
                     extents.cols);
     text_add_char(&w->text, '\n');
+}
+
+static void write_assignment(Writer *w)
+{
+    if (!w->addressed_percent)
+        return;
+    Form form = w->favourites[0] <= HALF ? w->favourites[0] : FULL;
+    const char *tile = source(w, form).name, *address = shared_address(w, tile_bytes(w));
+    LINE(w, "%s = pto.tassign %s, %s : %s -> %s", fresh(w), tile, address, forms[form].name,
+         forms[form].name);
+}
+
+static void write_pointer_access(Writer *w)
+{
+    const char *tile = source(w, FULL).name, *offset = number(w, 1, cols_of(w, FULL), 8);
+    const char *pointer =
+        define(w, FORMAT("pto.tile_buf_addr %s : !full -> !pto.ptr<i32, ub>", tile));
+    write_elementwise(w);
+    const char *value =
+        define(w, FORMAT("pto.load_scalar %s[%s] : !pto.ptr<i32, ub> -> i32", pointer, offset));
+    LINE(w, "pto.store_scalar %s, %s[%s] : !pto.ptr<i32, ub>, i32", value, pointer,
+         number(w, 0, 3, 5));
 }
 
 static void write_statements(Writer *w, int count);
@@ -575,10 +667,11 @@ static void write_statements(Writer *w, int count)
 {
     enum { ALWAYS = 4, NESTING = 2 };
     static void (*const writers[])(Writer *) = {
-        write_load,       write_store,         write_store,     write_elementwise,
-        write_load,       write_elementwise,   write_reshaping, write_reshaping,
-        write_part_move,  write_scalar_access, write_gather,    write_resize,
-        write_allocation, write_branch,        write_loop,
+        write_load,      write_store,         write_store,      write_elementwise,
+        write_load,      write_elementwise,   write_reshaping,  write_reshaping,
+        write_part_move, write_scalar_access, write_gather,     write_scatter,
+        write_select,    write_round_trip,    write_assignment, write_pointer_access,
+        write_resize,    write_allocation,    write_branch,     write_loop,
     };
     while (count) {
         bool may_nest = pick(w, DEEPEST) >= w->depth;
@@ -619,22 +712,30 @@ static const char *version(const char *marked, bool is_oracle)
     return text_string(&text);
 }
 
+static void write_types(Writer *w)
+{
+    for (Form form = 0; form < SLOTS; form++) {
+        int cols = cols_of(w, form);
+        LINE(w, "%s = !pto.tile_buf<vec, %dx%dx%s%s>", forms[form].name, forms[form].rows, cols,
+             forms[form].rest, form == HALF ? FORMAT(", valid=4x%d", cols) : "");
+    }
+    LINE(w, "!slots = !pto.multi_tile_buf<!full, count=3>");
+}
+
 HandleProgram handle_program(uint64_t seed)
 {
-    Writer w = {.random = {seed},
-                .text = {.arena = support_arena()},
-                .free_address = FIRST_OWN_ADDRESS,
-                .clock = "%c0",
-                .clock_count = 1};
-    w.addressed_percent = chance(&w, 75) ? 0 : 30;
-    for (Form form = 0; form < FORMS; form++)
-        LINE(&w, "%s = !pto.%s", forms[form].name, forms[form].type);
+    Writer w = {
+        .random = {seed}, .text = {.arena = support_arena()}, .clock = "%c0", .clock_count = 1};
+    w.unit = chance(&w, 70) ? BLOCK : LONG_UNIT;
+    w.free_address = (SHARED_TILES + 1) * tile_bytes(&w);
+    w.addressed_percent = chance(&w, 60) ? 0 : 30 * (1 + pick(&w, 3));
+    write_types(&w);
     LINE(&w,
          "!view = !pto.tensor_view<?x?xi32>\n"
          "func.func @k(%%in: !pto.ptr<i32>, %%out: !pto.ptr<i32>, %%zero: index, %%junk: i32) {\n"
          "%%c0 = arith.constant 0 : index %%c1 = arith.constant 1 : index");
-    fill_with_junk(&w, 0, SPARE_ADDRESS);
-    while (w.names < ENOUGH_NAMES)
+    fill_with_junk(&w, 0, SHARED_TILES * tile_bytes(&w));
+    while (w.names < ENOUGH_NAMES && w.free_address < ENOUGH_BYTES)
         write_part(&w);
     LINE(&w, "return }");
     const char *marked = text_string(&w.text);
