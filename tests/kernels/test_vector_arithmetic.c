@@ -109,13 +109,13 @@ static void broadcasts_and_partial_ops(void **state)
     for (size_t i = 0; i < COUNT_OF(widths); i++) {
         TileShape full = some_shape(&t, i % 2 ? DTYPE_F16 : DTYPE_F32);
         TileShape part = operand_shape(&t, &op_table[OP_TPARTARGMAX], ROLE_B, full);
-        const char *a = whole_tile(&t, full, positive).name;
-        const char *b = whole_tile(&t, part, positive).name;
+        const char *a = own_tile(&t, full, positive).name;
+        const char *b = own_tile(&t, part, positive).name;
         DType index = dtype_integer(dtype_bits(full.dtype), false);
-        const char *a_index = whole_tile(&t, as_dtype(full, index), any_bits).name;
-        const char *b_index = whole_tile(&t, as_dtype(part, index), any_bits).name;
-        Tile dst = whole_tile(&t, full, any_bits);
-        Tile indices = whole_tile(&t, as_dtype(full, index), any_bits);
+        const char *a_index = own_tile(&t, as_dtype(full, index), any_bits).name;
+        const char *b_index = own_tile(&t, as_dtype(part, index), any_bits).name;
+        Tile dst = own_tile(&t, full, any_bits);
+        Tile indices = own_tile(&t, as_dtype(full, index), any_bits);
         dst.name = TEXT("%s, %s", dst.name, indices.name);
         add_case(&t, i < 2 ? "tpartargmax" : "tpartargmin",
                  TEXT("%s, %s, %s, %s", a, b, a_index, b_index), dst, NULL, 0);

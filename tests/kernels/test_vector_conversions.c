@@ -42,10 +42,10 @@ static void conversions_between_all_types(void **state)
     for (DType pairs = DTYPE_E2M1X2; pairs <= DTYPE_E1M2X2; pairs++) {
         TileShape narrow = {pairs, 2, 96, 2, .valid_cols = 70};
         TileShape wide = {DTYPE_BF16, 2, 192, 2, .valid_cols = 140};
-        const char *a = whole_tile(&t, wide, modest).name;
-        add_case(&t, "tcvt", a, whole_tile(&t, narrow, any_bits), NULL, 0);
-        a = whole_tile(&t, narrow, any_bits).name;
-        add_case(&t, "tcvt", a, whole_tile(&t, wide, any_bits), NULL, 0);
+        const char *a = own_tile(&t, wide, modest).name;
+        add_case(&t, "tcvt", a, own_tile(&t, narrow, any_bits), NULL, 0);
+        a = own_tile(&t, narrow, any_bits).name;
+        add_case(&t, "tcvt", a, own_tile(&t, wide, any_bits), NULL, 0);
     }
     run_suite(&t);
 }
@@ -65,9 +65,8 @@ static void comparisons_and_selections(void **state)
             Fill fill = dtype_is_float(shape.dtype) ? special : m % 2 ? positive : any_bits;
             TileShape chosen = as_dtype(shape, PICK(&t, widths));
             const char *mask =
-                whole_tile(&t,
-                           (TileShape){DTYPE_UI8, shape.rows, 64, .valid_rows = shape.valid_rows},
-                           any_bits)
+                own_tile(&t, (TileShape){DTYPE_UI8, shape.rows, 64, .valid_rows = shape.valid_rows},
+                         any_bits)
                     .name;
             const char *a = some_tile(&t, shape, fill).name;
             const char *b =
@@ -86,10 +85,10 @@ static void comparisons_and_selections(void **state)
     }
     for (int choice = 0; choice < 3; choice++) {
         TileShape shape = some_shape(&t, DTYPE_F16);
-        const char *a = whole_tile(&t, shape, modest).name;
-        const char *b = whole_tile(&t, shape, modest).name;
+        const char *a = own_tile(&t, shape, modest).name;
+        const char *b = own_tile(&t, shape, modest).name;
         add_case(&t, "tsels", TEXT("%s, %s, %s", a, b, add_scalar(&t.k, DTYPE_I32, choice)),
-                 whole_tile(&t, shape, modest), NULL, 0);
+                 own_tile(&t, shape, modest), NULL, 0);
     }
     run_suite(&t);
 }

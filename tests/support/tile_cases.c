@@ -43,7 +43,7 @@ static uint64_t random_element(Suite *t, DType dtype, Fill fill)
                                           : random_real(&t->random, fill.low, fill.high));
 }
 
-Tile whole_tile(Suite *t, TileShape shape, Fill fill)
+Tile own_tile(Suite *t, TileShape shape, Fill fill)
 {
     size_t size = (size_t)round_up((int64_t)shape_bytes(shape), 32);
     size_t width = (size_t)dtype_bytes(shape.dtype);
@@ -59,9 +59,9 @@ Tile whole_tile(Suite *t, TileShape shape, Fill fill)
 Tile some_tile(Suite *t, TileShape shape, Fill fill)
 {
     if (shape.layout > LAYOUT_ND || !random_chance(&t->random, 20))
-        return whole_tile(t, shape, fill);
+        return own_tile(t, shape, fill);
     Tile parent =
-        whole_tile(t, (TileShape){shape.dtype, shape.rows + 1, .cols = shape.cols + 32}, fill);
+        own_tile(t, (TileShape){shape.dtype, shape.rows + 1, .cols = shape.cols + 32}, fill);
     parent.name = add_window(&t->k, parent.name, shape, 1, (int)random_between(&t->random, 0, 32));
     if (random_chance(&t->random, 30)) /* Then its pitch is not known either. */
         parent.name = add_either(&t->k, parent.name, add_tile(&t->k, shape, parent.address), true);

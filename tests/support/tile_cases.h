@@ -46,7 +46,7 @@ void run_suite(Suite *t);
 /* True for one case in `period`, as the host compiler is slow; with PTOCC_SEED, for all. */
 bool is_drawn(Suite *t, int period);
 
-Tile whole_tile(Suite *t, TileShape shape, Fill fill);
+Tile own_tile(Suite *t, TileShape shape, Fill fill);
 Tile some_tile(Suite *t, TileShape shape, Fill fill); /* or a window at any element of one */
 
 TileShape some_shape(Suite *t, DType dtype);
