@@ -47,15 +47,19 @@ static bool choose_kernel(Compilation *job)
     return true;
 }
 
-static bool verify(Compilation *job)
+static BackEnds back_ends_used(const Compilation *job)
 {
     static const BackEnds users[EMIT_COUNT] = {
         [EMIT_C] = REFERENCE_BACK_END, [EMIT_C310] = C310_BACK_END, [EMIT_MACHINE] = C310_BACK_END};
-    BackEnds used = users[job->emit];
     if (harness_kind(job) && !job->settings->texts[SETTING_EMIT])
-        used = may_have_trait(job->ctx, TRAIT_MACHINE) ? C310_BACK_END : REFERENCE_BACK_END;
+        return may_have_trait(job->ctx, TRAIT_MACHINE) ? C310_BACK_END : REFERENCE_BACK_END;
+    return users[job->emit];
+}
+
+static bool verify(Compilation *job)
+{
     job->is_verified = true;
-    return verify_module(job->ctx, job->module, used) && choose_kernel(job);
+    return verify_module(job->ctx, job->module, back_ends_used(job)) && choose_kernel(job);
 }
 
 /* The reference runs ops as they are written, and so checks what is done to them for C310. */
@@ -116,8 +120,14 @@ static bool synchronise(Compilation *job)
 /* Groups in the input are chosen anew, except that a check proves them as they are written. */
 static bool resolve(Compilation *job)
 {
-    return (job->only_checks || dissolve_fusion(job->ctx, job->module)) &&
-           resolve_handles(job->ctx, job->module);
+    Context *ctx = job->ctx;
+    if (!(job->only_checks || dissolve_fusion(ctx, job->module)) ||
+        !resolve_handles(ctx, job->module))
+        return false;
+    /* Pipes that were handles have ids only now, and so may have met their other ends. */
+    bool had_handles =
+        may_contain(ctx, OP_INITIALIZE_L2L_PIPE) || may_contain(ctx, OP_INITIALIZE_L2G2L_PIPE);
+    return !had_handles || verify_pipes(ctx, job->module, back_ends_used(job));
 }
 
 /* A pass, or a step that depends on the options. */

@@ -12,6 +12,7 @@ typedef enum { NO_BACK_END, REFERENCE_BACK_END, C310_BACK_END, BOTH_BACK_ENDS } 
 bool inline_calls(Context *ctx, Op *module);
 bool infer_types(Context *ctx, Op *module);
 bool verify_module(Context *ctx, Op *module, BackEnds used);
+bool verify_pipes(Context *ctx, Op *module, BackEnds used); /* that part alone */
 bool bufferize(Context *ctx, Op *module);
 bool resolve_handles(Context *ctx, Op *module);
 bool simplify(Context *ctx, Op *module);

@@ -52,7 +52,7 @@ for file; do
     reader=verify
     if try "$file" verify; then
         try "$file" sync $styles || try "$file" simplify $styles || true
-        ! "$ptocc" --emit=machine "$file" >"$scratch/lowered" 2>/dev/null || try "$scratch/lowered" parse
+        ! "$ptocc" --emit=machine "$file" >"$scratch/lowered" 2>/dev/null || try "$scratch/lowered" verify
     elif ! grep -qs '^exit 1' "${file%.pto}.err"; then
         reader=parse
         try "$file" parse $styles || true

@@ -136,7 +136,8 @@ static SpaceSet wanted_by(Spaces *spaces, const Use *use)
         return NOT_IN_MAT;
     if (is_source && (shape == SHAPE_MOVE || shape == SHAPE_EXTRACT || shape == SHAPE_TRANSPOSE)) {
         const Value *dst = op_output(op, ROLE_DST);
-        SpaceSet wanted = dst->type->space ? SPACE_BIT(dst->type->space) : *wanted_of(spaces, dst);
+        SpaceSet wanted =
+            (SpaceSet)(dst->type->space ? SPACE_BIT(dst->type->space) : *wanted_of(spaces, dst));
         if (is_for_cube(wanted))
             return SPACE_BIT(SPACE_MAT);
         if (avoids_mat(wanted) && shape != SHAPE_TRANSPOSE)

@@ -448,7 +448,7 @@ void follow_paths(Paths *paths, Traveller *traveller, const Node *start, Phases 
     paths->start = start;
     paths->pending.count = 0;
     go_on(paths, start,
-          &(Path){.gains.held = start->kind == NODE_WORK ? PIPE_BIT(start->pipe) : 0});
+          &(Path){.gains.held = (PipeSet)(start->kind == NODE_WORK ? PIPE_BIT(start->pipe) : 0)});
     assume_within(paths, start->block);
     size_t kept = 0;
     for (size_t i = 0; i < paths->pending.count; i++)

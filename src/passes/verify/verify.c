@@ -148,3 +148,11 @@ bool verify_module(Context *ctx, Op *module, BackEnds used)
         check_pipes(&v, module);
     return ctx->error_count == errors;
 }
+
+bool verify_pipes(Context *ctx, Op *module, BackEnds used)
+{
+    size_t errors = ctx->error_count;
+    Verifier v = verifier_for(ctx, module, used);
+    check_pipes(&v, module);
+    return ctx->error_count == errors;
+}
