@@ -129,14 +129,13 @@ static bool divide(Sequence *sequence, Operation operation, int64_t by)
     if (operation == DO_AND && by >= 0 && by < MAX_PERIOD && !(by & (by + 1)))
         return divide(sequence, DO_FMOD, by + 1);
     bool is_quotient = operation == DO_DIV || operation == DO_FLOOR_DIV;
-    if ((!is_quotient && operation != DO_FMOD) || by <= 0 || sequence->stride < 0)
+    if ((!is_quotient && operation != DO_FMOD) || by <= 0 || by > INT32_MAX || sequence->stride < 0)
         return false;
     Cycle *cycle = &sequence->cycle;
     int times = 1;
     while (times <= MAX_PERIOD && sequence->stride % by * times % by)
         times++;
-    if (by > INT32_MAX || times * cycle->period > MAX_PERIOD ||
-        !lengthen(sequence, times * cycle->period))
+    if (times * cycle->period > MAX_PERIOD || !lengthen(sequence, times * cycle->period))
         return false;
     for (int64_t *value = cycle->values; value < cycle->values + cycle->period; value++) {
         if (*value < 0)

@@ -208,7 +208,9 @@ static void print_epilogue(Dictionary *dictionary)
 static void print_entry(Dictionary *dictionary, const Attribute *attribute, bool with_type)
 {
     AttributeKey key = attribute->key;
-    if (key >= ATTR_EPILOGUE_LAYOUT && key <= ATTR_EPILOGUE_RELU) {
+    /* Without its `quant` there is no epilogue, and joining the rest would make one. */
+    if (key >= ATTR_EPILOGUE_LAYOUT && key <= ATTR_EPILOGUE_RELU &&
+        op_attribute(dictionary->op, ATTR_EPILOGUE_QUANT)) {
         print_epilogue(dictionary);
         return;
     }
