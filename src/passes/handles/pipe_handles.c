@@ -43,6 +43,8 @@ static bool open_end(Context *ctx, Op *opening, Cores core, int64_t id, OpArray 
     Value *global = op_get(opening, ROLE_GM_BUFFER);
     Value *local = op_get(opening, ROLE_LOCAL_BUFFER);
     Builder at = builder_before(ctx, opening);
+    if (local && !dtype_is_integer(local->type->dtype))
+        local = build_cast(&at, local, DTYPE_I32);
     Op *end =
         BUILD(&at, core == CORE_CUBE ? OP_AIC_INITIALIZE_PIPE : OP_AIV_INITIALIZE_PIPE, NULL,
               {global && type_is_view(global->type) ? ROLE_GM_TENSOR : ROLE_GM_BUFFER, global},

@@ -30,7 +30,7 @@ Value *build_partition(Builder *at, Value *view, Value *const *starts, Value *co
     Type type = *view->type;
     type.kind = TYPE_PARTITION;
     for (int i = 0; i < type.rank; i++)
-        if (!constant_integer(sizes[i], &type.dims[i]))
+        if (!constant_integer(sizes[i], &type.dims[i]) || type.dims[i] < 0)
             type.dims[i] = DYNAMIC;
     Op *op = BUILD(at, OP_PARTITION_VIEW, type_intern(at->ctx, &type), {ROLE_A, view});
     for (int i = 0; i < type.rank; i++) {
