@@ -25,13 +25,19 @@ Value *build_view_size(Builder *at, Value *view, int dimension)
         ->results[0];
 }
 
+/* What a type can say of an extent. A constant that is out of range is a fault of the run. */
+static int64_t extent_in_type(const Value *extent, int64_t most)
+{
+    int64_t known;
+    return constant_integer(extent, &known) && known >= 0 && known <= most ? known : DYNAMIC;
+}
+
 Value *build_partition(Builder *at, Value *view, Value *const *starts, Value *const *sizes)
 {
     Type type = *view->type;
     type.kind = TYPE_PARTITION;
     for (int i = 0; i < type.rank; i++)
-        if (!constant_integer(sizes[i], &type.dims[i]) || type.dims[i] < 0)
-            type.dims[i] = DYNAMIC;
+        type.dims[i] = extent_in_type(sizes[i], INT64_MAX);
     Op *op = BUILD(at, OP_PARTITION_VIEW, type_intern(at->ctx, &type), {ROLE_A, view});
     for (int i = 0; i < type.rank; i++) {
         op_add_operand(at->ctx, op, ROLE_OFFSET, starts[i]);
@@ -46,8 +52,7 @@ Value *build_tile_window(Builder *at, Value *tile, Value *const *start, const in
     Type type = *tile->type;
     for (Axis axis = AXIS_ROW; axis < AXIS_COUNT; axis++) {
         type.dims[axis] = dims[axis];
-        if (!constant_integer(valid[axis], &type.valid[axis]))
-            type.valid[axis] = DYNAMIC;
+        type.valid[axis] = extent_in_type(valid[axis], dims[axis]);
     }
     Op *window = BUILD(at, OP_SUBVIEW, type_intern(at->ctx, &type), {ROLE_A, tile},
                        {ROLE_ROW, start[AXIS_ROW]}, {ROLE_COL, start[AXIS_COL]},
