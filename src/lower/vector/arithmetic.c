@@ -128,7 +128,9 @@ static Lanes then_add(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)
 static Lanes multiply_add(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)
 {
     (void)operation;
-    return lanes_in(reg_multiply_add(s, a.reg, b.reg, c.reg));
+    a = lanes_held(s, a);
+    b = lanes_held(s, b);
+    return lanes_in(reg_multiply_add(s, a.reg, b.reg, lanes_held(s, c).reg));
 }
 
 static Lanes scale_add(Scope *s, Operation operation, Lanes a, Lanes b, Lanes c)

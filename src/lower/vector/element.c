@@ -57,7 +57,7 @@ static Lanes look_up(Scope *s, const Op *op, Lanes index)
     Window table = window_of(s, op_get(op, ROLE_A));
     int bits = dtype_bits(index.dtype);
     int64_t count = window_span(s, &table) / dtype_bytes(table.dtype);
-    index = lanes_as(s, index, dtype_integer(bits, true));
+    index = lanes_as(s, lanes_held(s, index), dtype_integer(bits, true));
     Value *mask = mask_active(s);
     if (bits >= 32 || count < INT64_C(1) << bits)
         mask = mask_binary(
