@@ -25,6 +25,17 @@ static bool is_closing(int kind)
     return kind == ')' || kind == ']' || kind == '}' || kind == '>';
 }
 
+/* The copy is kept as a C string, so a zero byte in a string becomes its escape. */
+static void append_spelled(Text *text, const char *bytes, size_t length)
+{
+    for (const char *at = bytes; at < bytes + length; at++) {
+        if (*at)
+            text_add_char(text, *at);
+        else
+            text_add(text, "\\00");
+    }
+}
+
 /* Aliases are spelled out, as their definitions are not printed again. */
 static bool copy_token(Parser *p, Text *text)
 {
@@ -41,7 +52,7 @@ static bool copy_token(Parser *p, Text *text)
     else if (type)
         print_type(text, type);
     else
-        text_append(text, token_text(p, token), token.length);
+        append_spelled(text, token_text(p, token), token.length);
     advance(p);
     return text->length <= MAX_ATTRIBUTE_BYTES ||
            error_at(p->ctx, token.start, "an attribute has at most %d bytes", MAX_ATTRIBUTE_BYTES);
