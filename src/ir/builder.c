@@ -146,6 +146,21 @@ Value *build_binary(Builder *at, OpKind kind, Value *a, Value *b)
     return same ? same : BUILD(at, kind, a->type, {ROLE_A, a}, {ROLE_B, b})->results[0];
 }
 
+Value *build_with(Builder *at, OpKind kind, Value *a, int64_t b)
+{
+    return build_binary(at, kind, a, build_integer(at, a->type->dtype, b));
+}
+
+Value *build_divide_up(Builder *at, Value *a, int64_t unit)
+{
+    return build_with(at, OP_DIVSI, build_with(at, OP_ADDI, a, unit - 1), unit);
+}
+
+Value *build_round_up(Builder *at, Value *a, int64_t unit)
+{
+    return build_with(at, OP_MULI, build_divide_up(at, a, unit), unit);
+}
+
 Value *build_compare(Builder *at, IntegerPredicate predicate, Value *a, Value *b)
 {
     int64_t x;

@@ -50,6 +50,12 @@ Value *build_binary(Builder *at, OpKind kind, Value *a, Value *b);
 Value *build_compare(Builder *at, IntegerPredicate predicate, Value *a, Value *b);
 Value *build_select(Builder *at, Value *condition, Value *a, Value *b);
 
+/* Integer arithmetic with a constant, in the type of `a`; folded where `a` is constant too. The
+ * divisions are for a >= 0. */
+Value *build_with(Builder *at, OpKind kind, Value *a, int64_t b);
+Value *build_divide_up(Builder *at, Value *a, int64_t unit);
+Value *build_round_up(Builder *at, Value *a, int64_t unit);
+
 /* The same number as another scalar type, as C converts it. */
 Value *build_cast(Builder *at, Value *value, DType dtype);
 

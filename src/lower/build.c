@@ -11,21 +11,6 @@ Op *build_machine(Builder *at, OpKind kind, const Type *type, Value *const *oper
     return op;
 }
 
-Value *build_with(Builder *at, OpKind kind, Value *a, int64_t b)
-{
-    return build_binary(at, kind, a, build_integer(at, a->type->dtype, b));
-}
-
-Value *build_divide_up(Builder *at, Value *a, int64_t unit)
-{
-    return build_with(at, OP_DIVSI, build_with(at, OP_ADDI, a, unit - 1), unit);
-}
-
-Value *build_round_up(Builder *at, Value *a, int64_t unit)
-{
-    return build_with(at, OP_MULI, build_divide_up(at, a, unit), unit);
-}
-
 Value *build_pointer(Builder *at, Value *address, DType dtype, Space space)
 {
     const Type *type = type_pointer(at->ctx, dtype, space);

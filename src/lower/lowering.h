@@ -49,12 +49,6 @@ Op *build_machine(Builder *at, OpKind kind, const Type *type, Value *const *oper
     build_machine(at, kind, type, (Value *const[]){__VA_ARGS__}, \
                   sizeof((Value *const[]){__VA_ARGS__}) / sizeof(Value *))
 
-/* Integer arithmetic with a constant, in the type of `a`; folded where `a` is constant too. The
- * divisions are for a >= 0. */
-Value *build_with(Builder *at, OpKind kind, Value *a, int64_t b);
-Value *build_divide_up(Builder *at, Value *a, int64_t unit);
-Value *build_round_up(Builder *at, Value *a, int64_t unit);
-
 /* The pointer at a byte address; the same address as another type; `elements` further on. */
 Value *build_pointer(Builder *at, Value *address, DType dtype, Space space);
 Value *build_retyped(Builder *at, Value *pointer, DType dtype);

@@ -170,6 +170,14 @@ static const char *const harmless[] = {
     "pto.store_scalar %y, %p[0] : !pto.ptr<f32>, f32\n",
 };
 
+#define MX_TILES \
+    "%a = pto.alloc_tile addr = 0 : !big\n" \
+    "%b = pto.alloc_tile addr = 4096 : !bytes\n" \
+    "%e = pto.alloc_tile addr = 5120 : !bytes\n" \
+    "%m = pto.alloc_tile addr = 6144 : !pto.tile_buf<vec, 32x8xf32>\n" \
+    "%s = pto.alloc_tile addr = 7168 : !pto.tile_buf<vec, 32x8xf32>\n" \
+    "%z = pto.alloc_tile addr = 8192 : !bytes\n"
+
 static const struct {
     Refusers refusers;
     const char *body;
@@ -245,28 +253,13 @@ static const struct {
      "%h = pto.alloc_tile addr = 4096 : !pto.tile_buf<vec, 2x256xui32>\n"
      "pto.thistogram ins(%a, %x) outs(%h) {byte = 0}\n"},
     {BOTH,
-     "%a = pto.alloc_tile addr = 0 : !big\n"
-     "%b = pto.alloc_tile addr = 4096 : !bytes\n"
-     "%e = pto.alloc_tile addr = 5120 : !bytes\n"
-     "%m = pto.alloc_tile addr = 6144 : !pto.tile_buf<vec, 32x8xf32>\n"
-     "%s = pto.alloc_tile addr = 7168 : !pto.tile_buf<vec, 32x8xf32>\n"
-     "%z = pto.alloc_tile addr = 8192 : !bytes\n"
+     MX_TILES
      "pto.tquant.mx ins(%a) outs(%b, %e, %m, %s) {quant_type = <MXFP8>, interleave = true}\n"},
     {BOTH,
-     "%a = pto.alloc_tile addr = 0 : !big\n"
-     "%b = pto.alloc_tile addr = 4096 : !bytes\n"
-     "%e = pto.alloc_tile addr = 5120 : !bytes\n"
-     "%m = pto.alloc_tile addr = 6144 : !pto.tile_buf<vec, 32x8xf32>\n"
-     "%s = pto.alloc_tile addr = 7168 : !pto.tile_buf<vec, 32x8xf32>\n"
-     "%z = pto.alloc_tile addr = 8192 : !bytes\n"
+     MX_TILES
      "pto.tquant.mx ins(%a) outs(%b, %e, %m, %s) {quant_type = <MXFP8>, interleave = true, grpAxis = <axis0>}\n"},
     {BOTH,
-     "%a = pto.alloc_tile addr = 0 : !big\n"
-     "%b = pto.alloc_tile addr = 4096 : !bytes\n"
-     "%e = pto.alloc_tile addr = 5120 : !bytes\n"
-     "%m = pto.alloc_tile addr = 6144 : !pto.tile_buf<vec, 32x8xf32>\n"
-     "%s = pto.alloc_tile addr = 7168 : !pto.tile_buf<vec, 32x8xf32>\n"
-     "%z = pto.alloc_tile addr = 8192 : !bytes\n"
+     MX_TILES
      "pto.tquant.mx ins(%a) outs(%b, %e, %m, %s, %z) {quant_type = <MXFP8>, storeMode = <nz>, grpAxis = <axis0>}\n"},
     {BOTH,
      "pto.comm.tbroadcast(%v, recv(%f), group(%v) : !item, !f, !item) {root = 1}\n"},

@@ -8,12 +8,6 @@
 /* A box has 16 lines, each of two scales that follow one another along K. */
 enum { LINES = 16, PAIR = 2 };
 
-static Value *count_boxes(Builder *at, Value *extent, int64_t side)
-{
-    Value *rounded = build_binary(at, OP_ADDI, extent, build_index(at, side - 1));
-    return build_binary(at, OP_DIVSI, rounded, build_index(at, side));
-}
-
 void spell_out_scale_boxes(Context *ctx, Op *transfer)
 {
     Use *view = op_use(transfer, transfer->kind == OP_TLOAD ? ROLE_A : ROLE_DST);
@@ -27,8 +21,8 @@ void spell_out_scale_boxes(Context *ctx, Op *transfer)
     if (!is_scale_matrix(view->value->type, layout) || !find_table(&at, view, &matrix))
         return;
     Axis depth = layout == VIEW_MX_A_ZZ ? AXIS_COL : AXIS_ROW;
-    Value *bands = count_boxes(&at, matrix.sizes[other_axis(depth)], LINES);
-    Value *pairs = count_boxes(&at, matrix.sizes[depth], PAIR);
+    Value *bands = build_divide_up(&at, matrix.sizes[other_axis(depth)], LINES);
+    Value *pairs = build_divide_up(&at, matrix.sizes[depth], PAIR);
     Value *one = build_index(&at, 1);
     Value *pair = build_index(&at, PAIR);
     Value *box = build_index(&at, (int64_t)LINES * PAIR);
