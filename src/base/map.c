@@ -8,7 +8,7 @@ struct MapEntry {
 };
 
 struct Interned {
-    uint32_t hash, length;
+    size_t length;
     uint64_t bytes[];
 };
 
@@ -51,39 +51,63 @@ static void grow_interner(Interner *interner)
 {
     Interner old = *interner;
     interner->capacity = old.capacity ? 4 * old.capacity : FIRST_CAPACITY;
-    interner->slots = NEW_ARRAY(interner->arena, Interned *, interner->capacity);
+    interner->hashes = NEW_ARRAY(interner->arena, uint32_t, interner->capacity);
+    interner->slots = arena_take(interner->arena, interner->capacity, sizeof(Interned *));
     size_t mask = interner->capacity - 1;
     for (size_t i = 0; i < old.capacity; i++) {
-        if (!old.slots[i])
+        if (!old.hashes[i])
             continue;
-        size_t at = old.slots[i]->hash & mask;
-        while (interner->slots[at])
+        size_t at = old.hashes[i] & mask;
+        while (interner->hashes[at])
             at = (at + 1) & mask;
+        interner->hashes[at] = old.hashes[i];
         interner->slots[at] = old.slots[i];
     }
+}
+
+static inline uint32_t nonzero_hash(const void *bytes, size_t length)
+{
+    return hash_bytes(bytes, length) | UINT32_C(1) << 31;
+}
+
+/* The slot with these bytes, or else the free one where they belong. */
+static inline size_t find_slot(const Interner *interner, const void *bytes, size_t length,
+                               uint32_t hash)
+{
+    size_t mask = interner->capacity - 1;
+    size_t at = hash & mask;
+    while (interner->hashes[at] &&
+           (interner->hashes[at] != hash || interner->slots[at]->length != length ||
+            memcmp(interner->slots[at]->bytes, bytes, length) != 0))
+        at = (at + 1) & mask;
+    return at;
 }
 
 const void *intern(Interner *interner, const void *bytes, size_t length)
 {
     if (4 * interner->count >= 3 * interner->capacity)
         grow_interner(interner);
-    uint32_t hash = hash_bytes(bytes, length);
-    size_t mask = interner->capacity - 1;
-    size_t at = hash & mask;
-    for (; interner->slots[at]; at = (at + 1) & mask) {
-        const Interned *known = interner->slots[at];
-        if (known->hash == hash && known->length == length && !memcmp(known->bytes, bytes, length))
-            return known->bytes;
-    }
+    uint32_t hash = nonzero_hash(bytes, length);
+    size_t at = find_slot(interner, bytes, length, hash);
+    if (interner->hashes[at])
+        return interner->slots[at]->bytes;
     size_t note_size = interner->note_size;
     char *note = arena_allocate(interner->arena, 1, note_size + sizeof(Interned) + length + 1);
     Interned *added = (void *)(note + note_size);
-    added->hash = hash;
-    added->length = (uint32_t)length;
+    added->length = length;
     memcpy(added->bytes, bytes, length);
+    interner->hashes[at] = hash;
     interner->slots[at] = added;
     interner->count++;
     return added->bytes;
+}
+
+void *find_note(const Interner *interner, const void *bytes, size_t length)
+{
+    if (!interner->count)
+        return NULL;
+    size_t at = find_slot(interner, bytes, length, nonzero_hash(bytes, length));
+    return interner->hashes[at] ? (char *)interner->slots[at] - interner->note_size : NULL;
 }
 
 void *intern_note(const Interner *interner, const void *interned)

@@ -53,6 +53,7 @@ typedef struct Interned Interned;
 typedef struct {
     Arena *arena;
     size_t note_size; /* see `intern_note` */
+    uint32_t *hashes; /* 0: free. They stand apart, so that a search reads little else. */
     Interned **slots;
     size_t count, capacity;
 } Interner;
@@ -63,5 +64,8 @@ const void *intern(Interner *interner, const void *bytes, size_t length);
 
 /* The caller's own `note_size` bytes that go with an interned string. They start as zeros. */
 void *intern_note(const Interner *interner, const void *interned);
+
+/* The note that goes with these bytes; NULL if they were never interned. */
+void *find_note(const Interner *interner, const void *bytes, size_t length);
 
 #endif

@@ -96,13 +96,13 @@ const OpInfo *find_op(Parser *p, Token token)
     if (token.kind == TOKEN_STRING)
         token = (Token){TOKEN_WORD, token.start + 1, token.length - 2};
     Slice key = token_slice(p, token);
-    const OpInfo *row = slices_get(&p->ops, key);
+    const OpInfo *row = meaning_of(&p->ops, key);
     if (row)
         return row;
     const char *name = slice_string(p, key);
     row = search_op_table(name);
     if (row)
-        slices_put(&p->ops, key, (void *)row);
+        remember_meaning(&p->ops, key, row);
     else
         report_unknown_op(p, token, name);
     return row;

@@ -188,9 +188,9 @@ static bool read_type_alias(Parser *p)
     const Type *type = expect(p, '=') ? read_type(p, 0) : NULL;
     if (!type)
         return false;
-    if (slices_get(&p->type_aliases, key) || memchr(key.text, '.', key.length))
+    if (meaning_of(&p->type_aliases, key) || memchr(key.text, '.', key.length))
         return error_at(p->ctx, name.start, "an alias needs a new name without a dot");
-    slices_put(&p->type_aliases, key, (void *)type);
+    remember_meaning(&p->type_aliases, key, type);
     return true;
 }
 
@@ -257,8 +257,9 @@ static Op *parse_once(Context *ctx, const Target **left_tiles_target)
     Parser *p = NEW(&ctx->scratch, Parser);
     p->ctx = ctx;
     p->arena = p->formats.arena = &ctx->scratch;
-    p->ops = p->types = p->values = p->type_aliases = p->attribute_aliases =
-        (SliceMap){.arena = p->arena};
+    p->ops = p->types = p->type_aliases = p->attribute_aliases =
+        (Interner){p->arena, .note_size = sizeof(void *)};
+    p->values = (Interner){p->arena, .note_size = sizeof(Binding)};
     p->lexer = lexer_for(&ctx->source);
     ARRAY_RESERVE(p->arena, &p->operands, (size_t)MAX_SLOTS);
     Op *module = read_file(p);

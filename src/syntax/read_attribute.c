@@ -11,7 +11,7 @@ typedef struct {
 
 static const Alias *alias_at(Parser *p)
 {
-    return at(p, TOKEN_HASH) ? slices_get(&p->attribute_aliases, token_slice(p, p->lexer.token))
+    return at(p, TOKEN_HASH) ? meaning_of(&p->attribute_aliases, token_slice(p, p->lexer.token))
                              : NULL;
 }
 
@@ -46,7 +46,7 @@ static bool copy_token(Parser *p, Text *text)
         text_add_char(text, ' ');
     const Alias *alias = alias_at(p);
     const Type *type =
-        at(p, TOKEN_BANG) ? slices_get(&p->type_aliases, token_slice(p, token)) : NULL;
+        at(p, TOKEN_BANG) ? meaning_of(&p->type_aliases, token_slice(p, token)) : NULL;
     if (alias)
         text_add(text, alias->text);
     else if (type)
@@ -107,9 +107,9 @@ bool read_attribute_alias(Parser *p)
     if (!alias->text)
         return false;
     Slice key = token_slice(p, name);
-    if (slices_get(&p->attribute_aliases, key))
+    if (meaning_of(&p->attribute_aliases, key))
         return error_at(p->ctx, name.start, "%s is defined twice", token_label(p, name));
-    slices_put(&p->attribute_aliases, key, alias);
+    remember_meaning(&p->attribute_aliases, key, alias);
     return true;
 }
 

@@ -6,14 +6,10 @@
 #include "syntax/reader.h"
 #include "syntax/type_names.h"
 
-/* The latest definition of a name. It outlasts its scope, so that a message can point at it. */
-struct Binding {
-    Token name;
-    uint32_t count;
-    Value *first; /* NULL: its statement had an error */
-    Spelling spelling;
-    bool is_visible;
-};
+static Binding *binding_named(const Parser *p, Slice name)
+{
+    return find_note(&p->values, name.text, name.length);
+}
 
 static void name_values(Parser *p, Token name, Value *first, uint32_t count)
 {
@@ -28,19 +24,15 @@ static void name_values(Parser *p, Token name, Value *first, uint32_t count)
 bool define_values(Parser *p, Token name, Value *first, uint32_t count)
 {
     Slice key = token_slice(p, name);
-    Binding *binding = slices_get(&p->values, key);
     if (memchr(key.text, '#', key.length))
         return first && error_at(p->ctx, name.start, "a definition has no '#'; write %%name:COUNT");
-    if (binding && binding->is_visible) {
+    Binding *binding = intern_note(&p->values, intern(&p->values, key.text, key.length));
+    if (binding->is_visible) {
         if (!first || !binding->first)
             return false;
         binding->first = NULL;
         error_at(p->ctx, name.start, "%s is defined twice", token_label(p, name));
         return note_at(p->ctx, binding->name.start, "the first definition is here");
-    }
-    if (!binding) {
-        binding = NEW(p->arena, Binding);
-        slices_put(&p->values, key, binding);
     }
     *binding = (Binding){name, count, first, binding->spelling, true};
     ARRAY_PUSH(p->arena, &p->visible, binding);
@@ -77,7 +69,7 @@ static Value *find_member(Parser *p, Token token)
 {
     const char *text = slice_string(p, token_slice(p, token));
     Token name = {token.kind, token.start, (uint32_t)strcspn(text, "#")};
-    const Binding *binding = slices_get(&p->values, token_slice(p, name));
+    const Binding *binding = binding_named(p, token_slice(p, name));
     if (!binding || !binding->is_visible) {
         report_undefined(p, name, binding);
         return NULL;
@@ -95,7 +87,7 @@ static Value *find_member(Parser *p, Token token)
 
 static bool find_value(Parser *p, Pending *operand)
 {
-    Binding *binding = slices_get(&p->values, token_slice(p, operand->token));
+    Binding *binding = binding_named(p, token_slice(p, operand->token));
     operand->binding = binding;
     operand->value =
         binding && binding->is_visible ? binding->first : find_member(p, operand->token);
@@ -105,7 +97,7 @@ static bool find_value(Parser *p, Pending *operand)
 static bool expected_operand(Parser *p)
 {
     const char *name = arena_format(p->arena, "%%%s", token_label(p, p->lexer.token));
-    if (slices_get(&p->values, (Slice){name, strlen(name)}))
+    if (binding_named(p, (Slice){name, strlen(name)}))
         return error_at(p->ctx, here(p), "the name of a value starts with %%; did you mean '%s'?",
                         name);
     return expected_number(p, "an operand");

@@ -300,7 +300,7 @@ static const Type *read_named_type(Parser *p)
         if (token_is(p, name, type_kind_name(kind)))
             return advance(p),
                    kind < TYPE_ALIGN ? read_bracketed(p, kind) : type_opaque(p->ctx, kind);
-    const Type *aliased = slices_get(&p->type_aliases, token_slice(p, name));
+    const Type *aliased = meaning_of(&p->type_aliases, token_slice(p, name));
     if (aliased)
         advance(p);
     else
@@ -326,14 +326,14 @@ const Type *read_type(Parser *p, KindSet likely)
         return read_named_type(p);
     Location end = name.start + (Location)(last - text) + 1;
     Slice spelling = {text, end - name.start};
-    const Type *type = slices_get(&p->types, spelling);
+    const Type *type = meaning_of(&p->types, spelling);
     if (type) {
         lexer_seek(&p->lexer, end);
         return type;
     }
     type = read_named_type(p);
     if (type && p->lexer.previous_end == end)
-        slices_put(&p->types, spelling, (void *)type);
+        remember_meaning(&p->types, spelling, type);
     return type;
 }
 

@@ -10,7 +10,11 @@
 #include "base/suggest.h"
 #include "syntax/format.h"
 #include "syntax/lexer.h"
-#include "syntax/slices.h"
+
+typedef struct {
+    const char *text;
+    size_t length;
+} Slice;
 
 typedef ARRAY(const Type *) TypeArray;
 typedef ARRAY(int64_t) IntegerArray;
@@ -22,7 +26,14 @@ typedef struct {
     uint32_t length;
 } Spelling;
 
-typedef struct Binding Binding;
+/* The latest definition of a name. It outlasts its scope, so that a message can point at it. */
+typedef struct {
+    Token name;
+    uint32_t count;
+    Value *first; /* NULL: its statement had an error */
+    Spelling spelling;
+    bool is_visible;
+} Binding;
 
 /* An operand that has been read, but is not part of its op yet. */
 typedef struct {
@@ -46,7 +57,8 @@ typedef struct {
     Lexer lexer;
     Formats formats;
 
-    SliceMap ops, types, values, type_aliases, attribute_aliases;
+    Interner ops, types, type_aliases, attribute_aliases; /* see `meaning_of` */
+    Interner values;                                      /* each with its Binding */
     ARRAY(Binding *) visible;
 
     /* Stacks, as statements nest. */
@@ -74,6 +86,18 @@ typedef struct {
     IntegerArray segments;
     TypeArray parameters; /* of a `function_type` */
 } Statement;
+
+/* What was remembered for this text, or NULL. */
+static inline const void *meaning_of(const Interner *table, Slice text)
+{
+    const void *const *meaning = find_note(table, text.text, text.length);
+    return meaning ? *meaning : NULL;
+}
+
+static inline void remember_meaning(Interner *table, Slice text, const void *meaning)
+{
+    *(const void **)intern_note(table, intern(table, text.text, text.length)) = meaning;
+}
 
 /* Tokens: reader.c */
 
