@@ -109,6 +109,8 @@ static void add_writer(Marker *marker, Op *op)
         Writer *writer = NEW(&marker->ctx->scratch, Writer);
         *writer = (Writer){op, root->writers};
         root->writers = writer;
+        if (root->is_needed)
+            need_op(marker, op);
     }
 }
 
@@ -119,6 +121,7 @@ static bool has_effect(const Op *op)
            op->kind != OP_IF;
 }
 
+/* Values are followed at once, while the ops that define them are still in the cache. */
 static void mark(Marker *marker, Op *module)
 {
     WALK_OPS (op, module) {
@@ -130,9 +133,9 @@ static void mark(Marker *marker, Op *module)
         if (op->regions || !marker->needed_ops[op->id])
             ARRAY_PUSH(&marker->ctx->scratch, &marker->suspects,
                        (Suspect){op, op->id, op->regions != NULL});
+        while (marker->pending.count)
+            follow(marker, marker->pending.items[--marker->pending.count]);
     }
-    while (marker->pending.count)
-        follow(marker, marker->pending.items[--marker->pending.count]);
 }
 
 static void add_if_unneeded(Marker *marker, Value *value)
