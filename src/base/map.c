@@ -14,6 +14,10 @@ struct Interned {
 
 enum { FIRST_CAPACITY = 16 };
 
+/* Generated names count up: `%t10`, `%t11`. Keys that differ only in their last byte get
+ * neighbouring slots, and so share a cache line; a search steps over such a run. */
+enum { PROBE_STEP = 11 };
+
 static MapEntry *find_entry(const Map *map, const void *key)
 {
     size_t mask = map->capacity - 1;
@@ -59,15 +63,16 @@ static void grow_interner(Interner *interner)
             continue;
         size_t at = old.hashes[i] & mask;
         while (interner->hashes[at])
-            at = (at + 1) & mask;
+            at = (at + PROBE_STEP) & mask;
         interner->hashes[at] = old.hashes[i];
         interner->slots[at] = old.slots[i];
     }
 }
 
-static inline uint32_t nonzero_hash(const void *bytes, size_t length)
+static inline uint32_t nonzero_hash(const unsigned char *bytes, size_t length)
 {
-    return hash_bytes(bytes, length) | UINT32_C(1) << 31;
+    uint32_t hash = length ? hash_bytes(bytes, length - 1) + bytes[length - 1] : 0;
+    return hash | UINT32_C(1) << 31;
 }
 
 /* The slot with these bytes, or else the free one where they belong. */
@@ -79,7 +84,7 @@ static inline size_t find_slot(const Interner *interner, const void *bytes, size
     while (interner->hashes[at] &&
            (interner->hashes[at] != hash || interner->slots[at]->length != length ||
             memcmp(interner->slots[at]->bytes, bytes, length) != 0))
-        at = (at + 1) & mask;
+        at = (at + PROBE_STEP) & mask;
     return at;
 }
 

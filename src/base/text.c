@@ -65,6 +65,20 @@ const char *text_string(Text *text)
     return text->bytes;
 }
 
+void text_add_pieces(Text *text, const char *const *pieces)
+{
+    for (; *pieces; pieces++)
+        text_add(text, *pieces);
+}
+
+char *arena_join(Arena *arena, const char *const *pieces)
+{
+    char usual[256];
+    Text text = {arena, usual, 0, sizeof usual};
+    text_add_pieces(&text, pieces);
+    return arena_copy(arena, text.bytes, text.length);
+}
+
 const char *arena_vformat(Arena *arena, const char *format, va_list arguments)
 {
     char usual[256];

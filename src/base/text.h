@@ -71,6 +71,12 @@ void text_drain(Text *text, Sink sink);
 /* The text as a C string, valid until the text next grows. */
 const char *text_string(Text *text);
 
+/* Strings one after the other, for what is written so often that a format's cost would show. */
+#define PIECES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define JOIN(arena, ...) arena_join(arena, PIECES(__VA_ARGS__))
+void text_add_pieces(Text *text, const char *const *pieces);
+char *arena_join(Arena *arena, const char *const *pieces);
+
 const char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *arena_vformat(Arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 

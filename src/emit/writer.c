@@ -5,20 +5,6 @@
 
 enum { INDENT = 4, DRAINED_BYTES = 64 << 10 };
 
-static void add_pieces(Text *text, const char *const *pieces)
-{
-    for (; *pieces; pieces++)
-        text_add(text, *pieces);
-}
-
-char *c_join(Arena *arena, const char *const *pieces)
-{
-    char usual[256];
-    Text text = {arena, usual, 0, sizeof usual};
-    add_pieces(&text, pieces);
-    return arena_copy(arena, text.bytes, text.length);
-}
-
 const char *c_decimal(Arena *arena, int64_t number)
 {
     char digits[sizeof "-9223372036854775808"];
@@ -62,7 +48,7 @@ void write_line(Writer *out, const char *format, ...)
 void write_pieces(Writer *out, const char *const *pieces)
 {
     indent(out);
-    add_pieces(out->text, pieces);
+    text_add_pieces(out->text, pieces);
     end_statement(out);
 }
 

@@ -33,14 +33,11 @@ const char *c_string(Arena *arena, const char *string);
 /* Any bytes as printable ASCII that is harmless inside either kind of comment. */
 const char *c_comment_text(Arena *arena, const char *string);
 
-/* Strings one after the other, for what is written so often that a format's cost would show. */
-#define PIECES(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* One line of PIECES. */
 #define WRITE(out, ...) write_pieces(out, PIECES(__VA_ARGS__))
 #define WRITE_OPEN(out, ...) write_open_pieces(out, PIECES(__VA_ARGS__)) /* ending in `{` */
-#define JOIN(arena, ...) c_join(arena, PIECES(__VA_ARGS__))
 void write_pieces(Writer *out, const char *const *pieces);
 void write_open_pieces(Writer *out, const char *const *pieces);
-char *c_join(Arena *arena, const char *const *pieces);
 
 const char *c_decimal(Arena *arena, int64_t number);
 

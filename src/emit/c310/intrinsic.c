@@ -484,7 +484,7 @@ static const Segment *fill_statement(Filler *f, const Segment *segment, const Va
     piece[1] = defined ? NULL : ";";
     piece[2] = NULL;
     if (defined)
-        emit_define_as(f->e, defined, c_join(f->e->phrases, pieces));
+        emit_define_as(f->e, defined, arena_join(f->e->phrases, pieces));
     else
         write_pieces(&f->e->out, pieces);
     return segment->hole ? segment + 1 : NULL;

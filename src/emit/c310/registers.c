@@ -61,11 +61,16 @@ static void add_to_list(Declarer *d, const char *type, const Value *value)
     text_add(&d->list, emit_name(d->e, value));
 }
 
+static bool are_named_alike(const Value *a, const Value *b)
+{
+    return a->name == b->name || (a->name && b->name && !strcmp(a->name, b->name));
+}
+
 static void give_variable(Declarer *d, const Value *value)
 {
     for (Holder *holder = d->holders; holder < end_of_holders(d); holder++) {
         const Value *dead = holder->value;
-        if (!holder->uses_left && dead->name == value->name && dead->type == value->type) {
+        if (!holder->uses_left && dead->type == value->type && are_named_alike(dead, value)) {
             emit_bind(d->e, value, c_target(d->e, dead));
             *holder = holder_of(value);
             return;

@@ -78,13 +78,8 @@ void scope_refuse(Scope *s, const char *what)
 /* The tile's own name is that of its pointer. */
 const char *register_name(Scope *s, const Value *tile, int part)
 {
-    char usual[64];
-    Text name = {&s->ctx->scratch, usual, 0, sizeof usual};
-    text_add(&name, tile->name ? tile->name : "t");
-    text_add(&name, "_v");
-    if (part >= 0)
-        text_add_char(&name, (char)('0' + part));
-    return intern_name(s->ctx, text_string(&name));
+    const char suffix[] = {'_', 'v', (char)(part < 0 ? '\0' : '0' + part), '\0'};
+    return JOIN(&s->ctx->ir, tile->name ? tile->name : "t", suffix);
 }
 
 Value *memo_find(const Scope *s, OpKind kind, const void *a, const void *b)
