@@ -67,16 +67,30 @@ void arena_rewind(Arena *arena, ArenaMark mark);
 void arena_empty(Arena *arena);
 void arena_release(Arena *arena);
 
+/* Asks for memory that will soon be read, which need not exist. */
+static inline void fetch_lines(uintptr_t address, uintptr_t count)
+{
+#ifdef __GNUC__
+    enum { LINE = 64 };
+    for (uintptr_t line = 0; line < count; line++)
+        __builtin_prefetch((const void *)(address + line * LINE));
+#else
+    (void)address, (void)count;
+#endif
+}
+
 /* For a walk in the order of allocation: asks for what was allocated somewhat later. */
 static inline void fetch_ahead(const void *current)
 {
-#ifdef __GNUC__
-    enum { DISTANCE = 2048, LINE = 64, LINES = 4 };
-    for (uintptr_t line = 0; line < LINES; line++)
-        __builtin_prefetch((const void *)((uintptr_t)current + DISTANCE + line * LINE));
-#else
-    (void)current;
-#endif
+    enum { DISTANCE = 2048, LINES = 6 };
+    fetch_lines((uintptr_t)current + DISTANCE, LINES);
+}
+
+/* For a walk over a list of things that lie far apart: asks for the one that many items on. */
+enum { ITEMS_AHEAD = 8 };
+static inline void fetch_item(const void *item)
+{
+    fetch_lines((uintptr_t)item, 3);
 }
 
 /* A zeroed array is empty. A push may move its items, so hold indices across one. */

@@ -64,7 +64,7 @@ static size_t list_next_transfers(const Run *run, const Visit **next)
     size_t count = 0;
     for (int seen = 0; seen < NEARBY_TRANSFERS; seen++) {
         if (++visit == &visits[region->end]) {
-            if (!op_has(visits[region->parent].op, TRAIT_LOOP))
+            if (!visits[region->parent].is_loop)
                 break;
             visit = region + 1;
             has_wrapped = true;

@@ -76,6 +76,12 @@ static void describe_visit(Traffic *traffic, Op *op, Visit *visit)
         visit->pipe = visit->fits_scope ? PIPE_V : op_pipe(op);
 }
 
+static int64_t unplaced_bytes(const Traffic *traffic, const Value *root)
+{
+    bool is_allocated = root && op_has(root->definer, TRAIT_ALLOCATES);
+    return is_allocated ? storage_bytes(traffic->placements->target, root->type) : 0;
+}
+
 static uint32_t add_visit(Traffic *traffic, Visit visit)
 {
     uint32_t index = (uint32_t)traffic->visits.count;
@@ -93,7 +99,8 @@ static uint32_t add_visit(Traffic *traffic, Visit visit)
         }
         Interval *touched = spot->anywhere ? &traffic->anywhere : &traffic->touched[spot->root->id];
         if (!touched->first && !spot->anywhere)
-            ARRAY_PUSH(traffic->arena, &traffic->roots, spot->root);
+            ARRAY_PUSH(traffic->arena, &traffic->roots,
+                       (TouchedRoot){touched, unplaced_bytes(traffic, spot->root)});
         *touched = (Interval){touched->first ? touched->first : index, index};
     }
     ARRAY_PUSH(traffic->arena, &traffic->visits, visit);
@@ -104,6 +111,7 @@ static void trace_op(Traffic *traffic, Op *op, uint32_t parent)
 {
     Visit visit = {.op = op,
                    .parent = parent,
+                   .is_loop = op_has(op, TRAIT_LOOP),
                    .is_boundary =
                        op->regions || op_has(op, TRAIT_SYNC | TRAIT_CROSS_CORE | TRAIT_MACHINE)};
     if (!op_has(op, TRAIT_PURE))
@@ -120,19 +128,13 @@ static void trace_op(Traffic *traffic, Op *op, uint32_t parent)
     traffic->visits.items[index].end = (uint32_t)traffic->visits.count;
 }
 
-static int64_t unplaced_bytes(const Traffic *traffic, const Value *root)
-{
-    bool is_allocated = root && op_has(root->definer, TRAIT_ALLOCATES);
-    return is_allocated ? storage_bytes(traffic->placements->target, root->type) : 0;
-}
-
 /* A tile that is touched before a loop and in it lives until the loop ends. */
 static uint32_t end_of_life(const Traffic *traffic, Interval touched)
 {
     const Visit *visits = traffic->visits.items;
     uint32_t end = touched.last + 1;
     for (uint32_t at = touched.last; at > touched.first; at = visits[at].parent)
-        if (visits[at].op && op_has(visits[at].op, TRAIT_LOOP))
+        if (visits[at].is_loop)
             end = visits[at].end;
     return end;
 }
@@ -141,8 +143,8 @@ static void count_live_bytes(Traffic *traffic)
 {
     Visit *visits = traffic->visits.items;
     for (size_t i = 0; i < traffic->roots.count; i++) {
-        Interval touched = traffic->touched[traffic->roots.items[i]->id];
-        int64_t bytes = unplaced_bytes(traffic, traffic->roots.items[i]);
+        Interval touched = *traffic->roots.items[i].touched;
+        int64_t bytes = traffic->roots.items[i].unplaced_bytes;
         uint32_t end = end_of_life(traffic, touched);
         visits[touched.first].born_bytes += bytes;
         visits[touched.first].live_bytes += bytes;
@@ -276,8 +278,7 @@ bool is_read_later(const Traffic *traffic, const Nest *nest, int index)
         if (fate != FATE_OPEN)
             return fate == FATE_READ;
         at = visits[region].parent;
-        if (op_has(visits[at].op, TRAIT_LOOP) &&
-            follow(&search, at, at + 1, visits[at].end, &rest) == FATE_READ)
+        if (visits[at].is_loop && follow(&search, at, at + 1, visits[at].end, &rest) == FATE_READ)
             return true;
     }
     return false;

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Op *op;           /* NULL for a region */
     const Step *step; /* being large, it is kept only directly after another vector op */
-    bool fits_scope, is_boundary;
+    bool fits_scope, is_boundary, is_loop;
     Pipe pipe;            /* if it touches anything */
     uint32_t parent, end; /* those inside it are the ones after it, up to `end` */
     const Touch *touches;
@@ -29,6 +29,11 @@ typedef struct {
     uint32_t first, last; /* visits; 0 for none */
 } Interval;
 
+typedef struct {
+    const Interval *touched;
+    int64_t unplaced_bytes;
+} TouchedRoot;
+
 /* With the first two set, and the tables sized for the context, it serves any function in turn. */
 typedef struct {
     Arena *arena;
@@ -36,10 +41,10 @@ typedef struct {
     uint32_t *visit_of; /* by op id; 0 for none */
     Interval *touched;  /* by the id of a root */
 
-    ARRAY(Visit) visits;        /* the first is the function */
-    ARRAY(const Value *) roots; /* those that are touched */
-    Interval anywhere;          /* the visits that may touch any byte */
-    int64_t fixed_bytes;        /* up to the end of the last tile with an address */
+    ARRAY(Visit) visits; /* the first is the function */
+    ARRAY(TouchedRoot) roots;
+    Interval anywhere;   /* the visits that may touch any byte */
+    int64_t fixed_bytes; /* up to the end of the last tile with an address */
 } Traffic;
 
 void trace_traffic(Traffic *traffic, Op *function);

@@ -235,6 +235,7 @@ static void add_allocation(Collector *collector, Op *op)
         lifetime.bytes += address.high - address.low;
     }
     Trace *trace = planner->traces[tile->id] = NEW(&ctx->scratch, Trace);
+    lifetime.trace = trace;
     trace->index = collector->lifetimes.all.count;
     trace->is_shared = lifetime.address != DYNAMIC && !planner->reports;
     trace->scope = trace->is_shared ? collector->whole : op_extent(&planner->order, op_parent(op));
@@ -272,9 +273,9 @@ static void finish(Collector *collector)
 {
     for (size_t i = 0; i < collector->lifetimes.all.count; i++) {
         Lifetime *lifetime = &collector->lifetimes.all.items[i];
-        if (!op_has(lifetime->op, TRAIT_ALLOCATES))
+        const Trace *trace = lifetime->trace;
+        if (!trace)
             continue;
-        const Trace *trace = trace_of(collector, lifetime->op->results[0]);
         lifetime->live = trace->start ? trace->direct : trace->carried;
         if (trace->is_pinned || collector->untraced & SPACE_BIT(lifetime->space))
             lifetime->live = collector->whole;

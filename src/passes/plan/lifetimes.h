@@ -12,6 +12,7 @@ typedef struct Lifetime {
     int64_t address; /* DYNAMIC until it is placed */
     bool is_fixed;   /* by the author */
     Extent live;     /* `first` is 0 if nothing accesses it, and it then needs no memory */
+    const struct Trace *trace; /* of an allocation: what `live` is worked out from */
 
     /* The machine finds MX scales from the address of their operand, so they follow that. */
     const Op *scaled_in;

@@ -115,8 +115,7 @@ static bool place_space(Context *ctx, Lifetimes *lifetimes, Space space)
 /* Equal addresses share one constant at the start of the function. */
 typedef struct {
     Builder at;
-    Interner numbers;
-    Map constants;
+    Interner numbers; /* each with its constant as a note */
 } Addresses;
 
 static void set_address(Addresses *addresses, Op *op, int64_t address)
@@ -127,10 +126,11 @@ static void set_address(Addresses *addresses, Op *op, int64_t address)
         op_set_integer(ctx, op, ATTR_BASE, address);
         return;
     }
-    const void *key = intern(&addresses->numbers, &address, sizeof address);
-    if (!map_get(&addresses->constants, key))
-        map_put(&addresses->constants, key, build_integer(&addresses->at, DTYPE_I64, address));
-    op_add_operand(ctx, op, ROLE_ADDRESS, map_get(&addresses->constants, key));
+    Interner *numbers = &addresses->numbers;
+    Value **constant = intern_note(numbers, intern(numbers, &address, sizeof address));
+    if (!*constant)
+        *constant = build_integer(&addresses->at, DTYPE_I64, address);
+    op_add_operand(ctx, op, ROLE_ADDRESS, *constant);
 }
 
 /* DYNAMIC unless the handle has one constant address. */
@@ -164,11 +164,14 @@ static bool plan_function(Planner *planner, Op *function)
     for (Space space = SPACE_VEC; space < SPACE_COUNT; space++)
         ok &= place_space(ctx, &lifetimes, space);
     Addresses addresses = {builder_at_start(ctx, function->regions),
-                           {.arena = &ctx->scratch},
-                           {.arena = &ctx->scratch}};
-    for (size_t i = 0; ok && i < lifetimes.all.count; i++)
-        if (is_open_in(&lifetimes.all.items[i], lifetimes.all.items[i].space))
-            set_address(&addresses, lifetimes.all.items[i].op, lifetimes.all.items[i].address);
+                           {&ctx->scratch, .note_size = sizeof(Value *)}};
+    for (size_t i = 0; ok && i < lifetimes.all.count; i++) {
+        const Lifetime *lifetime = &lifetimes.all.items[i];
+        if (i + ITEMS_AHEAD < lifetimes.all.count)
+            fetch_item(lifetime[ITEMS_AHEAD].op);
+        if (is_open_in(lifetime, lifetime->space))
+            set_address(&addresses, lifetime->op, lifetime->address);
+    }
     for (size_t i = 0; ok && i < lifetimes.all.count; i++)
         if (lifetimes.all.items[i].scaled_in)
             ok = place_scales(planner, &addresses, &lifetimes.all.items[i]);

@@ -505,6 +505,7 @@ static bool settle_loops(Walk *walk, const Block *block)
 {
     bool has_loop = false;
     for (const Node *node = block->first; node; node = node->next) {
+        fetch_ahead(node);
         if (node->kind == NODE_BRANCH) {
             has_loop |= settle_loops(walk, &node->blocks[0]);
             has_loop |= settle_loops(walk, &node->blocks[1]);
