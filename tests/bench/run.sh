@@ -26,9 +26,9 @@ summarise_compiles() {
         $3 > memory { memory = $3 }
         $2 > slowest { slowest = $2; gzip = $6; name = $8 }
         END {
-            middle = int((NR + 1) / 2)
+            low = int((NR + 1) / 2); high = int(NR / 2) + 1
             printf "%s, %d files: median %.2f times cat (%.2f ms), %d under 4 MiB, at most %.1f MiB\n",
-                what, NR, ratio[middle], time[middle] / 1000, small, memory / 1024
+                what, NR, (ratio[low] + ratio[high]) / 2, (time[low] + time[high]) / 2000, small, memory / 1024
             printf "  slowest, %s: %.2f ms, %.1f times gzip\n", name, slowest / 1000, slowest / gzip
         }'
 }
