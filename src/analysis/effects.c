@@ -198,7 +198,8 @@ static void add_place(Effects *effects, Footprint footprint, const Use *use, con
 
 static void add_handle(Effects *effects, Footprint footprint, const Use *use, const Value *handle)
 {
-    Places places = places_of(&effects->placements, handle);
+    Place own;
+    Places places = places_of_tile(&effects->placements, handle, &own);
     if (places.unknown)
         add(effects, anywhere(footprint));
     for (size_t i = 0; i < places.count; i++)

@@ -181,8 +181,9 @@ static bool is_clobbered_by(Placements *placements, const Use *input, const Use 
     const Value *input_whole = whole_tile(input->value);
     if (whole == input_whole)
         return clobbers_within(placements, input, output, whole);
-    Places ins = places_of(placements, input->value);
-    Places outs = places_of(placements, output->value);
+    Place own[2];
+    Places ins = places_of_tile(placements, input->value, &own[0]);
+    Places outs = places_of_tile(placements, output->value, &own[1]);
     for (size_t i = 0; i < ins.count; i++)
         for (size_t k = 0; k < outs.count; k++)
             if (clobbers(placements, input, side_of(input, &ins.items[i], input_whole),

@@ -379,6 +379,14 @@ Places places_of(Placements *placements, const Value *handle)
     return known(placements, handle)->places;
 }
 
+Places places_of_tile(Placements *placements, const Value *tile, Place *own)
+{
+    if (!tile->definer || !op_has(tile->definer, TRAIT_ALLOCATES))
+        return places_of(placements, tile);
+    *own = root_place(placements->ranges, tile);
+    return (Places){.items = own, .count = 1};
+}
+
 bool root_address(Ranges *ranges, const Value *root, Range *address)
 {
     const Op *op = root ? root->definer : NULL;

@@ -34,6 +34,9 @@ typedef struct {
 
 Places places_of(Placements *placements, const Value *handle);
 
+/* The same. The place of an allocation, as most tiles are, goes to `own` and is not kept. */
+Places places_of_tile(Placements *placements, const Value *tile, Place *own);
+
 /* The tile of which this is a window or another reading, a few steps back at most; or itself. */
 const Value *whole_tile(const Value *tile);
 

@@ -23,7 +23,8 @@ static Range within_memory(const Placements *placements, Range offset)
 Spot pitched_spot(Placements *placements, const Value *tile, int64_t *pitch)
 {
     const Spot anywhere = {.handle = tile, .anywhere = true};
-    Places places = places_of(placements, tile);
+    Place own;
+    Places places = places_of_tile(placements, tile, &own);
     *pitch = common_pitch(places);
     if (*pitch == DYNAMIC)
         return anywhere;
