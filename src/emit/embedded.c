@@ -54,7 +54,7 @@ static void add_between(Text *out, uint32_t start, uint32_t end)
 static int compare_name(size_t entry, const char *name, size_t length)
 {
     const char *known = (const char *)name_text + names[entry].start;
-    int order = strncmp(known, name, length);
+    int order = *known != *name ? *known - *name : strncmp(known, name, length);
     return order ? order : known[length] != 0;
 }
 

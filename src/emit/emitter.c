@@ -158,16 +158,18 @@ const char *emit_name(Emitter *e, const Value *value)
     return name;
 }
 
-static const char *declaration_of(Emitter *e, const Value *value)
+/* `T name;`, or with an expression `T name = expression;`. */
+static void write_declaration(Emitter *e, const Value *value, const char *expression)
 {
     const char *type = c_type(e, value->type);
-    return c_declaration(e->phrases, type, emit_name(e, value));
+    WRITE(&e->out, type, c_gap_after(type), emit_name(e, value), *expression ? " = " : "",
+          expression, ";");
 }
 
 const char *emit_declare(Emitter *e, const Value *value)
 {
     if (!variable_of(e, value)->text)
-        WRITE(&e->out, declaration_of(e, value), ";");
+        write_declaration(e, value, "");
     return c_target(e, value);
 }
 
@@ -179,7 +181,7 @@ void emit_define_as(Emitter *e, const Value *value, const char *expression)
     else if (variable->text)
         WRITE(&e->out, variable->text, " = ", expression, ";");
     else
-        WRITE(&e->out, declaration_of(e, value), " = ", expression, ";");
+        write_declaration(e, value, expression);
 }
 
 void emit_define(Emitter *e, const Value *value, const char *format, ...)

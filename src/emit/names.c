@@ -48,7 +48,8 @@ static const Word math_functions[] = {
 
 static int compare_words(const void *a, const void *b)
 {
-    return strcmp(a, b);
+    int order = *(const char *)a - *(const char *)b;
+    return order ? order : strcmp(a, b);
 }
 
 static bool is_math_function(const char *name, size_t length)

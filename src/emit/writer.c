@@ -122,7 +122,8 @@ const char *c_string(Arena *arena, const char *string)
     for (const char *c = string; *c; c++) {
         if (*c == '\n')
             text_add(&text, "\\n");
-        else if (strchr("\"\\?", *c)) /* Two question marks could start a trigraph. */
+        else if (*c == '"' || *c == '\\' ||
+                 *c == '?') /* Two question marks could start a trigraph. */
             text_format(&text, "\\%c", *c);
         else if (is_printable((unsigned char)*c))
             text_add_char(&text, *c);
@@ -142,7 +143,7 @@ const char *c_comment_text(Arena *arena, const char *string)
     return text;
 }
 
-const char *c_declaration(Arena *arena, const char *type, const char *name)
+const char *c_gap_after(const char *type)
 {
-    return JOIN(arena, type, type[strlen(type) - 1] == '*' ? "" : " ", name);
+    return type[strlen(type) - 1] == '*' ? "" : " ";
 }

@@ -41,7 +41,7 @@ void write_open_pieces(Writer *out, const char *const *pieces);
 
 const char *c_decimal(Arena *arena, int64_t number);
 
-/* `int a` or `int *a`. */
-const char *c_declaration(Arena *arena, const char *type, const char *name);
+/* What stands between a type and a name: `int a`, `int *a`. */
+const char *c_gap_after(const char *type);
 
 #endif

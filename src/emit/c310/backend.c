@@ -49,7 +49,11 @@ const char *c_pointer_type(Emitter *e, DType dtype, Space space)
 {
     if (space == SPACE_BIAS)
         return "uint64_t";
-    return C_JOIN(e, space_names[space].qualifier, " ", c_scalar_type(e, dtype), " *");
+    const char **text = &((C310 *)e->user)->pointer_types[space][dtype];
+    if (!*text)
+        *text = JOIN(&e->ctx->scratch, space_names[space].qualifier, " ", c_scalar_type(e, dtype),
+                     " *");
+    return *text;
 }
 
 const char *c_pointer_as(Emitter *e, const Value *pointer, DType dtype)

@@ -31,7 +31,7 @@ static const char *register_as(Emitter *e, const char *name, DType declared, DTy
 {
     if (declared == wanted || c_vector_type(declared) == c_vector_type(wanted))
         return name;
-    return c_format(e, "PTO_AS(%s, %s)", c_vector_type(wanted), name);
+    return C_JOIN(e, "PTO_AS(", c_vector_type(wanted), ", ", name, ")");
 }
 
 static const char *register_text(Filler *f, const char *name, DType dtype, char conversion)
@@ -110,7 +110,7 @@ static const char *operand_text(Filler *f, const Value *value, char conversion)
 static const char *temporary(Emitter *e, const char *type, const char *wanted, const char *initial)
 {
     const char *name = name_fresh(&e->names, wanted);
-    write_line(&e->out, "%s = %s;", c_declaration(e->phrases, type, name), initial);
+    WRITE(&e->out, type, c_gap_after(type), name, " = ", initial, ";");
     return name;
 }
 
@@ -199,7 +199,7 @@ static const char *counter_part(Filler *f)
     const char *size = c_converted(e, op_get(f->op, ROLE_SIZE), DTYPE_UI32);
     const char *name = temporary(e, "uint32_t", "count", size);
     f->epilogue = f->op->results[1];
-    f->updated = c_format(e, "(%s)%s", c_type(e, f->epilogue->type), name);
+    f->updated = C_JOIN(e, "(", c_type(e, f->epilogue->type), ")", name);
     return name;
 }
 
@@ -226,7 +226,8 @@ static const char *conversion_part(Filler *f)
          letter++) {
         AttributeKey key = *letter == 'r' ? ATTR_RND : *letter == 's' ? ATTR_SAT : ATTR_PART;
         bool is_first_quarter = *letter == 'q' && !op_attribute(f->op, key);
-        text_format(&text, "%s, ", is_first_quarter ? "PART_P0" : c_tag(f->e, f->op, key));
+        text_add_pieces(&text,
+                        PIECES(is_first_quarter ? "PART_P0" : c_tag(f->e, f->op, key), ", "));
     }
     return text_string(&text);
 }
@@ -524,6 +525,6 @@ bool emit_intrinsic(Emitter *e, const Op *op)
     for (const Segment *next = *split; next;)
         next = fill_statement(&f, next, defines ? op->results[0] : NULL);
     if (f.epilogue && emit_is_needed(e, f.epilogue))
-        emit_define(e, f.epilogue, "%s", f.updated);
+        emit_define_as(e, f.epilogue, f.updated);
     return true;
 }

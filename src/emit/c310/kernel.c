@@ -47,8 +47,9 @@ Signature signature_of(Emitter *e, Names *symbols, const Kernel *kernel)
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
         const Value *parameter = kernel->parameters[i];
         signature.parameters[i] = name_parameter(&names, parameter);
-        text_format(&declarations, ", %s",
-                    c_declaration(scratch, c_type(e, parameter->type), signature.parameters[i]));
+        const char *type = c_type(e, parameter->type);
+        text_add_pieces(&declarations,
+                        PIECES(", ", type, c_gap_after(type), signature.parameters[i]));
     }
     signature.declarations = text_string(&declarations);
     return signature;
@@ -142,8 +143,9 @@ static void emit_launch(Emitter *e, const Signature *signature, const char *cons
         const Value *parameter = kernel->parameters[i];
         const char *name =
             parameter->name ? value_label(e->ctx, parameter) : signature->parameters[i];
-        text_format(&table, "{%s, %s}, ", c_string(&e->ctx->scratch, name),
-                    parameter->type->kind == TYPE_POINTER ? "true" : "false");
+        const char *is_pointer = parameter->type->kind == TYPE_POINTER ? "true" : "false";
+        text_add_pieces(&table,
+                        PIECES("{", c_string(&e->ctx->scratch, name), ", ", is_pointer, "}, "));
     }
     write_line(&e->out, "static const pto_parameter pto_parameters[] = {%s{NULL, false}};",
                text_string(&table));
@@ -178,8 +180,9 @@ static void emit_entry(Emitter *e, const Signature *signature, bool takes_array)
     if (!takes_array) {
         Text list = {.arena = &e->ctx->scratch};
         for (uint32_t i = 0; i < kernel->parameter_count; i++)
-            text_format(&list, kernel->parameters[i]->type->kind == TYPE_POINTER ? "%s, " : "&%s, ",
-                        signature->parameters[i]);
+            text_add_pieces(&list,
+                            PIECES(kernel->parameters[i]->type->kind == TYPE_POINTER ? "" : "&",
+                                   signature->parameters[i], ", "));
         write_line(&e->out, "void *pto_arguments[] = {%sNULL};", text_string(&list));
     }
     emit_launch(e, signature, starts);

@@ -13,6 +13,7 @@ typedef struct {
     Harness *harness;
     bool in_scope;
     const Segment *calls[OP_COUNT]; /* the text of each intrinsic, split when first used */
+    const char *pointer_types[SPACE_COUNT][DTYPE_COUNT]; /* likewise made once */
 } C310;
 
 extern const Backend c310_backend;
