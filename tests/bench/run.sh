@@ -40,11 +40,12 @@ part_compile() {
     summarise_compiles "A5 models to C310"
 }
 
+# On a virtual machine, fresh pages make one large run in four much slower, so this takes many rounds.
 part_scale() {
     for shape in chain loops nested; do
         "$shared/make-large-kernel" $shape 10000 >"$scratch/small.pto"
         "$shared/make-large-kernel" $shape 100000 >"$scratch/large.pto"
-        "$measure" 11 "$PTOCC" "$scratch/large.pto" -- "$PTOCC" "$scratch/small.pto" -- gzip -c "$scratch/large.pto" |
+        "$measure" 41 "$PTOCC" "$scratch/large.pto" -- "$PTOCC" "$scratch/small.pto" -- gzip -c "$scratch/large.pto" |
             awk -v shape=$shape '{
                 printf "%s, 100,000 ops: %d ms, %.1f times 10,000, %.1f times gzip, %d MiB\n",
                     shape, $1 / 1000, $1 / $3, $1 / $5, $2 / 1024 }'
