@@ -90,7 +90,7 @@ static inline void fetch_ahead(const void *current)
 enum { ITEMS_AHEAD = 8 };
 static inline void fetch_item(const void *item)
 {
-    fetch_lines((uintptr_t)item, 3);
+    fetch_lines((uintptr_t)item, 4);
 }
 
 /* A zeroed array is empty. A push may move its items, so hold indices across one. */

@@ -25,18 +25,24 @@ typedef union Word {
     } use;
 } Word;
 
+/* The op is long out of the cache when its code is unpacked. */
+typedef struct {
+    const Op *op;
+    Location location;
+} Origin;
+
 struct PackedRegion {
     const Word *words;
     const char *const *names; /* of the values */
     uint32_t op_count, value_count;
-    const Op *origins[]; /* each that differs from the one before */
+    Origin origins[]; /* each that differs from the one before */
 };
 
 typedef struct {
     Context *ctx;
     ARRAY(Word) words;
     ARRAY(const char *) names;
-    ARRAY(const Op *) origins;
+    ARRAY(Origin) origins;
     ValueArray captured;
     uint32_t op_count;
 } Packer;
@@ -99,9 +105,9 @@ static void pack_region(Packer *p, const Region *region);
 
 static void pack_op(Packer *p, const Op *op)
 {
-    bool has_new_origin = !p->op_count++ || op->origin != ARRAY_LAST(&p->origins);
+    bool has_new_origin = !p->op_count++ || op->origin != ARRAY_LAST(&p->origins).op;
     if (has_new_origin)
-        ARRAY_PUSH(&p->ctx->drafts.arena, &p->origins, op->origin);
+        ARRAY_PUSH(&p->ctx->drafts.arena, &p->origins, (Origin){op->origin, op->origin->location});
     put(p, (Word){.op = {(uint16_t)op->kind, (uint16_t)op->operand_count,
                          (uint16_t)op->result_count, has_new_origin}});
     put(p, (Word){.pointer = op->attributes});
@@ -131,7 +137,7 @@ void pack_draft(Context *ctx, Region *region)
     ARRAY_RESERVE(&ctx->drafts.arena, &p.words, USUAL_WORDS);
     ARRAY_RESERVE(&ctx->drafts.arena, &p.names, USUAL_VALUES);
     pack_region(&p, region);
-    size_t origin_bytes = p.origins.count * sizeof(Op *);
+    size_t origin_bytes = p.origins.count * sizeof(Origin);
     PackedRegion *packed = arena_allocate(&ctx->ir, 1, sizeof *packed + origin_bytes);
     packed->words = intern(&ctx->drafts.code, p.words.items, p.words.count * sizeof(Word));
     packed->names = (void *)arena_copy(&ctx->ir, p.names.items, p.names.count * sizeof(char *));
@@ -149,9 +155,9 @@ void pack_draft(Context *ctx, Region *region)
 
 typedef struct {
     Context *ctx;
-    const Op *owner, *origin;
+    const Op *owner;
     const Word *next;
-    const Op *const *next_origin;
+    const Origin *origin, *next_origin;
     Value **values;
     uint32_t value_count;
 } Unpacker;
@@ -178,9 +184,9 @@ static void unpack_op(Unpacker *u, Region *region)
 {
     Word head = *u->next++;
     if (head.op.has_new_origin)
-        u->origin = *u->next_origin++;
+        u->origin = u->next_origin++;
     Op *op = op_create_in(u->ctx, (OpKind)head.op.kind, u->origin->location, region, NULL);
-    op->origin = u->origin;
+    op->origin = u->origin->op;
     op->attributes = u->next++->pointer;
     op_reserve_operands(u->ctx, op, head.op.operand_count);
     for (int i = 0; i < head.op.operand_count; i++)

@@ -167,6 +167,14 @@ static inline Op *op_fetching_ahead(Op *op)
     return op;
 }
 
+/* The same for a walk over a list. */
+static inline Op *op_in_list(const OpArray *ops, size_t index)
+{
+    if (index + ITEMS_AHEAD < ops->count)
+        fetch_item(ops->items[index + ITEMS_AHEAD]);
+    return ops->items[index];
+}
+
 /* Preorder within `root`, which is not visited itself. `op_after` skips the op's regions. */
 Op *op_after(const Op *root, const Op *op);
 Op *op_first_inside(const Op *op); /* NULL if its regions are empty */

@@ -452,10 +452,13 @@ static void remove_carried_handles(Op *op)
             op_remove_result(op, i);
 }
 
-void remove_handles(const OpArray *ops)
+void remove_handles(Context *ctx, const OpArray *ops)
 {
+    OpArray owners = {0};
     for (size_t i = 0; i < ops->count; i++) {
-        Op *op = ops->items[i];
+        Op *op = op_in_list(ops, i);
+        if (op->regions)
+            ARRAY_PUSH(&ctx->scratch, &owners, op);
         if (!op->regions && !op_has(op, TRAIT_TERMINATOR))
             op_erase(op);
         else
@@ -463,7 +466,6 @@ void remove_handles(const OpArray *ops)
                 if (is_handle(op->operands[j].value->type))
                     op_remove_operand(&op->operands[j]);
     }
-    for (size_t i = 0; i < ops->count; i++)
-        if (ops->items[i]->regions)
-            remove_carried_handles(ops->items[i]);
+    for (size_t i = 0; i < owners.count; i++)
+        remove_carried_handles(owners.items[i]);
 }

@@ -247,9 +247,9 @@ static bool lower_function(Lowering *l, Op *function)
     Leftovers leftovers = {0};
     bool ok = open_rings(l) && lower_handles(l) && lower_region(l, function->regions, &leftovers);
     if (ok) {
-        while (leftovers.replaced.count)
-            op_erase(leftovers.replaced.items[--leftovers.replaced.count]);
-        remove_handles(&leftovers.with_handles);
+        for (size_t i = 0; i < leftovers.replaced.count; i++)
+            op_erase(op_in_list(&leftovers.replaced, i));
+        remove_handles(l->ctx, &leftovers.with_handles);
     }
     if (ok && !inherited_attribute(function, ATTR_LOWERED)) {
         const Kernel *kernel = l->kernel;

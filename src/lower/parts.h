@@ -53,7 +53,7 @@ static inline void op_set_unit(Context *ctx, Op *op, AttributeKey key)
 
 /* handles.c: replaces every handle of the function by scalars, and later removes the handles. */
 bool lower_handles(Lowering *l);
-void remove_handles(const OpArray *ops); /* all that define or use one */
+void remove_handles(Context *ctx, const OpArray *ops); /* all that define or use one */
 Tile tile_at(Builder *at, const Type *type, Value *address, Value *rows, Value *cols);
 void bind_tile(Lowering *l, const Value *handle, Tile tile);
 void bind_view(Lowering *l, const Value *handle, const View *view);

@@ -51,9 +51,10 @@ static bool always_runs(const Op *op)
     return parent->kind == OP_FUNC || (op_info(parent)->cores != CORE_NONE && always_runs(parent));
 }
 
-static bool copies_before_setting(const Op *function, const struct LoopedPath *path)
+static bool copies_before_setting(const Op *function, const Op *first,
+                                  const struct LoopedPath *path)
 {
-    WALK_OPS (op, function)
+    for (const Op *op = first; op; op = op_next_in(function, op))
         if (op->kind == path->copy || (op->kind == path->size && always_runs(op)))
             return op->kind == path->copy;
     return false;
@@ -80,7 +81,7 @@ void establish_state(Lowering *l)
     Builder start = builder_after_constants(l->ctx);
     for (size_t i = 0; i < COUNT_OF(looped_paths); i++)
         if (may_contain(l->ctx, looped_paths[i].copy) &&
-            copies_before_setting(l->function, &looped_paths[i]))
+            copies_before_setting(l->function, start.before, &looped_paths[i]))
             build_loop_mode(&start, looped_paths[i].copy, NULL, 0);
     if (l->is_as_written && !computes_before_setting_control(l->function))
         return;
