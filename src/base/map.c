@@ -107,6 +107,16 @@ const void *intern(Interner *interner, const void *bytes, size_t length)
     return added->bytes;
 }
 
+const void *intern_recent(Interner *interner, const void *bytes, size_t length)
+{
+    enum { MOST_KEPT = 700 };
+    if (interner->count == MOST_KEPT) {
+        memset(interner->hashes, 0, interner->capacity * sizeof *interner->hashes);
+        interner->count = 0;
+    }
+    return intern(interner, bytes, length);
+}
+
 void *find_note(const Interner *interner, const void *bytes, size_t length)
 {
     if (!interner->count)

@@ -62,6 +62,9 @@ typedef struct {
  * and aligned as arena memory is, so it serves for names and for padding-free records alike. */
 const void *intern(Interner *interner, const void *bytes, size_t length);
 
+/* A copy that only recent equal bytes share, so that the table stays in the cache. */
+const void *intern_recent(Interner *interner, const void *bytes, size_t length);
+
 /* The caller's own `note_size` bytes that go with an interned string. They start as zeros. */
 void *intern_note(const Interner *interner, const void *interned);
 

@@ -26,7 +26,7 @@ enum { RECENT_TYPES = 251, MOST_OP_KINDS = 640 };
 typedef struct {
     Arena arena;                              /* of the open one */
     uint32_t kept_op_count, kept_value_count; /* the ids outside it are below these */
-    Interner code;                            /* of the packed ones */
+    Interner code;                            /* of the packed ones, and their names */
     size_t packed_op_count;
 } Drafts;
 

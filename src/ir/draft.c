@@ -139,8 +139,8 @@ void pack_draft(Context *ctx, Region *region)
     pack_region(&p, region);
     size_t origin_bytes = p.origins.count * sizeof(Origin);
     PackedRegion *packed = arena_allocate(&ctx->ir, 1, sizeof *packed + origin_bytes);
-    packed->words = intern(&ctx->drafts.code, p.words.items, p.words.count * sizeof(Word));
-    packed->names = (void *)arena_copy(&ctx->ir, p.names.items, p.names.count * sizeof(char *));
+    packed->words = intern_recent(&ctx->drafts.code, p.words.items, p.words.count * sizeof(Word));
+    packed->names = intern_recent(&ctx->drafts.code, p.names.items, p.names.count * sizeof(char *));
     packed->op_count = p.op_count;
     packed->value_count = (uint32_t)p.names.count;
     for (size_t i = 0; i < p.origins.count; i++)

@@ -79,7 +79,10 @@ void scope_refuse(Scope *s, const char *what)
 const char *register_name(Scope *s, const Value *tile, int part)
 {
     const char suffix[] = {'_', 'v', (char)(part < 0 ? '\0' : '0' + part), '\0'};
-    return JOIN(&s->ctx->ir, tile->name ? tile->name : "t", suffix);
+    char usual[64];
+    Text name = {&s->ctx->scratch, usual, 0, sizeof usual};
+    text_add_pieces(&name, PIECES(tile->name ? tile->name : "t", suffix));
+    return intern_recent(&s->ctx->drafts.code, name.bytes, name.length);
 }
 
 Value *memo_find(const Scope *s, OpKind kind, const void *a, const void *b)
