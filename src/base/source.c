@@ -21,15 +21,19 @@ static void index_lines(Source *source, Arena *arena)
 
 uint32_t source_line(Source *source, Arena *arena, Location location)
 {
-    enum { NEAR = 4 };
     if (!source->line_starts.count)
         index_lines(source, arena);
     const Location *starts = source->line_starts.items;
-    size_t first = 0, past = source->line_starts.count, recent = source->recent_line;
-    if (recent >= NEAR && starts[recent - NEAR] <= location)
-        first = recent - NEAR;
-    if (recent + NEAR < past && starts[recent + NEAR] > location)
-        past = recent + NEAR;
+    size_t count = source->line_starts.count;
+    size_t first = source->recent_line, past = first + 1;
+    for (size_t stride = 1; starts[first] > location; stride *= 2) {
+        past = first;
+        first -= stride < first ? stride : first;
+    }
+    for (size_t stride = 1; past < count && starts[past] <= location; stride *= 2) {
+        first = past;
+        past += stride < count - past ? stride : count - past;
+    }
     while (past - first > 1) {
         size_t middle = (first + past) / 2;
         if (starts[middle] <= location)
