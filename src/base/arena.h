@@ -83,14 +83,16 @@ static inline void fetch_lines(uintptr_t address, uintptr_t count)
 static inline void fetch_ahead(const void *current)
 {
     enum { DISTANCE = 2048, LINES = 6 };
-    fetch_lines((uintptr_t)current + DISTANCE, LINES);
+    if (current)
+        fetch_lines((uintptr_t)current + DISTANCE, LINES);
 }
 
 /* For a walk over a list of things that lie far apart: asks for the one that many items on. */
 enum { ITEMS_AHEAD = 8 };
 static inline void fetch_item(const void *item)
 {
-    fetch_lines((uintptr_t)item, 4);
+    if (item)
+        fetch_lines((uintptr_t)item, 4);
 }
 
 /* A zeroed array is empty. A push may move its items, so hold indices across one. */
