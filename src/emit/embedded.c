@@ -3,8 +3,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "runtime/embed/name_index.h"
-
 /* The tables hold offsets instead of pointers, so that loading them costs nothing. */
 typedef struct {
     uint32_t start, length; /* in header_text */
@@ -53,27 +51,35 @@ static void add_between(Text *out, uint32_t start, uint32_t end)
     text_append(out, (const char *)header_text + start, end - start);
 }
 
-static bool is_entry_of(size_t entry, const char *name, size_t length)
+static int compare_name(size_t entry, const char *name, size_t length)
 {
-    if (entry == COUNT_OF(names))
-        return false;
     const char *known = (const char *)name_text + names[entry].start;
-    return *known == *name && !strncmp(known, name, length) && !known[length];
+    int order = *known != *name ? *known - *name : strncmp(known, name, length);
+    return order ? order : known[length] != 0;
 }
 
-/* The end of the table if the name has none. */
-static size_t first_entry_of(const char *name, size_t length)
+static size_t first_entry_from(const char *name, size_t length)
 {
-    size_t slot = first_name_slot(name, length);
-    for (; name_index[slot]; slot = (slot + 1) % NAME_SLOTS)
-        if (is_entry_of(name_index[slot] - 1U, name, length))
-            return name_index[slot] - 1U;
-    return COUNT_OF(names);
+    size_t low = 0, high = COUNT_OF(names);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_name(middle, name, length) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_entry_of(size_t entry, const char *name, size_t length)
+{
+    return entry < COUNT_OF(names) && !compare_name(entry, name, length);
 }
 
 bool runtime_declares(const char *name)
 {
-    return first_entry_of(name, strlen(name)) < COUNT_OF(names);
+    size_t length = strlen(name);
+    return is_entry_of(first_entry_from(name, length), name, length);
 }
 
 static void mark(bool *needed, size_t index)
@@ -117,17 +123,20 @@ static bool starts_a_token(const char *code, const char *found)
     return at == found;
 }
 
-/* Only a line that would add a definition is read token by token. */
+/* Only lines that hold the prefix are read token by token. */
 static void mark_mentioned(bool *needed, HeaderSet reach, const char *code, const char *prefix)
 {
+    const char *last = "";
+    size_t last_length = 0;
     for (const char *found = code; (found = strstr(found, prefix)) != NULL; found++) {
         size_t length = (size_t)(past_token(found) - found);
-        for (size_t i = first_entry_of(found, length); is_entry_of(i, found, length); i++) {
-            size_t definition = names[i].definition;
-            if (!needed[definition] && reach >> definitions[definition].header & 1 &&
-                starts_a_token(code, found))
-                mark(needed, definition);
-        }
+        if ((length == last_length && !memcmp(found, last, length)) || !starts_a_token(code, found))
+            continue;
+        last = found;
+        last_length = length;
+        for (size_t i = first_entry_from(found, length); is_entry_of(i, found, length); i++)
+            if (reach >> definitions[names[i].definition].header & 1)
+                mark(needed, names[i].definition);
     }
 }
 

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/embed/name_index.h"
 #include "runtime/embed/split.h"
 
 enum { MOST_HEADERS = 64, MOST_BYTES = 1 << 21, MOST_PIECES = 1 << 18 };
@@ -226,26 +225,6 @@ static void print_names(const Runtime *r)
     puts("};");
 }
 
-static void print_name_index(const Runtime *r)
-{
-    static size_t slots[NAME_SLOTS];
-    if (2 * r->name_count > NAME_SLOTS)
-        fail("too few for the runtime's names", "NAME_SLOTS");
-    for (size_t i = 0; i < r->name_count; i++) {
-        Span name = r->names[i]->span;
-        if (i && !compare_spans(r->names[i - 1]->span, name))
-            continue;
-        size_t slot = first_name_slot(name.start, name.length);
-        while (slots[slot])
-            slot = (slot + 1) % NAME_SLOTS;
-        slots[slot] = i + 1;
-    }
-    puts("static const uint16_t name_index[] = {");
-    for (size_t slot = 0; slot < NAME_SLOTS; slot++)
-        printf("%zu,\n", slots[slot]);
-    puts("};");
-}
-
 static void print_headers(const Runtime *r)
 {
     puts("static const Header headers[] = {");
@@ -279,6 +258,5 @@ int main(int argc, char **argv)
     print_headers(&runtime);
     print_definitions(&runtime);
     print_names(&runtime);
-    print_name_index(&runtime);
     return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
