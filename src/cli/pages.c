@@ -10,7 +10,10 @@ enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
 
 /* Most compilations fit here, where no page goes to a header of malloc's and no call moves the end
  * of the heap. These pages are given out once. */
-static alignas(PAGE) char first_pages[1 << 20];
+#ifndef FIRST_PAGES
+#define FIRST_PAGES 256
+#endif
+static alignas(PAGE) char first_pages[FIRST_PAGES * PAGE];
 static size_t first_bytes_taken;
 
 static void *take_pages(size_t size)
