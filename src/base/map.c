@@ -117,15 +117,20 @@ const void *intern_recent(Interner *interner, const void *bytes, size_t length)
     return intern(interner, bytes, length);
 }
 
+void *intern_note(const Interner *interner, const void *interned)
+{
+    return (char *)interned - offsetof(Interned, bytes) - interner->note_size;
+}
+
+void *note_for(Interner *interner, const void *bytes, size_t length)
+{
+    return intern_note(interner, intern(interner, bytes, length));
+}
+
 void *find_note(const Interner *interner, const void *bytes, size_t length)
 {
     if (!interner->count)
         return NULL;
     size_t at = find_slot(interner, bytes, length, nonzero_hash(bytes, length));
-    return interner->hashes[at] ? (char *)interner->slots[at] - interner->note_size : NULL;
-}
-
-void *intern_note(const Interner *interner, const void *interned)
-{
-    return (char *)interned - offsetof(Interned, bytes) - interner->note_size;
+    return interner->hashes[at] ? intern_note(interner, interner->slots[at]->bytes) : NULL;
 }

@@ -68,7 +68,9 @@ const void *intern_recent(Interner *interner, const void *bytes, size_t length);
 /* The caller's own `note_size` bytes that go with an interned string. They start as zeros. */
 void *intern_note(const Interner *interner, const void *interned);
 
-/* The note that goes with these bytes; NULL if they were never interned. */
+/* The note that goes with these bytes. If they are new, the first interns them, and the second
+ * gives NULL. */
+void *note_for(Interner *interner, const void *bytes, size_t length);
 void *find_note(const Interner *interner, const void *bytes, size_t length);
 
 #endif

@@ -82,8 +82,7 @@ Builder builder_after_constants(Context *ctx)
 
 static Value **pooled(Context *ctx, ConstantKey key)
 {
-    Interner *keys = &ctx->constants->keys;
-    return intern_note(keys, intern(keys, &key, sizeof key));
+    return note_for(&ctx->constants->keys, &key, sizeof key);
 }
 
 static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)

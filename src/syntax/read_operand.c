@@ -26,7 +26,7 @@ bool define_values(Parser *p, Token name, Value *first, uint32_t count)
     Slice key = token_slice(p, name);
     if (memchr(key.text, '#', key.length))
         return first && error_at(p->ctx, name.start, "a definition has no '#'; write %%name:COUNT");
-    Binding *binding = intern_note(&p->values, intern(&p->values, key.text, key.length));
+    Binding *binding = note_for(&p->values, key.text, key.length);
     if (binding->is_visible) {
         if (!first || !binding->first)
             return false;

@@ -96,7 +96,7 @@ static inline const void *meaning_of(const Interner *table, Slice text)
 
 static inline void remember_meaning(Interner *table, Slice text, const void *meaning)
 {
-    *(const void **)intern_note(table, intern(table, text.text, text.length)) = meaning;
+    *(const void **)note_for(table, text.text, text.length) = meaning;
 }
 
 /* Tokens: reader.c */

@@ -16,10 +16,10 @@ static void notes_outlast_growth(void **state)
     context_init(&ctx);
     Interner names = {&ctx.ir, .note_size = sizeof(int64_t)};
     assert_null(find_note(&names, "", 0));
-    *(int64_t *)intern_note(&names, intern(&names, "", 0)) = -1;
+    *(int64_t *)note_for(&names, "", 0) = -1;
     for (int i = 0; i < MANY; i += 2) {
         const char *name = counted_name(&ctx, i);
-        *(int64_t *)intern_note(&names, intern(&names, name, strlen(name))) = i;
+        *(int64_t *)note_for(&names, name, strlen(name)) = i;
     }
     for (int i = 0; i < MANY; i++) {
         const char *name = counted_name(&ctx, i);

@@ -126,8 +126,7 @@ static void set_address(Addresses *addresses, Op *op, int64_t address)
         op_set_integer(ctx, op, ATTR_BASE, address);
         return;
     }
-    Interner *numbers = &addresses->numbers;
-    Value **constant = intern_note(numbers, intern(numbers, &address, sizeof address));
+    Value **constant = note_for(&addresses->numbers, &address, sizeof address);
     if (!*constant)
         *constant = build_integer(&addresses->at, DTYPE_I64, address);
     op_add_operand(ctx, op, ROLE_ADDRESS, *constant);
