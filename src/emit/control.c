@@ -67,8 +67,7 @@ static void assign(Emitter *e, Carried carried, UseSpan passed)
         sources[i] = c_value(e, source);
         if (map_get(&overwritten, sources[i])) {
             const char *copy = name_fresh(&e->names, c_format(e, "old_%s", sources[i]));
-            const char *type = c_type(e, source->type);
-            WRITE(&e->out, type, c_gap_after(type), copy, " = ", sources[i], ";");
+            write_variable(&e->out, c_type(e, source->type), copy, sources[i]);
             sources[i] = copy;
         }
         map_put(&overwritten, c_target(e, target), e);

@@ -158,12 +158,10 @@ const char *emit_name(Emitter *e, const Value *value)
     return name;
 }
 
-/* `T name;`, or with an expression `T name = expression;`. */
 static void write_declaration(Emitter *e, const Value *value, const char *expression)
 {
     const char *type = c_type(e, value->type);
-    WRITE(&e->out, type, c_gap_after(type), emit_name(e, value), *expression ? " = " : "",
-          expression, ";");
+    write_variable(&e->out, type, emit_name(e, value), expression);
 }
 
 const char *emit_declare(Emitter *e, const Value *value)

@@ -58,6 +58,11 @@ void write_open_pieces(Writer *out, const char *const *pieces)
     out->depth++;
 }
 
+void write_variable(Writer *out, const char *type, const char *name, const char *initial)
+{
+    WRITE(out, type, c_gap_after(type), name, *initial ? " = " : "", initial, ";");
+}
+
 void write_blank(Writer *out)
 {
     text_add_char(out->text, '\n');
@@ -122,8 +127,7 @@ const char *c_string(Arena *arena, const char *string)
     for (const char *c = string; *c; c++) {
         if (*c == '\n')
             text_add(&text, "\\n");
-        else if (*c == '"' || *c == '\\' ||
-                 *c == '?') /* Two question marks could start a trigraph. */
+        else if (strchr("\"\\?", *c)) /* Two question marks could start a trigraph. */
             text_format(&text, "\\%c", *c);
         else if (is_printable((unsigned char)*c))
             text_add_char(&text, *c);

@@ -17,6 +17,9 @@ typedef struct {
 void write_line(Writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
 void write_blank(Writer *out);
 
+/* `type name = initial;`, or `type name;` if that is empty. */
+void write_variable(Writer *out, const char *type, const char *name, const char *initial);
+
 /* Whole lines, as they are. */
 void write_verbatim(Writer *out, const char *lines);
 

@@ -110,7 +110,7 @@ static const char *operand_text(Filler *f, const Value *value, char conversion)
 static const char *temporary(Emitter *e, const char *type, const char *wanted, const char *initial)
 {
     const char *name = name_fresh(&e->names, wanted);
-    WRITE(&e->out, type, c_gap_after(type), name, " = ", initial, ";");
+    write_variable(&e->out, type, name, initial);
     return name;
 }
 
