@@ -39,7 +39,7 @@ static void add(Effects *effects, Footprint footprint)
 {
     if (footprint.phases.loop && !footprint.phases.mask)
         return;
-    Footprint *kept = NEW(effects->arena, Footprint);
+    Footprint *kept = TAKE(effects->arena, Footprint, 1);
     *kept = footprint;
     ARRAY_PUSH(effects->arena, &effects->found, kept);
 }
@@ -49,7 +49,7 @@ static Footprints found_since(Effects *effects, size_t first)
     size_t count = effects->found.count - first;
     if (!count)
         return (Footprints){0};
-    const Footprint **items = NEW_ARRAY(effects->arena, const Footprint *, count);
+    const Footprint **items = TAKE(effects->arena, const Footprint *, count);
     for (size_t i = 0; i < count; i++)
         items[i] = effects->found.items[first + i];
     return (Footprints){items, count};

@@ -322,7 +322,7 @@ static bool update(Placements *placements, const Value *value)
         set.count = 0;
     if (same_places(facts->places, &set))
         return false;
-    Place *items = NEW_ARRAY(placements->ranges->arena, Place, set.count);
+    Place *items = TAKE(placements->ranges->arena, Place, set.count);
     memcpy(items, set.items, set.count * sizeof(Place));
     facts->places = (Places){items, set.count, set.unknown};
     facts->changes++;

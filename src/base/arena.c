@@ -56,12 +56,12 @@ static void add_chunk(Arena *arena, size_t needed)
     set_room(arena, chunk->size);
 }
 
-void *arena_take(Arena *arena, size_t count, size_t size)
+void *arena_take_any(Arena *arena, size_t count, size_t size)
 {
     const size_t harmless = (size_t)1 << (4 * sizeof(size_t) - 1);
     if ((count | size) >= harmless && count && size > SIZE_MAX / 4 / count)
         longjmp(arena->heap->out_of_memory, 1);
-    size_t bytes = (count * size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    size_t bytes = aligned_size(count * size);
     if (!arena->chunk || bytes > arena->room)
         add_chunk(arena, bytes);
     void *block = arena->next;

@@ -10,6 +10,13 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* For the rare path of a much-called function, whose usual path then needs no frame. */
+#ifdef __GNUC__
+#define OUT_OF_LINE __attribute__((noinline))
+#else
+#define OUT_OF_LINE
+#endif
+
 typedef struct ArenaChunk ArenaChunk;
 
 /* Where arenas get their chunks. */
@@ -36,26 +43,38 @@ typedef struct {
 
 enum { ARENA_ALIGNMENT = 8 };
 
-/* The general case of `arena_allocate`, without the zeroing. */
-void *arena_take(Arena *arena, size_t count, size_t size);
+static inline size_t aligned_size(size_t bytes)
+{
+    return (bytes + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+}
 
-/* Zeroed memory for `count` items, aligned for pointers, 64-bit integers and doubles. */
-static inline void *arena_allocate(Arena *arena, size_t count, size_t size)
+/* The general case of `arena_take`. */
+void *arena_take_any(Arena *arena, size_t count, size_t size);
+
+/* Memory for `count` items, aligned for pointers, 64-bit integers and doubles. */
+static inline void *arena_take(Arena *arena, size_t count, size_t size)
 {
     const size_t cannot_overflow = 1 << 15;
-    size_t bytes = (count * size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    size_t bytes = aligned_size(count * size);
+    if ((count | size) >= cannot_overflow || bytes >= arena->room)
+        return arena_take_any(arena, count, size);
     void *block = arena->next;
-    if ((count | size) < cannot_overflow && bytes < arena->room) {
-        arena->next += bytes;
-        arena->room -= bytes;
-    } else {
-        block = arena_take(arena, count, size);
-    }
-    return memset(block, 0, bytes);
+    arena->next += bytes;
+    arena->room -= bytes;
+    return block;
+}
+
+/* The same, zeroed. */
+static inline void *arena_allocate(Arena *arena, size_t count, size_t size)
+{
+    return memset(arena_take(arena, count, size), 0, aligned_size(count * size));
 }
 
 #define NEW(arena, T) ((T *)arena_allocate(arena, 1, sizeof(T)))
 #define NEW_ARRAY(arena, T, count) ((T *)arena_allocate(arena, count, sizeof(T)))
+
+/* Without the zeroing, for what is written before it is read. */
+#define TAKE(arena, T, count) ((T *)arena_take(arena, count, sizeof(T)))
 
 /* A copy of `length` bytes, followed by a zero byte. */
 char *arena_copy(Arena *arena, const void *bytes, size_t length);

@@ -51,7 +51,7 @@ void map_put(Map *map, const void *key, void *value)
     *entry = (MapEntry){key, value};
 }
 
-static void grow_interner(Interner *interner)
+OUT_OF_LINE static void grow_interner(Interner *interner)
 {
     Interner old = *interner;
     interner->capacity = old.capacity ? 4 * old.capacity : FIRST_CAPACITY;

@@ -67,8 +67,19 @@ const char *text_string(Text *text)
 
 void text_add_pieces(Text *text, const char *const *pieces)
 {
-    for (; *pieces; pieces++)
-        text_add(text, *pieces);
+    enum { TINY = 2 };
+    for (; *pieces; pieces++) {
+        const char *piece = *pieces;
+        if (!piece[0])
+            continue;
+        /* Half of all pieces are punctuation, which is not worth two calls. */
+        if (!piece[1] || !piece[TINY]) {
+            memcpy(text_reserve(text, TINY), piece, TINY);
+            text->length += piece[1] ? TINY : 1;
+        } else {
+            text_add(text, piece);
+        }
+    }
 }
 
 char *arena_join(Arena *arena, const char *const *pieces)

@@ -38,7 +38,7 @@ Op *op_create_in(Context *ctx, OpKind kind, Location location, Region *region, O
     if (!is_draft(region))
         ctx->drafts.kept_op_count = ctx->op_count;
     if (op_info(op)->regions)
-        op->regions = NEW_ARRAY(arena, Region, op_info(op)->regions);
+        op->regions = TAKE(arena, Region, op_info(op)->regions);
     for (int i = 0; i < op_info(op)->regions; i++)
         op->regions[i] = (Region){.owner = op, .is_draft = is_draft(region)};
     if (region)
@@ -122,14 +122,22 @@ void op_reserve_operands(Context *ctx, Op *op, uint32_t count)
 {
     if (count <= op->operand_capacity)
         return;
-    Use *larger = NEW_ARRAY(arena_of(ctx, op->parent), Use, count);
+    Use *larger = TAKE(arena_of(ctx, op->parent), Use, count);
     for (uint32_t i = 0; i < op->operand_count; i++)
         move_use(&larger[i], &op->operands[i]);
     op->operands = larger;
     op->operand_capacity = count;
 }
 
-Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value)
+static Use *start_use(Use *use, Op *op, int slot, Value *value)
+{
+    *use = (Use){
+        .value = value, .user = op, .location = op->location, .slot = (unsigned)slot % SLOT_LIMIT};
+    link_use(use);
+    return use;
+}
+
+OUT_OF_LINE static Use *insert_operand(Context *ctx, Op *op, int slot, Value *value)
 {
     assert(slot >= 0 && slot < SLOT_LIMIT);
     if (op->operand_count == op->operand_capacity) {
@@ -140,10 +148,17 @@ Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value)
     Use *use = &op->operands[op->operand_count++];
     for (; use > op->operands && use[-1].slot > slot; use--)
         move_use(use, use - 1);
-    *use = (Use){
-        .value = value, .user = op, .location = op->location, .slot = (unsigned)slot % SLOT_LIMIT};
-    link_use(use);
-    return use;
+    return start_use(use, op, slot, value);
+}
+
+Use *op_add_operand_at(Context *ctx, Op *op, int slot, Value *value)
+{
+    uint32_t count = op->operand_count;
+    if (count == op->operand_capacity || (unsigned)slot >= SLOT_LIMIT ||
+        (count && op->operands[count - 1].slot > slot))
+        return insert_operand(ctx, op, slot, value);
+    op->operand_count++;
+    return start_use(&op->operands[count], op, slot, value);
 }
 
 Use *op_add_operand(Context *ctx, Op *op, Role role, Value *value)
@@ -227,7 +242,7 @@ static Value *add_value(Context *ctx, const Region *region, Value ***values, uin
 {
     Arena *arena = arena_of(ctx, region);
     if (is_full(*count)) {
-        Value **larger = NEW_ARRAY(arena, Value *, *count ? 2 * (size_t)*count : 1);
+        Value **larger = TAKE(arena, Value *, *count ? 2 * (size_t)*count : 1);
         for (uint32_t i = 0; i < *count; i++)
             larger[i] = (*values)[i];
         *values = larger;
