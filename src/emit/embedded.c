@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "runtime/embed/name_table.h"
+
 /* The tables hold offsets instead of pointers, so that loading them costs nothing. */
 typedef struct {
     uint32_t start, length; /* in header_text */
@@ -28,12 +30,6 @@ typedef struct {
     uint8_t header;
 } Definition;
 
-/* Sorted. A name has an entry for each definition that declares it. */
-typedef struct {
-    uint32_t start; /* in name_text */
-    uint16_t definition;
-} Name;
-
 #include "runtime.inc"
 
 static size_t header_at(const char *path)
@@ -51,35 +47,28 @@ static void add_between(Text *out, uint32_t start, uint32_t end)
     text_append(out, (const char *)header_text + start, end - start);
 }
 
-static int compare_name(size_t entry, const char *name, size_t length)
+/* The first entry of the name from this slot on, or NULL. */
+static const Name *entry_from(size_t slot, const char *name, size_t length)
 {
-    const char *known = (const char *)name_text + names[entry].start;
-    int order = *known != *name ? *known - *name : strncmp(known, name, length);
-    return order ? order : known[length] != 0;
+    for (; names[slot].length; slot = next_name_slot(slot))
+        if (names[slot].length == length && !memcmp(name_text + names[slot].start, name, length))
+            return &names[slot];
+    return NULL;
 }
 
-static size_t first_entry_from(const char *name, size_t length)
+static const Name *first_entry(const char *name, size_t length)
 {
-    size_t low = 0, high = COUNT_OF(names);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (compare_name(middle, name, length) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return entry_from(first_name_slot(name, length), name, length);
 }
 
-static bool is_entry_of(size_t entry, const char *name, size_t length)
+static const Name *next_entry(const Name *entry, const char *name)
 {
-    return entry < COUNT_OF(names) && !compare_name(entry, name, length);
+    return entry_from(next_name_slot((size_t)(entry - names)), name, entry->length);
 }
 
-bool runtime_declares(const char *name)
+bool name_is_taken(const char *name, size_t length)
 {
-    size_t length = strlen(name);
-    return is_entry_of(first_entry_from(name, length), name, length);
+    return first_entry(name, length) != NULL;
 }
 
 static void mark(bool *needed, size_t index)
@@ -123,20 +112,16 @@ static bool starts_a_token(const char *code, const char *found)
     return at == found;
 }
 
-/* Only lines that hold the prefix are read token by token. */
+/* Only a line that would add a definition is read token by token. A name with the prefix is never
+ * merely reserved. */
 static void mark_mentioned(bool *needed, HeaderSet reach, const char *code, const char *prefix)
 {
-    const char *last = "";
-    size_t last_length = 0;
     for (const char *found = code; (found = strstr(found, prefix)) != NULL; found++) {
-        size_t length = (size_t)(past_token(found) - found);
-        if ((length == last_length && !memcmp(found, last, length)) || !starts_a_token(code, found))
-            continue;
-        last = found;
-        last_length = length;
-        for (size_t i = first_entry_from(found, length); is_entry_of(i, found, length); i++)
-            if (reach >> definitions[names[i].definition].header & 1)
-                mark(needed, names[i].definition);
+        const Name *entry = first_entry(found, (size_t)(past_token(found) - found));
+        for (; entry; entry = next_entry(entry, found))
+            if (!needed[entry->definition] && reach >> definitions[entry->definition].header & 1 &&
+                starts_a_token(code, found))
+                mark(needed, entry->definition);
     }
 }
 
@@ -146,10 +131,9 @@ void runtime_add_needed(Text *out, Arena *scratch, const char *path, const char 
     mark_mentioned(needed, headers[header_at(path)].reach, code, "pto_");
     mark_mentioned(needed, headers[header_at(path)].reach, code, "PTO_");
     const char *separator = "";
-    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
-        if (!needed[i])
-            continue;
-        Span text = definitions[i].text;
+    const bool *end = needed + COUNT_OF(definitions);
+    for (const bool *at = needed; (at = memchr(at, true, (size_t)(end - at))) != NULL; at++) {
+        Span text = definitions[at - needed].text;
         const char *start = (const char *)header_text + text.start;
         bool is_include = !strncmp(start, "#include", strlen("#include"));
         text_add(out, is_include ? "" : separator);

@@ -18,7 +18,8 @@ void runtime_add_needed(Text *out, Arena *scratch, const char *path, const char 
  * `#include`. */
 void runtime_add_header(Text *out, const char *path);
 
-/* Whether any header declares this name at its top level. */
-bool runtime_declares(const char *name);
+/* Whether any header declares this name at its top level, or C, C++, libc or the vendor's compiler
+ * takes it. The name is not empty. */
+bool name_is_taken(const char *name, size_t length);
 
 #endif

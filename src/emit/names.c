@@ -1,70 +1,14 @@
 #include "emit/names.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "emit/embedded.h"
 #include "emit/writer.h"
 
-typedef char Word[20];
-
-/* clang-format off */
-/* Keywords, and names that libc, the vendor's compiler or the model takes. Both are sorted. */
-static const Word reserved_words[] = {
-    "abort", "abs", "aicore", "aicpu", "alignas", "aligned_alloc", "alignof", "alloca", "and",
-    "and_eq", "asm", "assert", "atexit", "atof", "atoi", "atol", "atoll", "auto", "bitand", "bitor",
-    "block_idx", "block_num", "bool", "break", "bsearch", "c310", "calloc", "case", "catch",
-    "char", "class", "clock", "co_await", "co_return", "co_yield", "compl", "concept",
-    "const", "const_cast", "consteval", "constexpr", "constinit", "continue", "decltype", "default",
-    "defined", "delete", "div", "do", "double", "dynamic_cast", "else", "enum", "errno", "exit",
-    "explicit", "export", "extern", "false", "fclose", "feof", "ferror", "fflush", "fgetc", "fgets",
-    "float", "fopen", "for", "fpclassify", "fprintf", "fputc", "fputs", "fread", "free", "friend",
-    "fscanf", "fseek", "ftell", "fwrite", "getc", "getchar", "getenv", "goto", "half", "i386", "if",
-    "index", "inline", "int", "isfinite", "isgreater", "isinf", "isless", "isnan", "isnormal",
-    "isunordered", "jmp_buf", "labs", "ldiv", "linux", "llabs", "lldiv", "long", "longjmp", "main",
-    "malloc", "math_errhandling", "memchr", "memcmp", "memcpy", "memmove", "memset", "mutable",
-    "namespace", "new", "noexcept", "not", "not_eq", "nullptr", "offsetof", "operator", "or",
-    "or_eq", "perror", "printf", "private", "protected", "public", "putc", "putchar", "puts",
-    "qsort", "rand", "random", "realloc", "register", "reinterpret_cast", "remove", "rename",
-    "requires", "restrict", "return", "rewind", "scanf", "select", "setjmp", "short", "signbit",
-    "signed", "sizeof", "snprintf", "sprintf", "srand", "sscanf", "static", "static_assert",
-    "static_cast", "std", "stderr", "stdin", "stdout", "strcat", "strchr", "strcmp", "strcpy",
-    "strlen", "strncmp", "strstr", "strtod", "strtol", "struct", "switch", "system", "template",
-    "this", "thread_local", "throw", "time", "true", "try", "typedef", "typeid", "typename",
-    "typeof", "union", "unix", "unsigned", "using", "va_arg", "va_copy", "va_end", "va_list",
-    "va_start", "virtual", "void", "volatile", "vprintf", "vsnprintf", "while", "xor", "xor_eq",
-};
-
-/* These also come with `f` or `l` at the end. */
-static const Word math_functions[] = {
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "copysign", "cos",
-    "cosh", "erf", "erfc", "exp", "exp2", "expm1", "fabs", "fdim", "floor", "fma", "fmax", "fmin",
-    "fmod", "frexp", "gamma", "hypot", "ilogb", "ldexp", "lgamma", "llrint", "llround", "log",
-    "log10", "log1p", "log2", "logb", "lrint", "lround", "modf", "nan", "nearbyint", "nextafter",
-    "pow", "remainder", "remquo", "rint", "round", "scalbn", "sin", "sinh", "sqrt", "tan", "tanh",
-    "tgamma", "trunc",
-};
-/* clang-format on */
-
-static int compare_words(const void *a, const void *b)
-{
-    int order = *(const char *)a - *(const char *)b;
-    return order ? order : strcmp(a, b);
-}
-
-static bool is_math_function(const char *name, size_t length)
-{
-    Word stem = "";
-    if (length >= sizeof stem)
-        return false;
-    memcpy(stem, name, length);
-    return bsearch(stem, math_functions, COUNT_OF(math_functions), sizeof(Word), compare_words);
-}
-
 /* Whatever follows these may be taken, so no suffix makes such a name safe. */
 static bool has_reserved_prefix(const char *name)
 {
-    static const Word prefixes[] = {"pto_", "PTO_", "pthread_", "sched_"};
+    static const char prefixes[][sizeof "pthread_"] = {"pto_", "PTO_", "pthread_", "sched_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (name[0] == prefixes[i][0] && !strncmp(name, prefixes[i], strlen(prefixes[i])))
             return true;
@@ -82,32 +26,23 @@ static bool is_like_a_macro(const char *name)
 static bool is_reserved(const char *name)
 {
     size_t length = strlen(name);
-    char last = name[length - 1];
-    return is_like_a_macro(name) || (last == 't' && length > 1 && name[length - 2] == '_') ||
-           bsearch(name, reserved_words, COUNT_OF(reserved_words), sizeof(Word), compare_words) ||
-           is_math_function(name, length) ||
-           ((last == 'f' || last == 'l') && is_math_function(name, length - 1)) ||
-           runtime_declares(name);
+    bool is_like_a_type = length > 1 && name[length - 2] == '_' && name[length - 1] == 't';
+    return is_like_a_macro(name) || is_like_a_type || name_is_taken(name, length);
 }
 
 /* Each run of other characters between letters and digits becomes one underscore. So the only
  * names that end in one are those that were changed to be safe. */
-static const char *plain_name(Arena *arena, const char *wanted)
+static void make_plain(char *name, const char *wanted)
 {
-    const char *odd = wanted;
-    while (is_alphanumeric(*odd) || (*odd == '_' && odd != wanted && is_alphanumeric(odd[1])))
-        odd++;
-    if (!*odd)
-        return wanted;
-    char *name = arena_allocate(arena, strlen(wanted) + 1, 1), *end = name;
+    size_t length = 0;
+    bool in_word = false;
     for (const char *c = wanted; *c; c++) {
-        if (!is_alphanumeric(*c))
-            continue;
-        if (end != name && !is_alphanumeric(c[-1]))
-            *end++ = '_';
-        *end++ = *c;
+        bool is_plain = is_alphanumeric(*c);
+        name[length] = is_plain ? *c : '_';
+        length += is_plain | in_word;
+        in_word = is_plain;
     }
-    return name;
+    name[length - (length && !in_word)] = '\0';
 }
 
 /* A string may be a stem, which leads to the names `x`, `x_2`, `x_3`, and also be such a name. */
@@ -137,7 +72,7 @@ static Spelling *next_candidate(Names *names, Spelling *stem)
         return is_safe ? stem : spelling_of(names, JOIN(arena, stem->text, "_"));
     }
     const char *name = JOIN(arena, stem->text, "_", c_decimal(arena, stem->tried));
-    bool is_safe = !stem->avoids_reserved || !(is_like_a_macro(name) || runtime_declares(name));
+    bool is_safe = !stem->avoids_reserved || !is_reserved(name);
     return spelling_of(names, is_safe ? name : JOIN(arena, name, "_"));
 }
 
@@ -159,7 +94,10 @@ static const char *next_name(Names *names, Spelling *stem)
 static Spelling *safe_stem_for(Names *names, const char *wanted)
 {
     Arena *arena = &names->ctx->scratch;
-    const char *base = plain_name(arena, wanted);
+    char usual[64];
+    size_t size = strlen(wanted) + 1;
+    char *base = size <= sizeof usual ? usual : TAKE(arena, char, size);
+    make_plain(base, wanted);
     Spelling *stem = spelling_of(names, has_reserved_prefix(base) ? JOIN(arena, "v", base) : base);
     stem->avoids_reserved = true;
     return stem;

@@ -1,12 +1,15 @@
 /* usage: embed FOLDER/ HEADER...
  *
  * Prints the tables that src/emit/embedded.c describes: the text of the headers, their
- * definitions in an order that compiles, and what each definition needs. */
+ * definitions in an order that compiles, what each definition needs, and the names that are taken.
+ */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/embed/name_table.h"
+#include "runtime/embed/reserved.h"
 #include "runtime/embed/split.h"
 
 enum { MOST_HEADERS = 64, MOST_BYTES = 1 << 21, MOST_PIECES = 1 << 18 };
@@ -211,17 +214,50 @@ static void print_bytes(Span span)
         printf("%d,%s", (unsigned char)span.start[i], span.start[i] == '\n' ? "\n" : "");
 }
 
+typedef struct {
+    Name slots[NAME_SLOTS];
+    size_t count, text_length;
+} NameTable;
+
+/* Prints the name's text. */
+static void add_name(NameTable *table, Span name, int definition)
+{
+    if (++table->count > NAME_SLOTS * 3 / 4 || table->text_length > UINT16_MAX)
+        fail("is too small for the names of the runtime", "name_table.h");
+    size_t slot = first_name_slot(name.start, name.length);
+    while (table->slots[slot].length)
+        slot = next_name_slot(slot);
+    table->slots[slot] =
+        (Name){(uint16_t)table->text_length, (uint16_t)name.length, (uint16_t)definition};
+    table->text_length += name.length;
+    print_bytes(name);
+    putchar('\n');
+}
+
+static void add_reserved(NameTable *table, const char *stem, const char *ending)
+{
+    char name[FILENAME_MAX];
+    int length = snprintf(name, sizeof name, "%s%s", stem, ending);
+    add_name(table, (Span){name, (size_t)length}, NO_DEFINITION);
+}
+
 /* Names have a text of their own, so that a search touches few pages. */
 static void print_names(const Runtime *r)
 {
+    static NameTable table;
     puts("static const unsigned char name_text[] = {");
-    for (size_t i = 0; i < r->name_count; i++) {
-        print_bytes(r->names[i]->span);
-        puts("0,");
+    for (size_t i = 0; i < r->name_count; i++)
+        add_name(&table, r->names[i]->span, r->names[i]->target);
+    for (size_t i = 0; i < sizeof reserved_words / sizeof *reserved_words; i++)
+        add_reserved(&table, reserved_words[i], "");
+    for (size_t i = 0; i < sizeof math_functions / sizeof *math_functions; i++) {
+        add_reserved(&table, math_functions[i], "");
+        add_reserved(&table, math_functions[i], "f");
+        add_reserved(&table, math_functions[i], "l");
     }
-    puts("};\nstatic const Name names[] = {");
-    for (size_t i = 0, offset = 0; i < r->name_count; offset += r->names[i++]->span.length + 1)
-        printf("{%zu, %d},\n", offset, r->names[i]->target);
+    puts("};\nstatic const Name names[NAME_SLOTS] = {");
+    for (const Name *name = table.slots; name < table.slots + NAME_SLOTS; name++)
+        printf("{%d, %d, %d},\n", name->start, name->length, name->definition);
     puts("};");
 }
 
