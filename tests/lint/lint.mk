@@ -33,8 +33,10 @@ check-diagnostics: ## each error and warning has a golden test
 
 test: check-layers check-diagnostics
 
+# This build packs every vector scope, so the same small tests hold both ways to the same results.
 sanitize: ## all tests, or TESTS=TARGETS, under AddressSanitizer and UndefinedBehaviorSanitizer
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' STATIC= $(TESTS)
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' STATIC= \
+	    CPPFLAGS='$(CPPFLAGS) -DMOST_UNPACKED_OPS=0' $(TESTS)
 
 coverage: ## the share of the library's lines that all tests, or TESTS, run; needs gcov
 	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage' STATIC= $(TESTS)

@@ -11,6 +11,11 @@
 /* Unless a nest knows better: what is left beside the largest of the single ops. */
 enum { SPARE_VECTORS = 10, SPARE_MASKS = 2 };
 
+/* Packing a scope saves its memory, which in a small module is not worth the time. */
+#ifndef MOST_UNPACKED_OPS
+#define MOST_UNPACKED_OPS 1000
+#endif
+
 void scope_init(Scope *s, Context *ctx, Lowering *lowering, Op *op)
 {
     s->ctx = ctx;
@@ -28,7 +33,8 @@ void scope_open(Scope *s, int narrowest_bits)
 {
     Op *scope = build_op(&s->outside, OP_VECSCOPE, NULL, NULL, 0);
     s->outside.before = scope;
-    open_draft(scope->regions);
+    if (s->ctx->op_count > MOST_UNPACKED_OPS)
+        open_draft(scope->regions);
     s->at = builder_at_start(s->ctx, scope->regions);
     s->all = build_all_lanes(&s->at, (int)min_of(narrowest_bits, 32));
 }
@@ -36,6 +42,8 @@ void scope_open(Scope *s, int narrowest_bits)
 void scope_close(Scope *s)
 {
     drop_unused(s->at.region);
+    if (!s->at.region->is_draft)
+        return;
     pack_draft(s->ctx, s->at.region);
     forget_ranges_from(s->placements->ranges, s->ctx->value_count);
 }
@@ -154,6 +162,17 @@ Count count_exactly(Scope *s, int64_t count)
     return (Count){build_index(&s->outside, count), count, true};
 }
 
+/* Each register of a row asks for the same count. */
+static Value *bounded_by(Scope *s, OpKind kind, Value *index, int64_t number)
+{
+    Value *bound = build_index(&s->outside, number);
+    Value *known = memo_find(s, kind, index, bound);
+    if (known)
+        return known;
+    return memo_keep(s,
+                     (Memo){kind, index, bound, build_binary(&s->outside, kind, index, bound), 0});
+}
+
 Count count_up_to(Scope *s, Value *index, int64_t bound)
 {
     Range range = range_of(s->placements->ranges, index);
@@ -162,9 +181,9 @@ Count count_up_to(Scope *s, Value *index, int64_t bound)
         return count_exactly(s, most);
     Value *count = build_cast(&s->outside, index, DTYPE_INDEX);
     if (range.low < 0)
-        count = build_with(&s->outside, OP_MAXSI, count, 0);
+        count = bounded_by(s, OP_MAXSI, count, 0);
     if (range.high > most)
-        count = build_with(&s->outside, OP_MINSI, count, most);
+        count = bounded_by(s, OP_MINSI, count, most);
     return (Count){.value = count, .bound = most};
 }
 
