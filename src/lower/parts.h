@@ -28,6 +28,10 @@ struct Lowering {
     Placements placements;
     void **handles; /* by the id of a handle, of which lowering makes none: its Tile or View */
 
+    /* For the nest at hand. On the stack, each of their pages would cost a fault. */
+    struct Step *steps;
+    ARRAY(struct Strip) strips;
+
     const Kernel *kernel;
     RingArray rings;
     Map traffic;                    /* from a ring to what rings.c knows of it */

@@ -1,10 +1,11 @@
 /* The skeleton that all steps share: loops, loads, stores and the barriers between those. A single
  * op is a nest of one step, so fused and unfused code come from the same recipes. */
 #include "base/integer.h"
+#include "lower/parts.h"
 #include "lower/vector/ops.h"
 
 /* A value along the part of a row that is in registers. */
-typedef struct {
+typedef struct Strip {
     int count; /* 1 also for a value that is the same along the row; 0 until it is there */
     Lanes parts[MAX_ROW_REGISTERS];
 } Strip;
@@ -299,15 +300,15 @@ static void choose_form(Skeleton *k)
 static void build_nest(Scope *s, const void *subject)
 {
     const Nest *nest = subject;
-    Strip outputs[MAX_NEST_STEPS];
-    Strip loads[MAX_NEST_LOADS];
+    ARRAY_RESERVE(&s->ctx->scratch, &s->lowering->strips, (size_t)(nest->count + nest->load_count));
+    Strip *strips = s->lowering->strips.items;
     Skeleton k = {.s = s,
                   .nest = nest,
                   .is_flat = nest->is_flat,
                   .rows = count_of(s, nest->lengths[AXIS_ROW]),
                   .cols = count_of(s, nest->lengths[AXIS_COL]),
-                  .outputs = outputs,
-                  .loads = loads};
+                  .outputs = strips,
+                  .loads = strips + nest->count};
     if (k.is_flat) {
         k.cols = count_times(s, k.rows, k.cols.bound);
         k.rows = count_exactly(s, 1);

@@ -3,6 +3,7 @@
  * Needs planned memory, and in a region the marks of `fuse`. A scope does not order its accesses to
  * memory, so a `mem_bar` stands between two loops that touch the same bytes. */
 #include "base/integer.h"
+#include "lower/parts.h"
 #include "lower/vector/ops.h"
 
 enum { MAX_PENDING = 48 };
@@ -178,7 +179,9 @@ static void order_loop(Scope *s, Hazards *hazards, const Op *op, const Nest *nes
 
 static void lower_loops(Scope *s, Op *first, const Op *end)
 {
-    Nest nest;
+    if (!s->lowering->steps)
+        s->lowering->steps = TAKE(&s->ctx->scratch, Step, MAX_NEST_STEPS);
+    Nest nest = {.steps = s->lowering->steps};
     Hazards hazards;
     hazards.loads.count = hazards.unread_stores.count = hazards.unreplaced_stores.count = 0;
     for (Op *op = first, *next; op != end; op = next) {

@@ -257,6 +257,7 @@ bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
         if (!has_vector_ops(function))
             continue;
         if (!fuser.traffic.visit_of) {
+            fuser.nest.steps = TAKE(&ctx->scratch, Step, MAX_NEST_STEPS);
             fuser.traffic.visit_of = NEW_ARRAY(&ctx->scratch, uint32_t, ctx->op_count);
             ARRAY_RESERVE(&ctx->scratch, &fuser.traffic.visits, ctx->op_count);
             fuser.traffic.touched = NEW_ARRAY(&ctx->scratch, Interval, ctx->value_count);
@@ -271,6 +272,8 @@ bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
 
 bool dissolve_fusion(Context *ctx, Op *module)
 {
+    if (!may_contain(ctx, OP_FUSION_REGION))
+        return true;
     OpArray regions = {0};
     WALK_OPS (op, module) {
         op_remove_attribute(ctx, op, ATTR_SHARES_LOOP);

@@ -75,8 +75,8 @@ static bool fits_registers(const Nest *nest)
 
 int64_t cycles_alone(const Step *step)
 {
-    Nest alone;
-    alone.count = 0;
+    Step copy;
+    Nest alone = {.steps = &copy};
     nest_append(&alone, step, SHARES_ELEMENTS);
     nest_link(&alone);
     return nest_cycles(&alone);

@@ -17,7 +17,7 @@ enum {
     REDUCTION_LANES = 64,  /* reductions work in lanes of 32 bits */
 };
 
-/* One with a `count` of 0 is empty, whatever else it holds. */
+/* One with a `count` of 0 is empty. */
 typedef struct {
     int count, load_count;
     Length lengths[AXIS_COUNT];
@@ -26,7 +26,7 @@ typedef struct {
     int lane_bits;  /* unless a recipe needs wider ones */
     int64_t trips;  /* of the innermost loop in all, at most */
     int64_t cycles; /* the estimate of grow_nest */
-    Step steps[MAX_NEST_STEPS];
+    Step *steps;    /* its owner gives it room for all that may join */
 } Nest;
 
 /* Whether the shape of the step lets it join, and how. */

@@ -37,7 +37,7 @@ typedef struct {
     int load;   /* in a nest: inputs from memory that have the same number are one load */
 } Port;
 
-typedef struct {
+typedef struct Step {
     Op *op;
     Length lengths[AXIS_COUNT];
     Port inputs[MAX_INPUTS]; /* in the order of the operands */

@@ -31,7 +31,7 @@ static void describe_step_visit(Traffic *traffic, const Step *step, Visit *visit
         touches[i] = (Touch){step->inputs[i].spot, ACCESS_READ};
     touches[step->input_count] = (Touch){step->output.spot, ACCESS_WRITE};
     if (ARRAY_LAST(&traffic->visits).fits_scope) {
-        Step *kept = NEW(traffic->arena, Step);
+        Step *kept = TAKE(traffic->arena, Step, 1);
         *kept = *step;
         visit->step = kept;
     }
@@ -232,10 +232,13 @@ static Fate follow(Search *search, uint32_t parent, uint32_t at, uint32_t end, S
             at = visits[at].parent;
     for (; at < end && at <= search->within.last; at = visits[at].end) {
         const Visit *visit = &visits[at];
-        Spot inside = *rest;
-        if (--search->budget < 0 || reads(search, visit, rest) ||
-            follow(search, at, at + 1, visit->end, &inside) == FATE_READ)
+        if (--search->budget < 0 || reads(search, visit, rest))
             return FATE_READ;
+        if (visit->end > at + 1) {
+            Spot inside = *rest;
+            if (follow(search, at, at + 1, visit->end, &inside) == FATE_READ)
+                return FATE_READ;
+        }
         if (wear_away(rest, visit->overwritten))
             return FATE_OVERWRITTEN;
     }
