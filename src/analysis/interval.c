@@ -19,7 +19,8 @@ static int64_t small_divisor(uint64_t modulus)
 
 static int64_t residue(int64_t n, int64_t modulus)
 {
-    return (n % modulus + modulus) % modulus;
+    int64_t rest = n % modulus;
+    return rest < 0 ? rest + modulus : rest;
 }
 
 static bool is_infinite(int64_t bound)
@@ -151,6 +152,8 @@ Range range_remainder(Range a, Range divisor)
 
 Range range_clamp(Range range, int64_t low, int64_t high)
 {
+    if (range_is_exact(range) && low <= range.low && range.low <= high)
+        return range_exactly(range.low);
     int64_t from = min_of(max_of(range.low, low), high);
     int64_t to = max_of(min_of(range.high, high), from);
     return congruent(from, to, max_of(range.modulus, 1), range.remainder);

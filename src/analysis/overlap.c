@@ -103,18 +103,20 @@ static bool find_distance(Placements *placements, const Place *in, const Place *
                           bool are_current, Range *distance)
 {
     Ranges *ranges = placements->ranges;
+    Range from, to;
+    bool are_placed = root_address(ranges, in->root, &from) && root_address(ranges, out->root, &to);
+    if (are_placed ? ends_before(placements->target, in->root, from, to) ||
+                         ends_before(placements->target, out->root, to, from)
+                   : in->root != out->root)
+        return false;
     Affine start, difference;
     if (place_sum(in, &start) && place_sum(out, &difference) &&
         affine_add(&difference, &start, -1) && !difference.count)
         *distance = range_exactly(difference.constant);
     else
         *distance = range_add(out->offset, range_negate(in->offset));
-    Range from, to;
-    if (!root_address(ranges, in->root, &from) || !root_address(ranges, out->root, &to))
-        return in->root == out->root;
-    if (ends_before(placements->target, in->root, from, to) ||
-        ends_before(placements->target, out->root, to, from))
-        return false;
+    if (!are_placed)
+        return true;
     const Value *address = op_get(in->root->definer, ROLE_ADDRESS);
     if (address != op_get(out->root->definer, ROLE_ADDRESS) ||
         (!are_current && is_in_loop(address)))

@@ -314,7 +314,6 @@ static Range result_range(Ranges *ranges, const Value *value)
     const Op *op = value->definer;
     DType dtype = value->type->dtype;
     int64_t constant;
-    Range range;
     Axis axis;
     if (constant_integer(value, &constant))
         return range_exactly(constant);
@@ -331,8 +330,7 @@ static Range result_range(Ranges *ranges, const Value *value)
     case OP_SUBBLOCK_COUNT:
         return range_between(1, SUBBLOCK_COUNT);
     default:
-        return unwrapped_range(ranges, op, &range) ? wrapped(range, dtype, op_info(op)->operation)
-                                                   : type_range(dtype);
+        return type_range(dtype);
     }
 }
 
@@ -381,19 +379,31 @@ static bool linear_factors(Ranges *ranges, const Op *op, int64_t factors[2])
     return true;
 }
 
-static const Affine *derive_affine(Ranges *ranges, const Value *value)
+/* Of an integer op that does not wrap. */
+static const Affine *derive_affine(Ranges *ranges, const Op *op)
 {
-    const Op *op = value->definer;
-    Range unwrapped;
     int64_t factors[2];
-    if (!op || !unwrapped_range(ranges, op, &unwrapped) || !fits(unwrapped, value->type->dtype) ||
-        !linear_factors(ranges, op, factors))
+    if (!linear_factors(ranges, op, factors))
         return NULL;
     Affine sum = {0};
     for (uint32_t i = 0; i < op->operand_count && i < 2; i++)
         if (factors[i] && !affine_add_value(ranges, &sum, op->operands[i].value, factors[i]))
             return NULL;
     return keep_affine(ranges, sum);
+}
+
+static void derive_facts(Ranges *ranges, const Value *value, IntegerFacts *facts)
+{
+    const Op *op = value->definer;
+    DType dtype = value->type->dtype;
+    Range unwrapped;
+    if (!op || !unwrapped_range(ranges, op, &unwrapped)) {
+        facts->range = derive_range(ranges, value);
+        return;
+    }
+    facts->range = wrapped(unwrapped, dtype, op_info(op)->operation);
+    if (!range_is_exact(facts->range) && fits(unwrapped, dtype))
+        facts->affine = derive_affine(ranges, op);
 }
 
 static const Value *first_unvisited(const Ranges *ranges, const Value *value)
@@ -422,9 +432,7 @@ static IntegerFacts *facts_of(Ranges *ranges, const Value *wanted)
             value = input;
             continue;
         }
-        IntegerFacts *facts = known(ranges, value);
-        facts->range = derive_range(ranges, value);
-        facts->affine = range_is_exact(facts->range) ? NULL : derive_affine(ranges, value);
+        derive_facts(ranges, value, known(ranges, value));
         value = waiting.count ? waiting.items[--waiting.count] : NULL;
     }
     return known(ranges, wanted);
@@ -448,14 +456,17 @@ Affine affine_of(Ranges *ranges, const Value *value)
 
 const Affine *keep_affine(Ranges *ranges, Affine affine)
 {
-    Affine *kept = NEW(ranges->arena, Affine);
+    Affine *kept = TAKE(ranges->arena, Affine, 1);
     *kept = affine;
     return kept;
 }
 
 bool affine_add(Affine *sum, const Affine *addend, int64_t factor)
 {
-    Affine merged = {.constant = sum->constant};
+    if (!addend->count)
+        return checked_add_product(&sum->constant, addend->constant, factor);
+    Affine merged = *sum;
+    merged.count = 0;
     if (!checked_add_product(&merged.constant, addend->constant, factor))
         return false;
     for (int i = 0, j = 0; i < sum->count || j < addend->count;) {
@@ -476,6 +487,9 @@ bool affine_add(Affine *sum, const Affine *addend, int64_t factor)
 
 bool affine_add_value(Ranges *ranges, Affine *sum, const Value *addend, int64_t factor)
 {
+    int64_t constant;
+    if (constant_integer(addend, &constant))
+        return checked_add_product(&sum->constant, constant, factor);
     Affine terms = affine_of(ranges, addend);
     return affine_add(sum, &terms, factor);
 }

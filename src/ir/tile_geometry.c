@@ -33,6 +33,8 @@ int64_t tile_pitch(const Type *tile)
 
 int64_t tile_offset(const Type *tile, int64_t pitch, int64_t row, int64_t col)
 {
+    if (!layout_is_boxed(tile->layout))
+        return layout_is_row_major(tile->layout) ? row * pitch + col : col * pitch + row;
     int64_t height = tile_box(tile, AXIS_ROW);
     int64_t width = tile_box(tile, AXIS_COL);
     int64_t top = row - row % height;
