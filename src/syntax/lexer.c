@@ -102,10 +102,12 @@ static uint32_t skip_digits(const Lexer *lexer, uint32_t at)
 static inline uint32_t skip_word(const Lexer *lexer, uint32_t at)
 {
     size_t end = at;
-    if (at < lexer->last_word)
-        while (continues_word(lexer->text[end]))
-            end++;
-    return at < lexer->last_word ? (uint32_t)end : lexer->length;
+    if (at >= lexer->last_word)
+        return lexer->length;
+    for (; continues_word(lexer->text[end]); end += 2)
+        if (!continues_word(lexer->text[end + 1]))
+            return (uint32_t)end + 1;
+    return (uint32_t)end;
 }
 
 /* A name may hold `-`, but not that of an arrow. */
@@ -207,7 +209,7 @@ static int scan(const Lexer *lexer, uint32_t *at)
     }
 }
 
-static void read_any_token(Lexer *lexer, uint32_t at)
+OUT_OF_LINE static void read_any_token(Lexer *lexer, uint32_t at)
 {
     uint32_t start = skip_blanks(lexer, at);
     uint32_t end = start;

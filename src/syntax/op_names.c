@@ -1,4 +1,7 @@
 /* From the name of an op to its row, or to the best word on why there is none. */
+#include <limits.h>
+
+#include "base/integer.h"
 #include "syntax/reader.h"
 
 /* Other names of ops that mean the same and are written alike. */
@@ -50,13 +53,23 @@ static bool is_unsupported(const char *name)
     return false;
 }
 
+/* These stand apart from the rows, so that a search reads few of those. */
+static const unsigned char name_lengths[OP_COUNT] = {
+#define OP(id, spelling, ...) sizeof(spelling) - 1,
+#include "ir/ops.def"
+#undef OP
+};
+
 static const OpInfo *search_op_table(const char *name)
 {
     enum { TELLING = 5 }; /* every row's name is longer, and most differ here */
-    bool is_long = strlen(name) > TELLING;
-    for (const OpInfo *row = op_table; is_long && row < op_table + OP_COUNT; row++)
+    size_t length = strlen(name);
+    const unsigned char *next = name_lengths, *end = name_lengths + OP_COUNT;
+    while ((next = memchr(next, (int)min_of((int64_t)length, UCHAR_MAX), (size_t)(end - next)))) {
+        const OpInfo *row = &op_table[next++ - name_lengths];
         if (row->name[TELLING] == name[TELLING] && !strcmp(row->name, name))
             return row;
+    }
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (!strcmp(synonyms[i].name, name))
             return &op_table[synonyms[i].kind];

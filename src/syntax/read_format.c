@@ -17,6 +17,9 @@ static bool at_optional_operand(const Parser *p, bool after_comma)
     }
     if (ahead.token.kind != TOKEN_VALUE)
         return is_literal(p, ahead.token);
+    Location end = ahead.token.start + ahead.token.length;
+    if (end < ahead.length && ahead.text[end] == ',') /* spares reading a token */
+        return true;
     lexer_advance(&ahead);
     return ahead.token.kind != '=';
 }

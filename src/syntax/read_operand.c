@@ -109,11 +109,8 @@ bool read_operand(Parser *p, Statement *s, int slot)
         return expected_operand(p);
     if (p->operands.count - s->first_operand == MAX_OPERANDS)
         return error_at(p->ctx, here(p), "an op has at most %d operands", MAX_OPERANDS);
-    Pending operand = {.token = advance(p), .slot = slot};
-    if (operand.token.kind == TOKEN_VALUE && !find_value(p, &operand))
-        return false;
-    ARRAY_PUSH(p->arena, &p->operands, operand);
-    return true;
+    ARRAY_PUSH(p->arena, &p->operands, (Pending){.token = p->lexer.token, .slot = slot});
+    return advance(p).kind != TOKEN_VALUE || find_value(p, &ARRAY_LAST(&p->operands));
 }
 
 /* Passes over the same text. A name must end where it did, and what has none depends on its use. */
