@@ -74,7 +74,7 @@ static void assign(Emitter *e, Carried carried, UseSpan passed)
     }
     for (size_t i = 0; i < passed.count; i++)
         if (sources[i])
-            write_line(&e->out, "%s = %s;", c_target(e, carrier(e, carried, i)), sources[i]);
+            WRITE(&e->out, c_target(e, carrier(e, carried, i)), " = ", sources[i], ";");
 }
 
 static void emit_passing(Emitter *e, const Region *region, Carried carried)

@@ -105,19 +105,25 @@ static bool has_effect(const Op *op)
     return !only_declares || op_has(op, TRAIT_CROSS_CORE | TRAIT_MACHINE);
 }
 
+/* A walk enters a vector scope only on the core that runs it. */
+static bool runs_here(const Emitter *e, const Op *op)
+{
+    return op_has(op, TRAIT_IN_SCOPE) || op_runs_on(op, e->cores);
+}
+
 static void need_origin(Emitter *e, const Value *value)
 {
     const Op *origin = owner_of(value);
     if (origin->kind == OP_CONSTANT)
         return;
-    if (origin->kind != OP_FUNC && !op_runs_on(origin, e->cores)) {
+    if (origin->kind != OP_FUNC && !runs_here(e, origin)) {
         const char *core = e->cores == CORE_CUBE ? "cube" : "vector";
         error_at(e->ctx, origin->location, "the %s core needs %s, but cannot run this %s", core,
                  value_label(e->ctx, value), op_name(origin->origin ? origin->origin : origin));
     }
     need_op(e, origin);
     Use *sources[2];
-    for (int i = value_sources(value, sources); i-- > 0;)
+    for (int i = origin->regions ? value_sources(value, sources) : 0; i-- > 0;)
         need_value(e, sources[i]->value);
 }
 
@@ -125,7 +131,7 @@ static void find_needed(Emitter *e, const Op *root)
 {
     fit_tables(e);
     for (const Op *op = op_next_in(root, root); op;) {
-        bool runs = op_has(op, TRAIT_PURE | TRAIT_TERMINATOR) || op_runs_on(op, e->cores);
+        bool runs = op_has(op, TRAIT_PURE | TRAIT_TERMINATOR) || runs_here(e, op);
         if (runs && has_effect(op))
             need_op(e, op);
         while (e->work.count)
@@ -284,7 +290,9 @@ static void trace(Emitter *e, const Op *op)
 {
     if (e->out.source_line)
         e->traced_line = 0; /* The op before wrote nothing. */
-    uint32_t line = line_of(e->ctx, op->location);
+    bool is_traced = e->traced_line && op->location == e->traced_location;
+    uint32_t line = is_traced ? e->traced_line : line_of(e->ctx, op->location);
+    e->traced_location = op->location;
     e->out.source_line = line == e->traced_line ? 0 : line;
     e->traced_line = line;
     e->op = op;

@@ -182,7 +182,7 @@ static const char *extreme(const Binary *op)
     IntegerPredicate above = op->is_unsigned ? CMPI_UGT : CMPI_SGT;
     const char *wins =
         compare_integers(op->e, op->operation == DO_MAX ? above : below, op->a, op->b);
-    return c_format(op->e, "%s ? %s : %s", wins, c_value(op->e, op->a), c_value(op->e, op->b));
+    return C_JOIN(op->e, wins, " ? ", c_value(op->e, op->a), " : ", c_value(op->e, op->b));
 }
 
 static const char *integer_op(Binary *op)

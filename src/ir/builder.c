@@ -57,16 +57,20 @@ typedef struct {
     int64_t number;
 } ConstantKey;
 
+enum { RECENT_CONSTANTS = 64 };
+
 struct ConstantPool {
     Region *region;
     Op *last;
-    Interner keys; /* each with its value as a note */
+    Interner keys;                               /* each with its value as a note */
+    const ConstantKey *recent[RECENT_CONSTANTS]; /* a cache in front of `keys` */
 };
 
 void open_constant_pool(Context *ctx, Region *region)
 {
     ctx->constants = NEW(&ctx->scratch, ConstantPool);
-    *ctx->constants = (ConstantPool){region, .keys = {&ctx->scratch, .note_size = sizeof(Value *)}};
+    ctx->constants->region = region;
+    ctx->constants->keys = (Interner){&ctx->scratch, .note_size = sizeof(Value *)};
 }
 
 void close_constant_pool(Context *ctx)
@@ -82,7 +86,12 @@ Builder builder_after_constants(Context *ctx)
 
 static Value **pooled(Context *ctx, ConstantKey key)
 {
-    return note_for(&ctx->constants->keys, &key, sizeof key);
+    ConstantPool *pool = ctx->constants;
+    uint64_t hash = hash_word((uint64_t)key.number * DTYPE_COUNT + key.dtype);
+    const ConstantKey **recent = &pool->recent[hash % RECENT_CONSTANTS];
+    if (!*recent || memcmp(*recent, &key, sizeof key) != 0)
+        *recent = intern(&pool->keys, &key, sizeof key);
+    return intern_note(&pool->keys, *recent);
 }
 
 static Value *build_constant(Builder *at, ValueKind kind, DType dtype, int64_t integer)

@@ -6,7 +6,7 @@
 const char *value_label(Context *ctx, const Value *value)
 {
     if (value->name)
-        return arena_format(&ctx->ir, "%%%s", value->name);
+        return JOIN(&ctx->ir, "%", value->name);
     return type_is_tile(value->type) ? "a temporary tile" : "this value";
 }
 

@@ -254,7 +254,7 @@ static bool emit_hardware_loop(Emitter *e, const Op *loop)
     const char *counter = name_fresh(&e->names, index->name ? index->name : "i");
     const char *value = counter;
     if (dtype_bits(index->type->dtype) > 32)
-        value = c_format(e, "(int64_t)%s", value);
+        value = C_JOIN(e, "(int64_t)", value);
     if (step != 1)
         value = c_format(e, "(%s * %s)", value, c_operand(e, loop, ROLE_STEP));
     if (lower != 0)

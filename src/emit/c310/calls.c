@@ -233,5 +233,6 @@ const Call *call_for(OpKind kind)
 bool call_accumulates(OpKind kind)
 {
     const Call *call = call_for(kind);
-    return call && strstr(call->text, "0=");
+    const char *equals = call ? strchr(call->text, '=') : NULL;
+    return equals && equals[-1] == '0';
 }

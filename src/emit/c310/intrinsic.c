@@ -395,61 +395,53 @@ static const struct {
 /* Plain text, and the hole after it. */
 struct Segment {
     const char *text;
-    size_t length;
+    NamedPart *part;
     char hole; /* its first character; `;` ends a statement, and 0 the last one */
     char conversion;
-    bool is_argument; /* the hole is a whole one, as it is */
-    int index, seed;  /* no seed: -1 */
-    NamedPart *part;
+    bool is_argument;    /* the hole is a whole one, as it is */
+    int16_t index, seed; /* no seed: -1 */
 };
 
-static int read_number(const char **at)
-{
-    char *end;
-    long number = strtol(*at, &end, 10);
-    *at = end;
-    return (int)number;
-}
-
-static NamedPart *read_part(const char **at)
+static NamedPart *read_part(char **at)
 {
     size_t i = 0;
-    while (strncmp(*at, parts[i].name, strlen(parts[i].name)) != 0)
+    while (**at != *parts[i].name || strncmp(*at, parts[i].name, strlen(parts[i].name)) != 0)
         i++;
     *at += strlen(parts[i].name);
     return parts[i].text;
 }
 
-static Segment read_segment(const char **at)
+/* Ends the plain text where the hole starts. */
+static Segment read_segment(char **at)
 {
-    Segment segment = {.text = *at, .length = strcspn(*at, "$%@{;"), .seed = -1};
-    segment.hole = segment.text[segment.length];
-    *at += segment.length + 1;
+    size_t length = strcspn(*at, "$%@{;");
+    Segment segment = {.text = *at, .hole = (*at)[length], .seed = -1};
+    (*at)[length] = '\0';
+    *at += length + 1;
     if (segment.hole == '{')
         segment.part = read_part(at);
     if (segment.hole != '$' && segment.hole != '%')
         return segment;
     if (**at >= 'a')
         segment.conversion = *(*at)++;
-    segment.index = read_number(at);
-    segment.is_argument = !segment.conversion && (**at == ',' || **at == ')') && segment.length &&
-                          segment.text[segment.length - 1] != ')';
-    if (**at == '=') {
-        ++*at;
-        segment.seed = read_number(at);
-    }
+    segment.index = (int16_t)strtol(*at, at, 10);
+    segment.is_argument = !segment.conversion && (**at == ',' || **at == ')') && length &&
+                          segment.text[length - 1] != ')';
+    if (**at == '=')
+        segment.seed = (int16_t)strtol(*at + 1, at, 10);
     return segment;
 }
 
 static const Segment *split_call(Arena *arena, const char *text)
 {
-    ARRAY(Segment) segments = {0};
+    Segment segments[MOST_PIECES];
+    size_t count = 0;
+    char *rest = arena_copy(arena, text, strlen(text));
     do {
-        Segment segment = read_segment(&text);
-        segment.text = arena_copy(arena, segment.text, segment.length);
-        ARRAY_PUSH(arena, &segments, segment);
-    } while (ARRAY_LAST(&segments).hole);
-    return segments.items;
+        assert(count < MOST_PIECES);
+        segments[count] = read_segment(&rest);
+    } while (segments[count++].hole);
+    return memcpy(TAKE(arena, Segment, count), segments, count * sizeof *segments);
 }
 
 static const char *hole_text(Filler *f, const Segment *segment)

@@ -54,7 +54,8 @@ static bool suits_dma(Placements *placements, const Value *tile, bool is_loaded)
     int64_t bytes = dtype_bytes(type->dtype);
     Axis along = tile_pitch_axis(type);
     bool has_lines = type->dims[other_axis(along)] > 1;
-    Places places = places_of(placements, tile);
+    Place own;
+    Places places = places_of_tile(placements, tile, &own);
     for (size_t i = 0; i < places.count; i++) {
         const Place *place = &places.items[i];
         bool is_window = place->pitch != type->dims[along];
@@ -84,27 +85,42 @@ static void stage_transfer(Builder *at, Op *op, Use *use)
     }
 }
 
+typedef bool Splitter(Builder *at, const Op *op);
+
+static const struct {
+    OpKind kind;
+    Splitter *split;
+} splitters[] = {
+    {OP_COMM_PUT, split_copy},   {OP_COMM_GET, split_copy},    {OP_TPRINT, split_print},
+    {OP_MGATHER, split_indexed}, {OP_MSCATTER, split_indexed},
+};
+
+static Splitter *splitter_for(OpKind kind)
+{
+    for (size_t i = 0; i < COUNT_OF(splitters); i++)
+        if (splitters[i].kind == kind)
+            return splitters[i].split;
+    return NULL;
+}
+
 static bool split_compound_ops(Context *ctx, Op *module)
 {
-    static bool (*const splitters[OP_COUNT])(Builder *, const Op *) = {
-        [OP_COMM_PUT] = split_copy,   [OP_COMM_GET] = split_copy,    [OP_TPRINT] = split_print,
-        [OP_MGATHER] = split_indexed, [OP_MSCATTER] = split_indexed,
-    };
     bool is_asked = false, ok = true;
-    for (OpKind kind = 0; kind < OP_COUNT; kind++)
-        is_asked |= splitters[kind] && may_contain(ctx, kind);
+    for (size_t i = 0; i < COUNT_OF(splitters); i++)
+        is_asked |= may_contain(ctx, splitters[i].kind);
     if (!is_asked)
         return true;
     bool is_mixed = false;
     WALK_OPS_SAFE (op, module) {
         if (op->kind == OP_FUNC)
             is_mixed = function_cores(op) == CORE_BOTH;
-        if (splitters[op->kind]) {
+        Splitter *split = splitter_for(op->kind);
+        if (split) {
             Builder at = builder_before(ctx, op);
             /* Both cores would run the scalar code. */
             if (is_mixed && op_cores(op) == CORE_VECTOR && !op_enclosing(op, OP_SECTION_VECTOR))
                 at = builder_at_end(ctx, build_op(&at, OP_SECTION_VECTOR, NULL, NULL, 0)->regions);
-            ok &= splitters[op->kind](&at, op);
+            ok &= split(&at, op);
             op_erase(op);
         }
     }
