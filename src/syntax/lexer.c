@@ -239,6 +239,11 @@ void lexer_seek(Lexer *lexer, Location location)
     read_any_token(lexer, location);
 }
 
+bool lexer_precedes(const Lexer *lexer, char mark)
+{
+    return byte_at(lexer, skip_blanks(lexer, lexer->token.start + lexer->token.length)) == mark;
+}
+
 Lexer lexer_for(const Source *source)
 {
     Lexer lexer = {.text = source->text, .length = (uint32_t)source->length};

@@ -49,6 +49,9 @@ static inline void lexer_advance(Lexer *lexer)
     lexer_seek(lexer, lexer->token.start + lexer->token.length);
 }
 
+/* Whether the token after the current one is this mark. */
+bool lexer_precedes(const Lexer *lexer, char mark);
+
 /* Whether the text needs no quotes as a key or after `@`. */
 bool is_bare_word(const char *text);
 

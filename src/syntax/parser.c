@@ -61,7 +61,7 @@ static bool at_statement(const Parser *p)
     Token token = ahead.token;
     bool is_dotted = memchr(token_text(p, token), '.', token.length) != NULL;
     if (at(p, TOKEN_STRING))
-        return is_dotted && peek(p).kind == '(';
+        return is_dotted && lexer_precedes(&p->lexer, '(');
     return at(p, TOKEN_WORD) && (is_dotted || token_is(p, peek(p), "ins") || at_word(p, "return") ||
                                  at_word(p, "call") || at_word(p, "module"));
 }

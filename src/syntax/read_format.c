@@ -17,11 +17,7 @@ static bool at_optional_operand(const Parser *p, bool after_comma)
     }
     if (ahead.token.kind != TOKEN_VALUE)
         return is_literal(p, ahead.token);
-    Location end = ahead.token.start + ahead.token.length;
-    if (end < ahead.length && ahead.text[end] == ',') /* spares reading a token */
-        return true;
-    lexer_advance(&ahead);
-    return ahead.token.kind != '=';
+    return !lexer_precedes(&ahead, '=');
 }
 
 static bool read_slots(Parser *p, Statement *s, SlotSet slots, Nesting nesting)
@@ -83,20 +79,23 @@ static bool is_left_out(const Parser *p, const Word *word)
     return word->token == ',' && p->lexer.text[p->lexer.previous_end - 1] == '(';
 }
 
-/* Moves the lexer as it goes. After a keyword, a mistyped attribute still selects its group. */
-static bool text_fits(Parser *p, const Statement *s, const Word *word)
+/* Returns the first word that is neither punctuation nor a keyword; NULL if the text differs. */
+static const Word *accept_fixed_words(Parser *p, const Word *word, bool *has_keyword)
 {
-    for (bool after_keyword = false;; word++) {
+    for (; word->kind == WORD_PUNCTUATION || word->kind == WORD_KEYWORD; word++) {
+        if (word->kind == WORD_KEYWORD ? !accept_word(p, word->text)
+                                       : !is_left_out(p, word) && !accept(p, word->token))
+            return NULL;
+        *has_keyword |= word->kind == WORD_KEYWORD;
+    }
+    return word;
+}
+
+/* Moves the lexer as it goes. After a keyword, a mistyped attribute still selects its group. */
+static bool text_fits(Parser *p, const Statement *s, const Word *word, bool after_keyword)
+{
+    for (; (word = accept_fixed_words(p, word, &after_keyword)) != NULL; word++) {
         switch (word->kind) {
-        case WORD_PUNCTUATION:
-            if (!is_left_out(p, word) && !accept(p, word->token))
-                return false;
-            break;
-        case WORD_KEYWORD:
-            if (!accept_word(p, word->text))
-                return false;
-            after_keyword = true;
-            break;
         case WORD_OPERANDS:
             if (!at_optional_operand(p, false))
                 return false;
@@ -113,14 +112,19 @@ static bool text_fits(Parser *p, const Statement *s, const Word *word)
             return true;
         }
     }
+    return false;
 }
 
-static bool at_group(Parser *p, const Statement *s, const Word *group)
+/* If the text fits the group, passes its first fixed words and returns the next. */
+static const Word *enter_group(Parser *p, const Statement *s, const Word *group)
 {
     Lexer start = p->lexer;
-    bool fits = text_fits(p, s, group + 1);
-    p->lexer = start;
-    return fits;
+    bool after_keyword = false;
+    const Word *rest = accept_fixed_words(p, group + 1, &after_keyword);
+    Lexer inside = p->lexer;
+    bool fits = rest && text_fits(p, s, rest, after_keyword);
+    p->lexer = fits ? inside : start;
+    return fits ? rest : NULL;
 }
 
 /* Reads the groups that follow one another, in any order. Returns the word after them. */
@@ -128,15 +132,16 @@ static const Word *read_groups(Parser *p, Statement *s, const Word *first, Nesti
 {
     uint64_t done = 0;
     for (;;) {
-        const Word *group = first;
+        const Word *group = first, *rest = NULL;
         uint64_t bit = 1;
-        for (; group->kind == WORD_GROUP && (done & bit || !at_group(p, s, group)); bit <<= 1)
-            group = group->after;
-        if (group->kind != WORD_GROUP)
+        for (; group->kind == WORD_GROUP; group = group->after, bit <<= 1)
+            if (!(done & bit) && (rest = enter_group(p, s, group)) != NULL)
+                break;
+        if (!rest)
             return group;
         done |= group->is_repeated ? 0 : bit;
         bool is_repeated = group->is_repeated || nesting == IN_REPEATED_GROUP;
-        if (!read_words(p, s, group + 1, is_repeated ? IN_REPEATED_GROUP : IN_GROUP))
+        if (!read_words(p, s, rest, is_repeated ? IN_REPEATED_GROUP : IN_GROUP))
             return NULL;
     }
 }

@@ -69,7 +69,7 @@ static bool read_clause(Parser *p, Statement *s)
 
 static bool read_clauses(Parser *p, Statement *s)
 {
-    while (at(p, '{') || (at(p, TOKEN_WORD) && peek(p).kind == '='))
+    while (at(p, '{') || (at(p, TOKEN_WORD) && lexer_precedes(&p->lexer, '=')))
         if (at(p, '{') ? !read_optional_dictionary(p, s) : !read_clause(p, s))
             return false;
     return true;
@@ -84,7 +84,7 @@ static bool read_dps(Parser *p, Statement *s)
     if (accept_word(p, "outs") &&
         !(accept(p, ':') ? read_results(p, s) : read_list(p, s, &no_scratch)))
         return false;
-    if (at(p, TOKEN_WORD) && peek(p).kind == '(' && p->operands.count == first_out &&
+    if (at(p, TOKEN_WORD) && lexer_precedes(&p->lexer, '(') && p->operands.count == first_out &&
         !at_word(p, "loc") && returned_slots(op_info(s->op)))
         return expect_word(p, "outs");
     if ((s->named || at(p, TOKEN_ARROW)) && returned_slots(op_info(s->op)))

@@ -157,7 +157,7 @@ static bool read_tile_shape(Parser *p, TileFields *fields)
 static bool read_any_field(Parser *p, TileFields *fields)
 {
     DType dtype;
-    if (at(p, TOKEN_WORD) && peek(p).kind == '=')
+    if (at(p, TOKEN_WORD) && lexer_precedes(&p->lexer, '='))
         return read_keyed_field(p, fields);
     if (at_extent(p) && !is_given(fields, FIELD_DTYPE))
         return read_tile_shape(p, fields);

@@ -294,12 +294,12 @@ static const Type *read_named_type(Parser *p)
 {
     Token name = p->lexer.token;
     DType dtype;
-    if (find_dtype(p, &dtype))
-        return advance(p), type_scalar(p->ctx, dtype);
     for (TypeKind kind = TYPE_POINTER; kind < TYPE_KIND_COUNT; kind++)
         if (token_is(p, name, type_kind_name(kind)))
             return advance(p),
                    kind < TYPE_ALIGN ? read_bracketed(p, kind) : type_opaque(p->ctx, kind);
+    if (find_dtype(p, &dtype))
+        return advance(p), type_scalar(p->ctx, dtype);
     const Type *aliased = meaning_of(&p->type_aliases, token_slice(p, name));
     if (aliased)
         advance(p);
