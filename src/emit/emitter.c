@@ -70,7 +70,7 @@ bool emit_is_needed(const Emitter *e, const Value *value)
     return variable_of(e, value)->is_needed;
 }
 
-static void need_value(Emitter *e, Value *value)
+static inline void need_value(Emitter *e, Value *value)
 {
     Variable *variable = variable_of(e, value);
     if (!variable->is_needed)

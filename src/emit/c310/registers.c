@@ -37,12 +37,22 @@ static void remember(Declarer *d, const Value *value)
     d->holders[d->count++ % MOST_REMEMBERED] = holder_of(value);
 }
 
+/* Most uses are of the latest values. */
+static void pass_value(Declarer *d, const Value *value)
+{
+    for (Holder *holder = end_of_holders(d); holder > d->holders;) {
+        if ((--holder)->value == value) {
+            holder->uses_left--;
+            return;
+        }
+    }
+}
+
 static void pass_operands(Declarer *d, const Op *op, uint32_t first, uint32_t end)
 {
     for (const Use *use = op->operands + first; use < op->operands + end; use++)
         if (use->value->type->kind == TYPE_VREG)
-            for (Holder *holder = d->holders; holder < end_of_holders(d); holder++)
-                holder->uses_left -= holder->value == use->value;
+            pass_value(d, use->value);
 }
 
 static void end_list(Declarer *d)
@@ -133,7 +143,7 @@ static void declare_results(Declarer *d, const Op *op)
     pass_operands(d, op, read_first, op->operand_count);
     if (op->kind == OP_FOR)
         declare_counters(d, op);
-    if (op->regions)
+    if (op->regions && d->count)
         WALK_OPS (inner, op)
             pass_operands(d, inner, 0, inner->operand_count);
 }
