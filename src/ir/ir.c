@@ -279,6 +279,14 @@ void op_remove_result(Op *op, uint32_t index)
     remove_value(op->results, &op->result_count, index);
 }
 
+bool op_is_unused(const Op *op)
+{
+    for (uint32_t i = 0; i < op->result_count; i++)
+        if (op->results[i]->uses)
+            return false;
+    return true;
+}
+
 Value *region_add_argument(Context *ctx, Region *region, const Type *type)
 {
     Value *argument = add_value(ctx, region, &region->arguments, &region->argument_count, type);

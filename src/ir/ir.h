@@ -133,6 +133,7 @@ void set_written_type(Context *ctx, Use *use, const Type *type);
 /* Results and arguments. One that is removed must have no uses left. */
 Value *op_add_result(Context *ctx, Op *op, const Type *type);
 void op_remove_result(Op *op, uint32_t index);
+bool op_is_unused(const Op *op); /* none of its results has a use */
 Value *region_add_argument(Context *ctx, Region *region, const Type *type);
 void region_remove_argument(Region *region, uint32_t index);
 Region *value_region(const Value *value); /* where it is defined */

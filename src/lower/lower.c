@@ -203,21 +203,13 @@ static bool lower_region(Lowering *l, Region *region, Leftovers *leftovers)
     return ok;
 }
 
-static bool is_unused(const Op *op)
-{
-    for (uint32_t i = 0; i < op->result_count; i++)
-        if (op->results[i]->uses)
-            return false;
-    return true;
-}
-
 void drop_unused(Region *region)
 {
     for (Op *op = region->last, *previous; op; op = previous) {
         previous = op->previous;
         for (int i = 0; i < op_info(op)->regions; i++)
             drop_unused(&op->regions[i]);
-        if (op_has(op, TRAIT_PURE) && is_unused(op))
+        if (op_has(op, TRAIT_PURE) && op_is_unused(op))
             op_erase(op);
     }
 }

@@ -10,6 +10,7 @@
 #include "ir/query.h"
 #include "passes/passes.h"
 #include "syntax/printer.h"
+#include "syntax/type_names.h"
 
 typedef struct Function {
     Op *op;
@@ -25,6 +26,7 @@ typedef struct {
     Map by_name;
     ARRAY(Function *) functions;
     ARRAY(Function *) callees_first;
+    bool has_wrong_kinds; /* a helper returned another kind of value than it declares */
 } Inliner;
 
 static bool has_body(const Function *function)
@@ -99,12 +101,17 @@ static bool check_count(Context *ctx, const Op *call, const Op *callee, const ch
     return note_at(ctx, callee->location, "it is defined here");
 }
 
+static bool are_of_one_kind(const Type *a, const Type *b)
+{
+    return a->kind == b->kind || (type_is_tile(a) && type_is_tile(b));
+}
+
 static bool check_type(Context *ctx, const Op *callee, const Value *declared, const Type *given,
                        Location location)
 {
     const Type *wanted = declared->type;
-    bool same_kind = wanted->kind == given->kind || (type_is_tile(wanted) && type_is_tile(given));
-    if (wanted == given || (same_kind && (type_is_open(wanted) || type_is_open(given))))
+    if (wanted == given ||
+        (are_of_one_kind(wanted, given) && (type_is_open(wanted) || type_is_open(given))))
         return true;
     error_at(ctx, location, "@%s %s %s, not %s", function_name(callee),
              declared->definer ? "returns" : "takes", type_text(ctx, wanted),
@@ -239,6 +246,19 @@ static Builder place_for_body(Context *ctx, Op *call, const Op *callee)
     return builder_at_start(ctx, build_op(&at, section, NULL, NULL, 0)->regions);
 }
 
+/* No ascription checks a type that is all open, though it does say what kind of value it is. */
+static void check_returned_kind(Inliner *inliner, const Op *callee, const Use *use, uint32_t index)
+{
+    Context *ctx = inliner->ctx;
+    const Type *declared = callee->results[index]->type, *given = use->value->type;
+    if (!says_nothing(ctx, declared) || are_of_one_kind(declared, given))
+        return;
+    warning_at(ctx, use->location, "@%s returns %s, but %s is %s", function_name(callee),
+               kinds_text(&ctx->scratch, (KindSet)1 << declared->kind), use_label(ctx, use),
+               type_text(ctx, given));
+    inliner->has_wrong_kinds = true;
+}
+
 static void expand_call(Inliner *inliner, Op *call, Function *callee, OpArray *nested)
 {
     Context *ctx = inliner->ctx;
@@ -259,6 +279,7 @@ static void expand_call(Inliner *inliner, Op *call, Function *callee, OpArray *n
         }
     }
     for (uint32_t i = 0; copy && i < call->result_count; i++) {
+        check_returned_kind(inliner, callee->op, &copy->operands[i], i);
         Use returned = {.location = call->location};
         returned.value = ascribe(&at, call, &copy->operands[i], callee->op->results[i]);
         value_replace_uses(call->results[i], ascribe(&at, call->call, &returned, call->results[i]));
@@ -345,6 +366,27 @@ static void expand_kept_functions(Inliner *inliner)
     }
 }
 
+/* Such a value does harm only where a needed op cannot take it. */
+static bool check_operand_kinds(Context *ctx, const Op *module)
+{
+    OpArray ops = {0};
+    WALK_OPS (op, module)
+        ARRAY_PUSH(&ctx->scratch, &ops, op);
+    while (ops.count) {
+        Op *op = ops.items[--ops.count];
+        if (op_is_level1(op) && op_info(op)->pipe == PIPE_V && op_is_unused(op)) {
+            op_erase(op);
+            continue;
+        }
+        for (const Use *use = op->operands; use < op->operands + op->operand_count; use++)
+            if (!(use_info(use)->kinds >> use->value->type->kind & 1))
+                return error_at(ctx, use->location, "%s takes %s here, but %s is %s", op_name(op),
+                                kinds_text(&ctx->scratch, use_info(use)->kinds),
+                                use_label(ctx, use), type_text(ctx, use->value->type));
+    }
+    return true;
+}
+
 bool inline_calls(Context *ctx, Op *module)
 {
     Inliner inliner = {.ctx = ctx, .by_name = {.arena = &ctx->scratch}};
@@ -363,5 +405,5 @@ bool inline_calls(Context *ctx, Op *module)
     for (size_t i = 0; i < inliner.functions.count; i++)
         if (!inliner.functions.items[i]->is_kept)
             op_erase(inliner.functions.items[i]->op);
-    return true;
+    return !inliner.has_wrong_kinds || check_operand_kinds(ctx, module);
 }
