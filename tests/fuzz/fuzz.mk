@@ -8,7 +8,7 @@ FUZZERS      := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/fuzz/fuzz_*.c)
 .PHONY: fuzz fuzzers
 
 fuzz: ## run each fuzzer for FUZZ_SECONDS; needs clang and libFuzzer
-	$(MAKE) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' \
+	$(MAKE) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CPPFLAGS='$(CPPFLAGS) -DMOST_UNPACKED_OPS=50' \
 	    CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
 	@sh tests/fuzz/run.sh $(BUILD)/fuzz/tests/fuzz -seed=$(FUZZ_SEED) -max_total_time=$(FUZZ_SECONDS)
 
