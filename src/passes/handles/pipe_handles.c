@@ -93,6 +93,9 @@ static bool replace_pipe(Context *ctx, Op *opening, Cores function, int64_t id, 
         Op *user = pipe->uses->user;
         if (form_of(user) == COUNT_OF(forms))
             return unsupported_at(ctx, user->location, "passing a pipe to %s", op_name(user));
+        if (user->kind == OP_TALLOC && type_is_tile(op_get(user, ROLE_A)->type))
+            return error_at(ctx, user->location,
+                            "pto.talloc binds a view to a slot; a tile is simply pushed");
         Cores core = core_of(user, opening, function);
         if (core == CORE_BOTH)
             return error_at(ctx, user->location,
