@@ -152,8 +152,6 @@ Range range_remainder(Range a, Range divisor)
 
 Range range_clamp(Range range, int64_t low, int64_t high)
 {
-    if (range_is_exact(range) && low <= range.low && range.low <= high)
-        return range_exactly(range.low);
     int64_t from = min_of(max_of(range.low, low), high);
     int64_t to = max_of(min_of(range.high, high), from);
     return congruent(from, to, max_of(range.modulus, 1), range.remainder);

@@ -465,8 +465,7 @@ bool affine_add(Affine *sum, const Affine *addend, int64_t factor)
 {
     if (!addend->count)
         return checked_add_product(&sum->constant, addend->constant, factor);
-    Affine merged = *sum;
-    merged.count = 0;
+    Affine merged = {.constant = sum->constant};
     if (!checked_add_product(&merged.constant, addend->constant, factor))
         return false;
     for (int i = 0, j = 0; i < sum->count || j < addend->count;) {
@@ -487,9 +486,6 @@ bool affine_add(Affine *sum, const Affine *addend, int64_t factor)
 
 bool affine_add_value(Ranges *ranges, Affine *sum, const Value *addend, int64_t factor)
 {
-    int64_t constant;
-    if (constant_integer(addend, &constant))
-        return checked_add_product(&sum->constant, constant, factor);
     Affine terms = affine_of(ranges, addend);
     return affine_add(sum, &terms, factor);
 }

@@ -123,7 +123,7 @@ static void need_origin(Emitter *e, const Value *value)
     }
     need_op(e, origin);
     Use *sources[2];
-    for (int i = origin->regions ? value_sources(value, sources) : 0; i-- > 0;)
+    for (int i = value_sources(value, sources); i-- > 0;)
         need_value(e, sources[i]->value);
 }
 
@@ -290,9 +290,7 @@ static void trace(Emitter *e, const Op *op)
 {
     if (e->out.source_line)
         e->traced_line = 0; /* The op before wrote nothing. */
-    bool is_traced = e->traced_line && op->location == e->traced_location;
-    uint32_t line = is_traced ? e->traced_line : line_of(e->ctx, op->location);
-    e->traced_location = op->location;
+    uint32_t line = line_of(e->ctx, op->location);
     e->out.source_line = line == e->traced_line ? 0 : line;
     e->traced_line = line;
     e->op = op;

@@ -73,7 +73,6 @@ struct Emitter {
     ValueArray work;               /* needed, and not yet followed to their origins */
     ARRAY(const Value *) declared; /* in the open blocks */
     uint32_t traced_line;
-    Location traced_location; /* in that line */
 };
 
 /* What it keeps lasts as long as `ctx->scratch`. */

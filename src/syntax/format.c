@@ -107,7 +107,7 @@ static DType dtype_named(const char *name)
 static Word classify(const OpInfo *row, const char *text)
 {
     static const struct {
-        char text[sizeof "signature"];
+        const char *text;
         WordKind kind;
     } directives[] = {
         {"#*", WORD_PENDING_TYPES}, {"#=", WORD_SHARED_TYPE},    {"results", WORD_RESULTS},
@@ -115,8 +115,6 @@ static Word classify(const OpInfo *row, const char *text)
         {"region", WORD_REGION},    {"{", WORD_GROUP},           {"}", WORD_END},
         {"}*", WORD_END},           {"no_tmp", WORD_NO_SCRATCH},
     };
-    if (!text[1] && strchr(",:()[]<>=", *text))
-        return (Word){.kind = WORD_PUNCTUATION, .token = *text};
     for (size_t i = 0; i < COUNT_OF(directives); i++)
         if (*text == *directives[i].text && !strcmp(text, directives[i].text))
             return (Word){.kind = directives[i].kind};

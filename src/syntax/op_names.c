@@ -1,7 +1,4 @@
 /* From the name of an op to its row, or to the best word on why there is none. */
-#include <limits.h>
-
-#include "base/integer.h"
 #include "syntax/reader.h"
 
 /* Other names of ops that mean the same and are written alike. */
@@ -65,7 +62,7 @@ static const OpInfo *search_op_table(const char *name)
     enum { TELLING = 5 }; /* every row's name is longer, and most differ here */
     size_t length = strlen(name);
     const unsigned char *next = name_lengths, *end = name_lengths + OP_COUNT;
-    while ((next = memchr(next, (int)min_of((int64_t)length, UCHAR_MAX), (size_t)(end - next)))) {
+    while ((next = memchr(next, (unsigned char)length, (size_t)(end - next)))) {
         const OpInfo *row = &op_table[next++ - name_lengths];
         if (row->name[TELLING] == name[TELLING] && !strcmp(row->name, name))
             return row;

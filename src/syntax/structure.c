@@ -111,7 +111,7 @@ static bool check_result_count(Parser *p, const Op *op)
 static bool check_result_kinds(Parser *p, const Op *op)
 {
     const OpInfo *row = op_info(op);
-    KindSet kinds = op->result_count && returned_slots(row) ? KIND(TILE) : row->returns;
+    KindSet kinds = returned_slots(row) ? KIND(TILE) : row->returns;
     for (uint32_t i = 0; kinds && i < op->result_count; i++) {
         const Type *type = op->results[i]->type;
         if (!(kinds >> type->kind & 1))

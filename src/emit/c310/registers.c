@@ -143,7 +143,7 @@ static void declare_results(Declarer *d, const Op *op)
     pass_operands(d, op, read_first, op->operand_count);
     if (op->kind == OP_FOR)
         declare_counters(d, op);
-    if (op->regions && d->count)
+    if (op->regions)
         WALK_OPS (inner, op)
             pass_operands(d, inner, 0, inner->operand_count);
 }

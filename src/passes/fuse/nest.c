@@ -204,8 +204,7 @@ static void find_stays(const Nest *nest, Stay *stays)
 Pressure nest_pressure(const Nest *nest, int held_parts)
 {
     Stay stays[MAX_NEST_STEPS + MAX_NEST_LOADS];
-    Pressure changes[MAX_NEST_STEPS + 2]; /* before each step, and after the last */
-    memset(changes, 0, (size_t)(nest->count + 2) * sizeof *changes);
+    Pressure changes[MAX_NEST_STEPS + 2] = {{0}}; /* before each step, and after the last */
     find_stays(nest, stays);
     for (const Stay *stay = stays; stay < stays + nest->count + nest->load_count; stay++) {
         bool varies = stay->port->strides[AXIS_COL] != 0;

@@ -232,13 +232,10 @@ static Fate follow(Search *search, uint32_t parent, uint32_t at, uint32_t end, S
             at = visits[at].parent;
     for (; at < end && at <= search->within.last; at = visits[at].end) {
         const Visit *visit = &visits[at];
-        if (--search->budget < 0 || reads(search, visit, rest))
+        Spot inside = *rest;
+        if (--search->budget < 0 || reads(search, visit, rest) ||
+            follow(search, at, at + 1, visit->end, &inside) == FATE_READ)
             return FATE_READ;
-        if (visit->end > at + 1) {
-            Spot inside = *rest;
-            if (follow(search, at, at + 1, visit->end, &inside) == FATE_READ)
-                return FATE_READ;
-        }
         if (wear_away(rest, visit->overwritten))
             return FATE_OVERWRITTEN;
     }
