@@ -82,20 +82,32 @@ void text_add_pieces(Text *text, const char *const *pieces)
     }
 }
 
+/* A text in the unused rest of the arena, where it nearly always fits, and so is never copied. */
+static Text text_in_rest(Arena *arena)
+{
+    return (Text){arena, arena->next, 0, arena->room};
+}
+
+static char *keep_text(Text *text)
+{
+    text_string(text);
+    if (text->bytes == text->arena->next)
+        arena_take(text->arena, text->length + 1, 1);
+    return text->bytes;
+}
+
 char *arena_join(Arena *arena, const char *const *pieces)
 {
-    char usual[256];
-    Text text = {arena, usual, 0, sizeof usual};
+    Text text = text_in_rest(arena);
     text_add_pieces(&text, pieces);
-    return arena_copy(arena, text.bytes, text.length);
+    return keep_text(&text);
 }
 
 const char *arena_vformat(Arena *arena, const char *format, va_list arguments)
 {
-    char usual[256];
-    Text text = {arena, usual, 0, sizeof usual};
+    Text text = text_in_rest(arena);
     text_vformat(&text, format, arguments);
-    return text.bytes == usual ? arena_copy(arena, usual, text.length) : text.bytes;
+    return keep_text(&text);
 }
 
 const char *arena_format(Arena *arena, const char *format, ...)

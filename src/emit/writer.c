@@ -1,5 +1,6 @@
 #include "emit/writer.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -7,10 +8,7 @@ enum { INDENT = 4, DRAINED_BYTES = 64 << 10 };
 
 const char *c_decimal(Arena *arena, int64_t number)
 {
-    char digits[sizeof "-9223372036854775808"];
-    Text text = {arena, digits, 0, sizeof digits};
-    text_add_int(&text, number);
-    return arena_copy(arena, text.bytes, text.length);
+    return arena_format(arena, "%" PRId64, number);
 }
 
 static void indent(Writer *out)
