@@ -32,6 +32,11 @@ typedef struct {
 
 #include "runtime.inc"
 
+struct RuntimeNeeds {
+    HeaderSet reach;
+    bool needed[COUNT_OF(definitions)];
+};
+
 static size_t header_at(const char *path)
 {
     size_t header = 0;
@@ -125,11 +130,22 @@ static void mark_mentioned(bool *needed, HeaderSet reach, const char *code, cons
     }
 }
 
-void runtime_add_needed(Text *out, Arena *scratch, const char *path, const char *code)
+RuntimeNeeds *runtime_needs(Arena *arena, const char *path)
 {
-    bool *needed = NEW_ARRAY(scratch, bool, COUNT_OF(definitions));
-    mark_mentioned(needed, headers[header_at(path)].reach, code, "pto_");
-    mark_mentioned(needed, headers[header_at(path)].reach, code, "PTO_");
+    RuntimeNeeds *wanted = NEW(arena, RuntimeNeeds);
+    wanted->reach = headers[header_at(path)].reach;
+    return wanted;
+}
+
+void runtime_note_needs(RuntimeNeeds *wanted, const char *code)
+{
+    mark_mentioned(wanted->needed, wanted->reach, code, "pto_");
+    mark_mentioned(wanted->needed, wanted->reach, code, "PTO_");
+}
+
+void runtime_add_needed(Text *out, const RuntimeNeeds *wanted)
+{
+    const bool *needed = wanted->needed;
     const char *separator = "";
     const bool *end = needed + COUNT_OF(definitions);
     for (const bool *at = needed; (at = memchr(at, true, (size_t)(end - at))) != NULL; at++) {

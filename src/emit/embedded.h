@@ -9,10 +9,14 @@
 
 #include "base/text.h"
 
-/* Appends the system includes and the definitions that `code` needs from one header, such as
- * `model/device.h`, and from those that it includes. Only names that start with `pto_` or `PTO_`
- * are looked for in `code`. */
-void runtime_add_needed(Text *out, Arena *scratch, const char *path, const char *code);
+/* What some code needs from one header, such as `model/device.h`, and from those that it includes.
+ * Only names that start with `pto_` or `PTO_` are looked for in the code. */
+typedef struct RuntimeNeeds RuntimeNeeds;
+RuntimeNeeds *runtime_needs(Arena *arena, const char *path);
+void runtime_note_needs(RuntimeNeeds *wanted, const char *code);
+
+/* Appends the system includes and the definitions that were noted. */
+void runtime_add_needed(Text *out, const RuntimeNeeds *wanted);
 
 /* Appends the whole of one header, with each header that it includes in the place of its first
  * `#include`. */

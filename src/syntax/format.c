@@ -77,8 +77,9 @@ static SlotSet slots_named(const OpInfo *row, const char *name)
     if (!strcmp(name, "outs"))
         return slots_with(row, OPERAND_OUT, 0);
     if (!is_digit(*name)) {
-        assert(slot_named(row, name, strlen(name)));
-        return slot_named(row, name, strlen(name));
+        SlotSet slot = slot_named(row, name, strlen(name));
+        assert(slot);
+        return slot;
     }
     char *rest;
     long first = strtol(name, &rest, 10);

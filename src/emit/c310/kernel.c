@@ -15,6 +15,7 @@ enum { USUAL_BYTES_OF_AN_OP = 72 };
 enum { LONGEST_HELD_TEXT = 4 << 20 };
 
 static const char model_header[] = "model/c310_model.h";
+static const char device_header[] = "model/device.h";
 
 static const struct {
     const char *macro, *word;
@@ -115,14 +116,14 @@ static const char *emit_core_start(Emitter *e, const Signature *signature, Cores
 {
     if (!function_on(signature->kernel, core))
         return "NULL";
-    const char *body = c_format(e, "pto_%s_%s", core_names[core].word, signature->symbol);
-    const char *start = c_format(e, "pto_start_%s_%s", core_names[core].word, signature->symbol);
-    write_line(&e->out, "void %s(pto_core *c310%s);", body, signature->declarations);
-    write_line(&e->out, "static void %s(pto_core *c310, void *const *arguments)", start);
+    const char *body = C_JOIN(e, "pto_", core_names[core].word, "_", signature->symbol);
+    const char *start = C_JOIN(e, "pto_start_", core_names[core].word, "_", signature->symbol);
+    WRITE(&e->out, "void ", body, "(pto_core *c310", signature->declarations, ");");
+    WRITE(&e->out, "static void ", start, "(pto_core *c310, void *const *arguments)");
     write_block(&e->out);
     if (!signature->kernel->parameter_count)
         write_line(&e->out, "(void)arguments;");
-    write_line(&e->out, "%s(c310%s);", body, unpacked_arguments(e, signature->kernel));
+    WRITE(&e->out, body, "(c310", unpacked_arguments(e, signature->kernel), ");");
     write_close(&e->out);
     write_blank(&e->out);
     return start;
@@ -213,10 +214,10 @@ static void emit_program(Emitter *e, const Signature *signature)
     emit_entry(e, signature, true);
 }
 
-/* With what `code` needs of the device's macros, or all of them if that is NULL. */
-static Text prologue_for(Context *ctx, const Kernel *kernels, size_t count, const char *code)
+/* With the wanted macros of the device, or all of them if that is NULL. */
+static Text prologue_for(Context *ctx, const Kernel *kernels, size_t count,
+                         const RuntimeNeeds *wanted)
 {
-    static const char device_header[] = "model/device.h";
     Text prologue = {.arena = &ctx->scratch};
     text_add(&prologue,
              "/* C310 kernels, written by ptocc. With -DPTOCC_HOST_MODEL this is C for the "
@@ -227,15 +228,16 @@ static Text prologue_for(Context *ctx, const Kernel *kernels, size_t count, cons
     if (has_threads)
         text_add(&prologue, "#define C310_THREADS\n");
     text_add(&prologue, "#include \"c310_model.h\"\n#else\n");
-    if (code)
-        runtime_add_needed(&prologue, &ctx->scratch, device_header, code);
+    if (wanted)
+        runtime_add_needed(&prologue, wanted);
     else
         runtime_add_header(&prologue, device_header);
     text_add(&prologue, "#endif\n");
     return prologue;
 }
 
-static void emit_kernels(Emitter *e, const Kernel *kernels, size_t count)
+/* `wanted`, unless NULL, learns what the device's side of the text needs. */
+static void emit_kernels(Emitter *e, const Kernel *kernels, size_t count, RuntimeNeeds *wanted)
 {
     Names symbols = {.ctx = e->ctx};
     for (size_t i = 0; i < count; i++) {
@@ -245,7 +247,10 @@ static void emit_kernels(Emitter *e, const Kernel *kernels, size_t count)
             emit_program(e, &signature);
             continue;
         }
+        size_t start = e->out.text->length;
         emit_kernel(e, &signature, CORE_BOTH);
+        if (wanted)
+            runtime_note_needs(wanted, text_string(e->out.text) + start);
         write_blank(&e->out);
         write_line(&e->out, "#if defined(PTOCC_HOST_MODEL) && defined(%s)",
                    core_names[kernel->vector ? CORE_VECTOR : CORE_CUBE].macro);
@@ -269,9 +274,10 @@ bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harne
         text_append(out, prologue.bytes, prologue.length);
         e.out.sink = sink;
     }
-    emit_kernels(&e, kernels, count);
-    if (is_held && !harness) {
-        Text prologue = prologue_for(ctx, kernels, count, text_string(out));
+    RuntimeNeeds *wanted = is_held && !harness ? runtime_needs(&ctx->scratch, device_header) : NULL;
+    emit_kernels(&e, kernels, count, wanted);
+    if (wanted) {
+        Text prologue = prologue_for(ctx, kernels, count, wanted);
         text_prepend(out, prologue.bytes, prologue.length);
     }
     return ctx->error_count == earlier_errors;

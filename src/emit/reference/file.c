@@ -314,7 +314,9 @@ bool emit_reference(Context *ctx, const Kernel *kernels, size_t count, Harness *
         c_comment_text(&ctx->scratch, ctx->source.name), ctx->target->name);
     if (harness)
         add_gcc_level(out, "Og"); /* One run does not repay more. */
-    runtime_add_needed(out, &ctx->scratch, "tile.h", text_string(all));
+    RuntimeNeeds *wanted = runtime_needs(&ctx->scratch, "tile.h");
+    runtime_note_needs(wanted, text_string(all));
+    runtime_add_needed(out, wanted);
     text_add(out, "/* The kernels. The number in pto_at or pto_on is the line of the op. */\n");
     text_append(out, all->bytes, all->length);
     if (harness)
