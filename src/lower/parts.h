@@ -28,7 +28,8 @@ struct Lowering {
     Placements placements;
     void **handles; /* by the id of a handle, of which lowering makes none: its Tile or View */
 
-    /* For the nest at hand. On the stack, each of their pages would cost a fault. */
+    /* For the scope at hand. On the stack, each of their pages would cost a fault. */
+    struct Hazards *hazards;
     struct Step *steps;
     ARRAY(struct Strip) strips;
 

@@ -319,6 +319,26 @@ static void long_recipes_leave_room_for_each_other(void **state)
     }
 }
 
+/* Tiles of different widths share no loop, so each fill leaves one more store to remember. */
+static void a_load_waits_for_a_store_among_very_many(void **state)
+{
+    (void)state;
+    enum { FILLS = 60, READ = 55, ROW_BYTES = 2048 };
+    ArenaKernel k = arena_kernel();
+    const char *tiles[FILLS];
+    for (int i = 0; i < FILLS; i++) {
+        tiles[i] = add_tile(&k, (TileShape){DTYPE_F32, 1, .cols = 8 * (i + 1)}, i * ROW_BYTES);
+        add_op(&k, "texpands", add_scalar(&k, DTYPE_F32, i), tiles[i], NULL);
+    }
+    add_op(&k, "tneg", tiles[READ], tiles[READ], NULL);
+    size_t at = add_store(&k, READ * ROW_BYTES, BLOCK_BYTES);
+    const char *text = compile_text(kernel_text(&k), NULL);
+    assert_int_equal(count_occurrences(text, "__VEC_SCOPE__"), 1);
+    float first;
+    memcpy(&first, run_arena_kernel(&k, "--on=c310 --check") + at, sizeof first);
+    assert_true(first == -READ);
+}
+
 static void check_seed(uint64_t seed)
 {
     Random random = {seed};
@@ -355,6 +375,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fused_chains_give_the_bits_of_unfused_ones),
         cmocka_unit_test(long_recipes_leave_room_for_each_other),
+        cmocka_unit_test(a_load_waits_for_a_store_among_very_many),
     };
     return cmocka_run_group_tests_name("fusion", tests, NULL, NULL);
 }

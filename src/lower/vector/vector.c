@@ -9,13 +9,15 @@
 enum { MAX_PENDING = 48 };
 
 /* Accesses of earlier loops that no barrier has ordered against some kind of later one. */
-typedef struct {
-    int count; /* above MAX_PENDING: too many to list */
-    Spot spots[MAX_PENDING];
-} Pending;
+typedef ARRAY(Spot) Pending;
 
 typedef struct {
+    Pending loads, stores;
+} Accesses;
+
+typedef struct Hazards {
     Pending loads, unread_stores, unreplaced_stores;
+    Accesses next;
 } Hazards;
 
 static OpBuilder *builder_for(const Op *op)
@@ -66,37 +68,42 @@ static void lower_alone(Scope *s, const Op *op)
     scope_build(s, bits, build_alone, op);
 }
 
-static bool meets(const Pending *pending, const Spot *spot)
+static bool meet(const Pending *a, const Pending *b)
 {
-    for (int i = 0; i < pending->count; i++)
-        if (pending->count > MAX_PENDING || spots_overlap(&pending->spots[i], spot))
-            return true;
+    for (size_t i = 0; i < a->count; i++)
+        for (size_t k = 0; k < b->count; k++)
+            if (spots_overlap(&a->items[i], &b->items[k]))
+                return true;
     return false;
 }
 
-static void add_pending(Pending *pending, const Spot *spot)
+/* A full list ends with one spot for all the rest. */
+static void add_pending(Scope *s, Pending *pending, const Spot *spot)
 {
-    if (pending->count < MAX_PENDING)
-        pending->spots[pending->count] = *spot;
-    pending->count += pending->count <= MAX_PENDING;
+    static const Spot anywhere = {.anywhere = true};
+    if (pending->count <= MAX_PENDING)
+        ARRAY_PUSH(&s->ctx->scratch, pending, pending->count < MAX_PENDING ? *spot : anywhere);
 }
 
-static void order_after(Scope *s, Hazards *hazards, const Pending *loads, const Pending *stores)
+static void add_all(Scope *s, Pending *pending, const Pending *more)
 {
-    bool reads_stored = false;
-    bool overwrites_loaded = false;
-    bool overwrites_stored = false;
-    const Spot anywhere = {.anywhere = true};
-    for (int i = 0; i < loads->count; i++)
-        reads_stored |=
-            meets(&hazards->unread_stores, i < MAX_PENDING ? &loads->spots[i] : &anywhere);
-    for (int i = 0; i < stores->count; i++) {
-        overwrites_loaded |= meets(&hazards->loads, &stores->spots[i]);
-        overwrites_stored |= meets(&hazards->unreplaced_stores, &stores->spots[i]);
-    }
+    for (size_t i = 0; i < more->count; i++)
+        add_pending(s, pending, &more->items[i]);
+}
+
+static void forget_all(Hazards *hazards)
+{
+    hazards->loads.count = hazards->unread_stores.count = hazards->unreplaced_stores.count = 0;
+}
+
+static void order_after(Scope *s, Hazards *hazards, const Accesses *next)
+{
+    bool reads_stored = meet(&hazards->unread_stores, &next->loads);
+    bool overwrites_loaded = meet(&hazards->loads, &next->stores);
+    bool overwrites_stored = meet(&hazards->unreplaced_stores, &next->stores);
     if (reads_stored + overwrites_loaded + overwrites_stored > 1) {
         build_barrier(s, BAR_VV_ALL);
-        hazards->loads.count = hazards->unread_stores.count = hazards->unreplaced_stores.count = 0;
+        forget_all(hazards);
     } else if (reads_stored) {
         build_barrier(s, BAR_VST_VLD);
         hazards->unread_stores.count = 0;
@@ -104,47 +111,40 @@ static void order_after(Scope *s, Hazards *hazards, const Pending *loads, const 
         build_barrier(s, overwrites_loaded ? BAR_VLD_VST : BAR_VST_VST);
         (overwrites_loaded ? &hazards->loads : &hazards->unreplaced_stores)->count = 0;
     }
-    for (int i = 0; i < loads->count; i++)
-        add_pending(&hazards->loads, i < MAX_PENDING ? &loads->spots[i] : &anywhere);
-    for (int i = 0; i < stores->count; i++) {
-        add_pending(&hazards->unread_stores, &stores->spots[i]);
-        add_pending(&hazards->unreplaced_stores, &stores->spots[i]);
-    }
+    add_all(s, &hazards->loads, &next->loads);
+    add_all(s, &hazards->unread_stores, &next->stores);
+    add_all(s, &hazards->unreplaced_stores, &next->stores);
 }
 
-static void list_nest(const Nest *nest, Pending *loads, Pending *stores)
+static void list_nest(Scope *s, const Nest *nest, Accesses *list)
 {
     for (const Step *step = nest->steps; step < nest->steps + nest->count; step++) {
         for (const Port *port = step->inputs; port < step->inputs + step->input_count; port++)
             if (port->source == FROM_MEMORY)
-                add_pending(loads, &port->spot);
+                add_pending(s, &list->loads, &port->spot);
         if (step->stored)
-            add_pending(stores, &step->output.spot);
+            add_pending(s, &list->stores, &step->output.spot);
     }
 }
 
-static void list_operands(Scope *s, const Op *op, Pending *loads, Pending *stores)
+static void list_operands(Scope *s, const Op *op, Accesses *list)
 {
     for (const Use *use = op->operands; use < op->operands + op->operand_count; use++) {
         Access access = use_access(s->ctx->target, use);
         if (access == ACCESS_NONE)
             continue;
         Spot spot = operand_spot(s->placements, use);
-        add_pending(access == ACCESS_READ ? loads : stores, &spot);
+        add_pending(s, access == ACCESS_READ ? &list->loads : &list->stores, &spot);
         if (access == ACCESS_UPDATE || use_info(use)->role == ROLE_DST_EXPONENT)
-            add_pending(loads, &spot);
+            add_pending(s, &list->loads, &spot);
     }
 }
 
 bool overwrites_input(Scope *s, const Op *op)
 {
-    Pending loads = {0};
-    Pending stores = {0};
-    list_operands(s, op, &loads, &stores);
-    for (int i = 0; i < stores.count; i++)
-        if (meets(&loads, &stores.spots[i]))
-            return true;
-    return false;
+    Accesses own = {0};
+    list_operands(s, op, &own);
+    return meet(&own.loads, &own.stores);
 }
 
 /* Reads the steps of one loop from their marks, and returns the op after them. */
@@ -167,28 +167,28 @@ static Op *read_nest(Scope *s, Op *op, Nest *nest)
 /* The next loop is the nest, or if that is empty, the op. */
 static void order_loop(Scope *s, Hazards *hazards, const Op *op, const Nest *nest)
 {
-    Pending loads;
-    Pending stores;
-    loads.count = stores.count = 0;
+    Accesses *next = &hazards->next;
+    next->loads.count = next->stores.count = 0;
     if (nest->count > 0)
-        list_nest(nest, &loads, &stores);
+        list_nest(s, nest, next);
     else
-        list_operands(s, op, &loads, &stores);
-    order_after(s, hazards, &loads, &stores);
+        list_operands(s, op, next);
+    order_after(s, hazards, next);
 }
 
 static void lower_loops(Scope *s, Op *first, const Op *end)
 {
-    if (!s->lowering->steps)
+    if (!s->lowering->steps) {
         s->lowering->steps = TAKE(&s->ctx->scratch, Step, MAX_NEST_STEPS);
+        s->lowering->hazards = NEW(&s->ctx->scratch, Hazards);
+    }
     Nest nest = {.steps = s->lowering->steps};
-    Hazards hazards;
-    hazards.loads.count = hazards.unread_stores.count = hazards.unreplaced_stores.count = 0;
+    forget_all(s->lowering->hazards);
     for (Op *op = first, *next; op != end; op = next) {
         next = read_nest(s, op, &nest);
         scope_attribute(s, op);
         if (op != first || next != end)
-            order_loop(s, &hazards, op, &nest);
+            order_loop(s, s->lowering->hazards, op, &nest);
         if (nest.count > 0) {
             lower_nest(s, &nest);
         } else {
