@@ -1,4 +1,4 @@
-# ptocc. `make help` lists the targets. Variables: BUILD, CC, CFLAGS, LDFLAGS, PREFIX, DESTDIR.
+# ptocc. `make help` lists the targets. Variables: BUILD, CC, CFLAGS, LDFLAGS, TUNED, PREFIX, DESTDIR.
 
 BUILD  ?= build
 CFLAGS ?= -O2 -g
@@ -46,9 +46,6 @@ $(BUILD)/libptocc.o: $(LIBRARY_OBJECTS)
 $(LIBRARY): $(BUILD)/libptocc.o
 	$(RM) $@
 	$(AR) rcs $@ $<
-
-$(PTOCC): $(COMMAND_OBJECTS) $(LIBRARY)
-	$(CC) $(ALL_CFLAGS) $(STATIC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 clean: ## remove all that was built
 	$(RM) -r $(BUILD)

@@ -21,7 +21,9 @@ suite compile --every=3 'models/*A5'
 
 every_run() {
     suite run "$@" $portable
-    suite run "$@" --on=c310 tile-ops micro-ops
+    suite run "$@" --on=c310 --flag=--check tile-ops
+    # Some of these store twice to the same bytes without a barrier, which --check reports.
+    suite run "$@" --on=c310 micro-ops
     suite run "$@" --flag=--check model-runs pitfalls ssa tile-scalar
     for sync in flags bufid; do
         suite run "$@" --on=c310 --flag=--check --flag=--sync=$sync \
