@@ -64,13 +64,17 @@ static bool find_sources(const Nest *nest, Step *step)
     return true;
 }
 
+static bool is_bearable(Pressure pressure)
+{
+    return pressure.vectors <= most_pressure.vectors && pressure.masks <= most_pressure.masks;
+}
+
 static bool fits_registers(const Nest *nest)
 {
-    if (nest->holds_rows &&
-        nest->lengths[AXIS_COL].bound > (int64_t)MAX_ROW_REGISTERS * REDUCTION_LANES)
-        return false;
-    Pressure pressure = nest_pressure(nest, nest_held_parts(nest));
-    return pressure.vectors <= most_pressure.vectors && pressure.masks <= most_pressure.masks;
+    if (!nest->holds_rows)
+        return is_bearable(nest->all_values) || is_bearable(nest_pressure(nest, 0));
+    return nest->lengths[AXIS_COL].bound <= (int64_t)MAX_ROW_REGISTERS * REDUCTION_LANES &&
+           is_bearable(nest_pressure(nest, nest_held_parts(nest)));
 }
 
 int64_t cycles_alone(const Step *step)

@@ -95,6 +95,7 @@ Step *nest_append(Nest *nest, const Step *step, LoopSharing sharing)
     bool leads = nest->count == 0;
     if (leads) {
         nest->load_count = nest->lane_bits = 0;
+        nest->all_values = (Pressure){0};
         nest->is_flat = true;
         nest->holds_rows = false;
     } else if (sharing != SHARES_ELEMENTS) {
@@ -141,6 +142,14 @@ static const Port *same_load(const Nest *nest, const Port *port)
     }
 }
 
+static void add_registers(Pressure *sum, const Port *port, int count)
+{
+    if (port->kind == PORT_BITS)
+        sum->masks += count;
+    else
+        sum->vectors += dtype_bits(port->dtype) == 64 ? 2 * count : count;
+}
+
 void nest_link(Nest *nest)
 {
     Step *step = &nest->steps[nest->count - 1];
@@ -153,7 +162,9 @@ void nest_link(Nest *nest)
         const Port *earlier = same_load(nest, port);
         port->load = earlier ? earlier->load : nest->load_count++;
         step->loads |= UINT64_C(1) << port->load;
+        add_registers(&nest->all_values, port, !earlier);
     }
+    add_registers(&nest->all_values, &step->output, 1);
     nest->is_flat &= step->dense;
     nest->lane_bits = (int)max_of(nest->lane_bits, step->lane_bits);
     int64_t lanes = REGISTER_BITS / nest->lane_bits;
@@ -172,14 +183,6 @@ typedef struct {
     const Port *port;
     int first, last;
 } Stay;
-
-static void add_registers(Pressure *sum, const Port *port, int count)
-{
-    if (port->kind == PORT_BITS)
-        sum->masks += count;
-    else
-        sum->vectors += dtype_bits(port->dtype) == 64 ? 2 * count : count;
-}
 
 /* One for each step, then one for each load. */
 static void find_stays(const Nest *nest, Stay *stays)

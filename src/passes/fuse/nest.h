@@ -17,16 +17,21 @@ enum {
     REDUCTION_LANES = 64,  /* reductions work in lanes of 32 bits */
 };
 
+typedef struct {
+    int vectors, masks;
+} Pressure;
+
 /* One with a `count` of 0 is empty. */
 typedef struct {
     int count, load_count;
     Length lengths[AXIS_COUNT];
     bool is_flat; /* all tiles are dense, so that one loop over all elements will do */
     bool holds_rows;
-    int lane_bits;  /* unless a recipe needs wider ones */
-    int64_t trips;  /* of the innermost loop in all, at most */
-    int64_t cycles; /* the estimate of grow_nest */
-    Step *steps;    /* its owner gives it room for all that may join */
+    int lane_bits;       /* unless a recipe needs wider ones */
+    int64_t trips;       /* of the innermost loop in all, at most */
+    int64_t cycles;      /* the estimate of grow_nest */
+    Pressure all_values; /* one register for each, which bounds the pressure of streaming */
+    Step *steps;         /* its owner gives it room for all that may join */
 } Nest;
 
 /* Whether the shape of the step lets it join, and how. */
@@ -44,9 +49,6 @@ bool ports_coincide(const Nest *nest, const Port *a, const Port *b);
 int nest_held_parts(const Nest *nest);
 
 /* The most registers that values take at once, without those inside a step. */
-typedef struct {
-    int vectors, masks;
-} Pressure;
 Pressure nest_pressure(const Nest *nest, int held_parts);
 
 /* What keeps the store of a step behind the loads of the bytes that it overwrites. */
