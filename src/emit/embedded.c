@@ -55,8 +55,8 @@ static void add_between(Text *out, uint32_t start, uint32_t end)
 /* The first entry of the name from this slot on, or NULL. */
 static const Name *entry_from(size_t slot, const char *name, size_t length)
 {
-    for (; names[slot].length; slot = next_name_slot(slot))
-        if (names[slot].length == length && !memcmp(name_text + names[slot].start, name, length))
+    for (; name_lengths[slot]; slot = next_name_slot(slot))
+        if (name_lengths[slot] == length && !memcmp(name_text + names[slot].start, name, length))
             return &names[slot];
     return NULL;
 }
@@ -68,7 +68,8 @@ static const Name *first_entry(const char *name, size_t length)
 
 static const Name *next_entry(const Name *entry, const char *name)
 {
-    return entry_from(next_name_slot((size_t)(entry - names)), name, entry->length);
+    size_t slot = (size_t)(entry - names);
+    return entry_from(next_name_slot(slot), name, name_lengths[slot]);
 }
 
 bool name_is_taken(const char *name, size_t length)

@@ -50,7 +50,25 @@ static bool is_unsupported(const char *name)
     return false;
 }
 
-/* These stand apart from the rows, so that a search reads few of those. */
+/* The names again, packed apart from the rows, so that a search reads few cache lines. */
+typedef struct {
+#define OP(id, spelling, ...) char of_##id[sizeof(spelling)];
+#include "ir/ops.def"
+#undef OP
+} Spellings;
+
+static const Spellings spellings = {
+#define OP(id, spelling, ...) spelling,
+#include "ir/ops.def"
+#undef OP
+};
+
+static const uint16_t name_starts[OP_COUNT] = {
+#define OP(id, ...) offsetof(Spellings, of_##id),
+#include "ir/ops.def"
+#undef OP
+};
+
 static const unsigned char name_lengths[OP_COUNT] = {
 #define OP(id, spelling, ...) sizeof(spelling) - 1,
 #include "ir/ops.def"
@@ -63,9 +81,10 @@ static const OpInfo *search_op_table(const char *name)
     size_t length = strlen(name);
     const unsigned char *next = name_lengths, *end = name_lengths + OP_COUNT;
     while ((next = memchr(next, (unsigned char)length, (size_t)(end - next)))) {
-        const OpInfo *row = &op_table[next++ - name_lengths];
-        if (row->name[TELLING] == name[TELLING] && !strcmp(row->name, name))
-            return row;
+        ptrdiff_t kind = next++ - name_lengths;
+        const char *known = (const char *)&spellings + name_starts[kind];
+        if (known[TELLING] == name[TELLING] && !strcmp(known, name))
+            return &op_table[kind];
     }
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (!strcmp(synonyms[i].name, name))

@@ -216,19 +216,21 @@ static void print_bytes(Span span)
 
 typedef struct {
     Name slots[NAME_SLOTS];
+    NameLength lengths[NAME_SLOTS];
     size_t count, text_length;
 } NameTable;
 
 /* Prints the name's text. */
 static void add_name(NameTable *table, Span name, int definition)
 {
-    if (++table->count > NAME_SLOTS * 3 / 4 || table->text_length > UINT16_MAX)
+    if (++table->count > NAME_SLOTS * 3 / 4 || table->text_length > UINT16_MAX ||
+        name.length > UINT8_MAX)
         fail("is too small for the names of the runtime", "name_table.h");
     size_t slot = first_name_slot(name.start, name.length);
-    while (table->slots[slot].length)
+    while (table->lengths[slot])
         slot = next_name_slot(slot);
-    table->slots[slot] =
-        (Name){(uint16_t)table->text_length, (uint16_t)name.length, (uint16_t)definition};
+    table->slots[slot] = (Name){(uint16_t)table->text_length, (uint16_t)definition};
+    table->lengths[slot] = (NameLength)name.length;
     table->text_length += name.length;
     print_bytes(name);
     putchar('\n');
@@ -257,7 +259,10 @@ static void print_names(const Runtime *r)
     }
     puts("};\nstatic const Name names[NAME_SLOTS] = {");
     for (const Name *name = table.slots; name < table.slots + NAME_SLOTS; name++)
-        printf("{%d, %d, %d},\n", name->start, name->length, name->definition);
+        printf("{%d, %d},\n", name->start, name->definition);
+    puts("};\nstatic const NameLength name_lengths[NAME_SLOTS] = {");
+    for (size_t slot = 0; slot < NAME_SLOTS; slot++)
+        printf("%d,\n", table.lengths[slot]);
     puts("};");
 }
 

@@ -9,9 +9,12 @@
 enum { NAME_SLOT_BITS = 12, NAME_SLOTS = 1 << NAME_SLOT_BITS, NO_DEFINITION = UINT16_MAX };
 
 typedef struct {
-    uint16_t start, length; /* in name_text; a free slot has no length */
+    uint16_t start; /* in name_text */
     uint16_t definition;
 } Name;
+
+/* 0 for a free slot. The lengths stand apart, so that most searches read nothing else. */
+typedef uint8_t NameLength;
 
 /* Of a name that is not empty. A few bytes tell most apart, in any byte order of the machine. */
 static inline size_t first_name_slot(const char *name, size_t length)
