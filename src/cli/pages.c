@@ -14,13 +14,13 @@ enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
 #define FIRST_PAGES 256
 #endif
 static alignas(PAGE) char first_pages[FIRST_PAGES * PAGE];
-static size_t first_bytes_taken;
+static size_t first_bytes_left = sizeof first_pages; /* not 0, whose page would fault twice */
 
 static void *take_pages(size_t size)
 {
-    void *block = first_pages + first_bytes_taken;
-    if (size <= sizeof first_pages - first_bytes_taken) {
-        first_bytes_taken += (size + PAGE - 1) / PAGE * PAGE;
+    void *block = first_pages + sizeof first_pages - first_bytes_left;
+    if (size <= first_bytes_left) {
+        first_bytes_left -= (size + PAGE - 1) / PAGE * PAGE;
         return block;
     }
     return posix_memalign(&block, size < HUGE_PAGE ? PAGE : HUGE_PAGE, size) == 0 ? block : NULL;

@@ -73,7 +73,7 @@ bool emit_is_needed(const Emitter *e, const Value *value)
 static inline void need_value(Emitter *e, Value *value)
 {
     Variable *variable = variable_of(e, value);
-    if (!variable->is_needed)
+    if (!variable->is_needed && owner_of(value)->kind != OP_CONSTANT)
         ARRAY_PUSH(&e->ctx->scratch, &e->work, value);
     variable->is_needed = true;
 }
@@ -114,8 +114,6 @@ static bool runs_here(const Emitter *e, const Op *op)
 static void need_origin(Emitter *e, const Value *value)
 {
     const Op *origin = owner_of(value);
-    if (origin->kind == OP_CONSTANT)
-        return;
     if (origin->kind != OP_FUNC && !runs_here(e, origin)) {
         const char *core = e->cores == CORE_CUBE ? "cube" : "vector";
         error_at(e->ctx, origin->location, "the %s core needs %s, but cannot run this %s", core,

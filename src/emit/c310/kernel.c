@@ -263,8 +263,9 @@ bool emit_c310(Context *ctx, const Kernel *kernels, size_t count, Harness *harne
                Sink sink)
 {
     size_t earlier_errors = ctx->error_count;
-    C310 state = {.harness = harness};
-    Emitter e = emitter_for(ctx, &c310_backend, &state, out);
+    C310 *state = NEW(&ctx->scratch, C310);
+    state->harness = harness;
+    Emitter e = emitter_for(ctx, &c310_backend, state, out);
     size_t likely_bytes = (ctx->op_count + ctx->drafts.packed_op_count) * USUAL_BYTES_OF_AN_OP;
     bool is_held = harness || likely_bytes <= LONGEST_HELD_TEXT;
     if (is_held || !sink.write)

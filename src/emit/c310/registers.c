@@ -73,7 +73,8 @@ static void add_to_list(Declarer *d, const char *type, const Value *value)
 
 static bool are_named_alike(const Value *a, const Value *b)
 {
-    return a->name == b->name || (a->name && b->name && !strcmp(a->name, b->name));
+    return a->name == b->name ||
+           (a->name && b->name && *a->name == *b->name && !strcmp(a->name, b->name));
 }
 
 static void give_variable(Declarer *d, const Value *value)
