@@ -2,9 +2,9 @@
 # unpredicted branches. A build that counts branches therefore compiles some kernels, and from its
 # counts gcc lays out the compiler as one unit, with the usual paths straight and together.
 
-TRAINING_KERNELS := $(sort $(wildcard examples/*.pto examples/*/*.pto)) src/cli/tuning/training.pto
+FRAMEWORK_KERNEL := src/cli/tuning/training.pto
+TRAINING_KERNELS := $(sort $(wildcard examples/*.pto examples/*/*.pto)) $(FRAMEWORK_KERNEL)
 COUNTING_PTOCC   := $(BUILD)/src/cli/counting-ptocc
-GUIDED_PTOCC     := $(BUILD)/src/cli/guided-ptocc
 COUNTS           := $(BUILD)/src/cli/counts
 
 # A pair differs only in its suffix, so that gcc gives both the same file of counts.
@@ -28,25 +28,23 @@ $(BUILD)/src/emit/embedded.counting: $(BUILD)/generated/runtime.inc
 $(COUNTING_PTOCC): $(COMMAND_OBJECTS) $(COUNTING_OBJECTS)
 	$(CC) $(CFLAGS) -fprofile-arcs $(STATIC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-# Frameworks write kernels on buffers with addresses, as the planned IR is.
+# Frameworks write kernels on buffers with addresses, as the planned IR is. What is counted while
+# printing it is thrown away.
 $(COUNTS): $(COUNTING_PTOCC) $(TRAINING_KERNELS)
-	@$(RM) $(LIBRARY_OBJECTS:.o=.gcda)
-	for kernel in $(TRAINING_KERNELS); do \
-	    $< --emit=pto --stop-after=plan --no-fuse $$kernel >$@.pto && \
-	    $< $@.pto >/dev/null && $< $$kernel >/dev/null || exit; \
+	@$(RM) -r $@-kernels $(LIBRARY_OBJECTS:.o=.gcda) && mkdir $@-kernels
+	n=0; for kernel in $(TRAINING_KERNELS); do \
+	    $< --emit=pto --stop-after=plan --no-fuse $$kernel -o $@-kernels/$$((n += 1)).pto || exit; \
 	done
+	$< --emit=pto $(FRAMEWORK_KERNEL) -o $@-kernels/synchronised
+	@$(RM) $(LIBRARY_OBJECTS:.o=.gcda)
+	for kernel in $@-kernels/*.pto $(FRAMEWORK_KERNEL); do $< $$kernel >/dev/null || exit; done
+	$< check $@-kernels/synchronised
 	@touch $@
 
 $(GUIDED_OBJECTS): $(BUILD)/%.guided: %.c $(COUNTS)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(TUNED_CFLAGS) $(GUIDANCE) -c $< -o $@
 
-$(GUIDED_PTOCC): $(COMMAND_OBJECTS) $(GUIDED_OBJECTS)
+$(PTOCC): $(COMMAND_OBJECTS) $(GUIDED_OBJECTS)
 	$(CC) $(CFLAGS) $(TUNED_CFLAGS) $(GUIDANCE) $(STATIC) $(LDFLAGS) $^ $(LDLIBS) -o $@
-
-# Linux caches a file in pieces as large as its writes, and the linker's are single pages, which are
-# slower to map at each start. A copy starts as the installed command does.
-$(PTOCC): $(GUIDED_PTOCC)
-	@$(RM) $@
-	cp $< $@
 
 -include $(COUNTING_OBJECTS:=.d)
