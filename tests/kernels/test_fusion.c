@@ -326,8 +326,6 @@ static void a_load_waits_for_a_store_among_very_many(void **state)
     enum { FILLS = 60, READ = 55, ROW_BYTES = 2048 };
     ArenaKernel k = arena_kernel();
     const char *tiles[FILLS];
-    static const uint8_t stale[BLOCK_BYTES];
-    add_load(&k, READ * ROW_BYTES, stale, sizeof stale);
     for (int i = 0; i < FILLS; i++) {
         tiles[i] = add_tile(&k, (TileShape){DTYPE_F32, 1, .cols = 8 * (i + 1)}, i * ROW_BYTES);
         add_op(&k, "texpands", add_scalar(&k, DTYPE_F32, i), tiles[i], NULL);

@@ -183,7 +183,7 @@ Outcome try_run(const char *source, const char *flags, const KernelArgument *arg
     for (size_t i = 0; i < count; i++) {
         const char *after =
             scalars[i] ? NULL : read_scratch(arena_format(&arena, "%zu.bin", i), NULL);
-        if (after && memcmp(arguments[i].bytes, after, arguments[i].size) != 0)
+        if (after && arguments[i].size && memcmp(arguments[i].bytes, after, arguments[i].size) != 0)
             memcpy(arguments[i].bytes, after, arguments[i].size);
     }
     return outcome;
