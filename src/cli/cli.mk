@@ -1,6 +1,7 @@
-# Tuning takes gcc, and whoever sets CC or CFLAGS has a build of their own in mind.
+# Tuning takes gcc 10, and whoever sets CC or CFLAGS has a build of their own in mind.
 ifeq ($(origin CC) $(origin CFLAGS),default file)
-TUNED ?= $(filter /%,$(shell $(CC) -print-prog-name=lto1 2>/dev/null))
+TUNED ?= $(filter /%,$(shell { [ "$$($(CC) -dumpversion | cut -d. -f1)" -ge 10 ] && \
+                                $(CC) -print-prog-name=lto1; } 2>/dev/null))
 endif
 
 ifneq ($(TUNED),)
