@@ -92,15 +92,18 @@ static bool make_legal(Compilation *job)
            (!prepares_c310(job) || split_for_c310(job->ctx, job->module));
 }
 
+static bool fuses(const Compilation *job)
+{
+    return prepares_c310(job) && setting_is_on(job->settings, SETTING_FUSE) &&
+           job->settings->choices[SETTING_LEVEL] != LEVEL_1;
+}
+
 static bool fuse(Compilation *job)
 {
-    const Settings *settings = job->settings;
+    Text *report = setting_is_on(job->settings, SETTING_REPORT) ? &job->fusion_report : NULL;
     share_attributes(job->ctx);
-    if (!prepares_c310(job) || !setting_is_on(settings, SETTING_FUSE) ||
-        settings->choices[SETTING_LEVEL] == LEVEL_1)
-        return true;
-    return fuse_vector_ops(job->ctx, job->module,
-                           setting_is_on(settings, SETTING_REPORT) ? &job->fusion_report : NULL);
+    job->is_fused = fuses(job);
+    return !job->is_fused || fuse_vector_ops(job->ctx, job->module, report);
 }
 
 static bool add_slots(Compilation *job)
@@ -117,13 +120,19 @@ static bool synchronise(Compilation *job)
            insert_sync(job->ctx, job->module, (SyncMode)job->settings->choices[SETTING_SYNC]);
 }
 
-/* Groups in the input are chosen anew, except that a check proves them as they are written. */
+/* Groups in the input are checked and made anew, but a check proves them as they are written. */
 static bool resolve(Compilation *job)
 {
     Context *ctx = job->ctx;
-    if (!(job->only_checks || dissolve_fusion(ctx, job->module)) ||
-        !resolve_handles(ctx, job->module))
+    bool dissolves = !job->only_checks && may_contain(ctx, OP_FUSION_REGION);
+    if (dissolves)
+        dissolve_groups(ctx, job->module);
+    if (!resolve_handles(ctx, job->module))
         return false;
+    if (dissolves) {
+        separate_unstored(ctx, job->module, true);
+        drop_fusion_marks(ctx, job->module, fuses(job));
+    }
     /* Pipes that were handles have ids only now, and so may have met their other ends. */
     bool had_handles =
         may_contain(ctx, OP_INITIALIZE_L2L_PIPE) || may_contain(ctx, OP_INITIALIZE_L2G2L_PIPE);
@@ -160,6 +169,8 @@ const char *pass_name(int index)
 static bool print_ir(Compilation *job, Harness *harness, Text *out)
 {
     (void)harness;
+    if (job->is_fused && job->emit != EMIT_MACHINE)
+        separate_unstored(job->ctx, job->module, false);
     if (job->is_verified)
         hide_refused_constants(job->ctx, job->module);
     if (job->is_verified && job->emit == EMIT_MLIR)

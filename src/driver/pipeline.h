@@ -15,7 +15,7 @@ typedef struct {
 
     EmitKind emit;
     Op *module;
-    bool is_verified;
+    bool is_verified, is_fused;
     KernelArray kernels;
     Text fusion_report;
     SiteCatalogue catalogue;

@@ -21,10 +21,14 @@ void spell_out_scale_boxes(Context *ctx, Op *transfer); /* a step of `legalize` 
 bool split_for_c310(Context *ctx, Op *module);          /* the reference has those ops whole */
 
 bool fuse_vector_ops(Context *ctx, Op *module, Text *report); /* `report` may be NULL */
-bool dissolve_fusion(Context *ctx, Op *module);               /* the inverse */
 bool double_buffer(Context *ctx, Op *module);
 bool plan_memory(Context *ctx, Op *module);
 bool insert_sync(Context *ctx, Op *module, SyncMode mode);
+
+/* The inverse of `fuse_vector_ops`, in this order. The second must also precede printing. */
+void dissolve_groups(Context *ctx, Op *module);
+void separate_unstored(Context *ctx, Op *module, bool warns);
+void drop_fusion_marks(Context *ctx, Op *module, bool keeps_loops);
 
 /* `bufferize`; without `reuses`, no tile is written over another that it need not continue. */
 bool bufferize_with(Context *ctx, Op *module, bool reuses);

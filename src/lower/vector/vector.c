@@ -148,10 +148,10 @@ bool overwrites_input(Scope *s, const Op *op)
 }
 
 /* Reads the steps of one loop from their marks, and returns the op after them. */
-static Op *read_nest(Scope *s, Op *op, Nest *nest)
+static Op *read_nest(Scope *s, Op *op, const Op *end, Nest *nest)
 {
     nest->count = 0;
-    for (Step step; op && (nest->count == 0 || op_attribute(op, ATTR_SHARES_LOOP)) &&
+    for (Step step; op != end && (nest->count == 0 || op_attribute(op, ATTR_SHARES_LOOP)) &&
                     describe_step(s->placements, op, &step);
          op = op->next) {
         Step *added = nest_append(nest, &step, (LoopSharing)op_integer(op, ATTR_SHARES_LOOP));
@@ -185,7 +185,7 @@ static void lower_loops(Scope *s, Op *first, const Op *end)
     Nest nest = {.steps = s->lowering->steps};
     forget_all(s->lowering->hazards);
     for (Op *op = first, *next; op != end; op = next) {
-        next = read_nest(s, op, &nest);
+        next = read_nest(s, op, end, &nest);
         scope_attribute(s, op);
         if (op != first || next != end)
             order_loop(s, s->lowering->hazards, op, &nest);

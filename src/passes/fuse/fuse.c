@@ -2,7 +2,10 @@
  *
  * Needs legal ops on immutable handles, and no regions from an earlier run. In a region, an op with
  * `pto.shares_loop` runs in the loop of the op before it, and `pto.registers` names the operands
- * that never go through memory. Nothing else changes, so `dissolve_fusion` is the exact inverse. */
+ * that never go through memory. Nothing else changes.
+ *
+ * A loop that the input marks is kept if it is legal, whatever the estimates say: slots and
+ * addresses may count on its registers. */
 #include <string.h>
 
 #include "ir/builder.h"
@@ -125,8 +128,8 @@ static size_t try_nest(Fuser *fuser, size_t most)
     fuser->nest.count = 0;
     for (; count < most && first + count < fuser->run.members.count; count++) {
         const Member *member = &fuser->run.members.items[first + count];
-        if ((count > 0 && end_before(fuser, first + count) != END_NONE) || !member->step ||
-            !grow_nest(&fuser->nest, member->step))
+        if ((count > 0 && !member->is_tied && end_before(fuser, first + count) != END_NONE) ||
+            !member->step || !grow_nest(&fuser->nest, member->step))
             break;
         await_transfers(&fuser->run, member);
     }
@@ -134,11 +137,33 @@ static size_t try_nest(Fuser *fuser, size_t most)
     return count;
 }
 
+/* How many of the members after the next one are tied, or are not, in a row. */
+static size_t count_following(const Fuser *fuser, bool are_tied)
+{
+    size_t second = fuser->group.first + fuser->group.count + 1, count = 0;
+    while (count < MAX_NEST_STEPS && second + count < fuser->run.members.count &&
+           fuser->run.members.items[second + count].is_tied == are_tied)
+        count++;
+    return count;
+}
+
+/* How many members may be tried for a loop without taking the first of a marked one. */
+static size_t count_free(const Fuser *fuser)
+{
+    size_t untied = count_following(fuser, false);
+    size_t next = fuser->group.first + fuser->group.count + 1 + untied;
+    bool meets_loop = next < fuser->run.members.count && fuser->run.members.items[next].is_tied;
+    return untied && meets_loop ? untied : MAX_NEST_STEPS;
+}
+
 /* The longest nest that can follow the group; empty if the next member is not a step. */
 static void choose_nest(Fuser *fuser)
 {
     Nest *nest = &fuser->nest;
-    for (size_t count = try_nest(fuser, MAX_NEST_STEPS); count > 0; count--) {
+    size_t marked = 1 + count_following(fuser, true);
+    if (marked > 1 && try_nest(fuser, marked) == marked && settle_nest(&fuser->traffic, nest))
+        return;
+    for (size_t count = try_nest(fuser, count_free(fuser)); count > 0; count--) {
         if ((size_t)nest->count != count)
             try_nest(fuser, count);
         if (!nest_delays_reload(fuser, fuser->group.first + fuser->group.count) &&
@@ -209,9 +234,13 @@ static End obstacle(const Fuser *fuser, const Visit *visit)
 static void fuse_visit(Fuser *fuser, const Visit *visit)
 {
     if (visit->fits_scope) {
-        if (fuser->run.members.count == MAX_RUN)
+        size_t count = fuser->run.members.count;
+        if (count >= MAX_RUN &&
+            (count == MAX_RUN + MAX_NEST_STEPS || !op_attribute(visit->op, ATTR_SHARES_LOOP)))
             close_run(fuser, END_LENGTH, visit->op);
         add_member(&fuser->run, visit);
+        if (ARRAY_LAST(&fuser->run.members).is_tied)
+            op_remove_attribute(fuser->ctx, visit->op, ATTR_SHARES_LOOP);
         return;
     }
     End end = obstacle(fuser, visit);
@@ -250,17 +279,14 @@ bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
 {
     Ranges ranges = {.arena = &ctx->scratch};
     Placements placements = {.target = ctx->target, .ranges = &ranges};
-    Fuser fuser = {
-        .ctx = ctx, .report = report, .traffic = {&ctx->scratch, .placements = &placements}};
+    Fuser fuser = {.ctx = ctx, .report = report};
     fuser.run.traffic = &fuser.traffic;
     FOR_EACH_FUNCTION (function, module) {
         if (!has_vector_ops(function))
             continue;
         if (!fuser.traffic.visit_of) {
             fuser.nest.steps = TAKE(&ctx->scratch, Step, MAX_NEST_STEPS);
-            fuser.traffic.visit_of = NEW_ARRAY(&ctx->scratch, uint32_t, ctx->op_count);
-            ARRAY_RESERVE(&ctx->scratch, &fuser.traffic.visits, ctx->op_count);
-            fuser.traffic.touched = NEW_ARRAY(&ctx->scratch, Interval, ctx->value_count);
+            fuser.traffic = traffic_for(ctx, &placements);
         }
         if (report)
             text_format(report, "vector scopes of %s:\n", function_name(function));
@@ -270,18 +296,21 @@ bool fuse_vector_ops(Context *ctx, Op *module, Text *report)
     return true;
 }
 
-bool dissolve_fusion(Context *ctx, Op *module)
+void dissolve_groups(Context *ctx, Op *module)
 {
-    if (!may_contain(ctx, OP_FUSION_REGION))
-        return true;
     OpArray regions = {0};
-    WALK_OPS (op, module) {
-        op_remove_attribute(ctx, op, ATTR_SHARES_LOOP);
-        op_remove_attribute(ctx, op, ATTR_REGISTERS);
+    WALK_OPS (op, module)
         if (op->kind == OP_FUSION_REGION)
             ARRAY_PUSH(&ctx->scratch, &regions, op);
-    }
     for (size_t i = 0; i < regions.count; i++)
         replace_by_region(regions.items[i], regions.items[i]->regions);
-    return true;
+}
+
+void drop_fusion_marks(Context *ctx, Op *module, bool keeps_loops)
+{
+    WALK_OPS (op, module) {
+        op_remove_attribute(ctx, op, ATTR_REGISTERS);
+        if (!keeps_loops)
+            op_remove_attribute(ctx, op, ATTR_SHARES_LOOP);
+    }
 }

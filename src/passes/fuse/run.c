@@ -36,6 +36,7 @@ static size_t last_conflict(const TransferArray *transfers, size_t awaited, cons
 void add_member(Run *run, const Visit *visit)
 {
     Member member = {.visit = visit,
+                     .is_tied = op_attribute(visit->op, ATTR_SHARES_LOOP) != NULL,
                      .cycles = run->members.count ? ARRAY_LAST(&run->members).cycles : 0};
     for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
         member.awaits[pipe] = last_conflict(&run->transfers[pipe], run->awaited[pipe], visit);

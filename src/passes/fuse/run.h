@@ -21,6 +21,7 @@ typedef enum {
 /* A vector op that may join its neighbours. */
 typedef struct {
     const Visit *visit;
+    bool is_tied;              /* in the input, it shares the loop of the op before it */
     const Step *step;          /* once the run is complete; NULL if it is none */
     size_t awaits[PIPE_COUNT]; /* how many transfers of each pipe must be done before it starts */
     int64_t cycles;            /* of all members up to it, as a guess */

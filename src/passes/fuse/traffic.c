@@ -28,8 +28,8 @@ static void describe_step_visit(Traffic *traffic, const Step *step, Visit *visit
 {
     Touch *touches = NEW_ARRAY(traffic->arena, Touch, (size_t)step->input_count + 1);
     for (int i = 0; i < step->input_count; i++)
-        touches[i] = (Touch){step->inputs[i].spot, ACCESS_READ};
-    touches[step->input_count] = (Touch){step->output.spot, ACCESS_WRITE};
+        touches[i] = (Touch){step->inputs[i].spot, ACCESS_READ, step->inputs[i].use};
+    touches[step->input_count] = (Touch){step->output.spot, ACCESS_WRITE, step->output.use};
     if (ARRAY_LAST(&traffic->visits).fits_scope) {
         Step *kept = TAKE(traffic->arena, Step, 1);
         *kept = *step;
@@ -58,7 +58,7 @@ static void describe_operands(Traffic *traffic, const Op *op, Visit *visit)
                 NEW_ARRAY(traffic->arena, Touch, op->operand_count - (size_t)(use - op->operands));
         Spot spot =
             type_is_tile(type) ? operand_spot(traffic->placements, use) : (Spot){.anywhere = true};
-        touches[visit->touch_count++] = (Touch){spot, access};
+        touches[visit->touch_count++] = (Touch){spot, access, use};
         if (op->kind == OP_TLOAD)
             visit->overwritten = find_loaded(traffic, op, &spot);
     }
@@ -109,6 +109,11 @@ static uint32_t add_visit(Traffic *traffic, Visit visit)
 
 static void trace_op(Traffic *traffic, Op *op, uint32_t parent)
 {
+    if (op->kind == OP_FUSION_REGION) {
+        FOR_EACH_OP (member, op->regions)
+            trace_op(traffic, member, parent);
+        return;
+    }
     Visit visit = {.op = op,
                    .parent = parent,
                    .is_loop = op_has(op, TRAIT_LOOP),
@@ -157,6 +162,14 @@ static void count_live_bytes(Traffic *traffic)
     }
 }
 
+Traffic traffic_for(Context *ctx, Placements *placements)
+{
+    Traffic traffic = {&ctx->scratch, placements, NEW_ARRAY(&ctx->scratch, uint32_t, ctx->op_count),
+                       .touched = NEW_ARRAY(&ctx->scratch, Interval, ctx->value_count)};
+    ARRAY_RESERVE(&ctx->scratch, &traffic.visits, ctx->op_count);
+    return traffic;
+}
+
 void trace_traffic(Traffic *traffic, Op *function)
 {
     traffic->visits.count = traffic->roots.count = 0;
@@ -184,6 +197,7 @@ typedef struct {
     const Nest *nest;
     Interval within; /* no visit outside touches those bytes */
     int budget;
+    const Visit *reader;
 } Search;
 
 typedef enum { FATE_OPEN, FATE_READ, FATE_OVERWRITTEN } Fate;
@@ -192,13 +206,14 @@ typedef enum { FATE_OPEN, FATE_READ, FATE_OVERWRITTEN } Fate;
 static bool reads(const Search *search, const Visit *visit, const Spot *bytes)
 {
     for (uint32_t i = 0; i < visit->touch_count; i++) {
-        if (visit->touches[i].access == ACCESS_WRITE ||
+        if (!(visit->touches[i].access & ACCESS_READ) ||
             !spots_overlap(&visit->touches[i].spot, bytes))
             continue;
         bool is_forwarded = false;
-        for (const Step *step = search->nest->steps;
-             step < search->nest->steps + search->nest->count; step++)
+        for (int k = 0; k < search->nest->count; k++) {
+            const Step *step = &search->nest->steps[k];
             is_forwarded |= step->op == visit->op && step->inputs[i].source != FROM_MEMORY;
+        }
         if (!is_forwarded)
             return true;
     }
@@ -233,6 +248,7 @@ static Fate follow(Search *search, uint32_t parent, uint32_t at, uint32_t end, S
     for (; at < end && at <= search->within.last; at = visits[at].end) {
         const Visit *visit = &visits[at];
         Spot inside = *rest;
+        search->reader = visit;
         if (--search->budget < 0 || reads(search, visit, rest) ||
             follow(search, at, at + 1, visit->end, &inside) == FATE_READ)
             return FATE_READ;
@@ -263,6 +279,21 @@ static bool is_replaced_in_nest(const Nest *nest, int index)
     return false;
 }
 
+static bool is_read_after(Search *search, uint32_t at, Spot rest)
+{
+    const Visit *visits = search->traffic->visits.items;
+    while (at != 0) {
+        uint32_t region = visits[at].parent;
+        Fate fate = follow(search, region, visits[at].end, visits[region].end, &rest);
+        if (fate != FATE_OPEN)
+            return fate == FATE_READ;
+        at = visits[region].parent;
+        if (visits[at].is_loop && follow(search, at, at + 1, visits[at].end, &rest) == FATE_READ)
+            return true;
+    }
+    return false;
+}
+
 bool is_read_later(const Traffic *traffic, const Nest *nest, int index)
 {
     Spot rest = nest->steps[index].output.spot;
@@ -270,18 +301,17 @@ bool is_read_later(const Traffic *traffic, const Nest *nest, int index)
         return false;
     if (rest.anywhere || (rest.root && !op_has(rest.root->definer, TRAIT_ALLOCATES)))
         return true;
-    const Visit *visits = traffic->visits.items;
-    Search search = {traffic, nest, visits_touching(traffic, rest.root), SEARCH_BUDGET};
-    for (uint32_t at = traffic->visit_of[nest->steps[index].op->id]; at != 0;) {
-        uint32_t region = visits[at].parent;
-        Fate fate = follow(&search, region, visits[at].end, visits[region].end, &rest);
-        if (fate != FATE_OPEN)
-            return fate == FATE_READ;
-        at = visits[region].parent;
-        if (visits[at].is_loop && follow(&search, at, at + 1, visits[at].end, &rest) == FATE_READ)
-            return true;
-    }
-    return false;
+    Search search = {traffic, nest, visits_touching(traffic, rest.root), .budget = SEARCH_BUDGET};
+    return is_read_after(&search, traffic->visit_of[nest->steps[index].op->id], rest);
+}
+
+/* It must see as far as `is_read_later` did, before flags came between the ops. */
+const Visit *find_reader(const Traffic *traffic, const Visit *writer, Spot bytes)
+{
+    Search search = {traffic, &(Nest){0}, visits_touching(traffic, bytes.root),
+                     .budget = 8 * SEARCH_BUDGET};
+    bool is_read = is_read_after(&search, (uint32_t)(writer - traffic->visits.items), bytes);
+    return is_read ? search.reader : NULL;
 }
 
 int64_t bytes_saved(const Traffic *traffic, const Nest *nest)

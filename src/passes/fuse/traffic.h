@@ -8,6 +8,7 @@
 typedef struct {
     Spot spot;
     Access access;
+    const Use *use;
 } Touch;
 
 /* An op that touches vec memory, one that nothing may cross, or a region of such an op. */
@@ -17,7 +18,7 @@ typedef struct {
     bool fits_scope, is_boundary, is_loop;
     Pipe pipe;            /* if it touches anything */
     uint32_t parent, end; /* those inside it are the ones after it, up to `end` */
-    const Touch *touches;
+    Touch *touches;
     uint32_t touch_count;
     uint64_t roots;          /* a bit for each root that it touches; several share one */
     const Spot *overwritten; /* bytes that it is sure to replace, or NULL */
@@ -34,7 +35,6 @@ typedef struct {
     int64_t unplaced_bytes;
 } TouchedRoot;
 
-/* With the first two set, and the tables sized for the context, it serves any function in turn. */
 typedef struct {
     Arena *arena;
     Placements *placements;
@@ -47,6 +47,10 @@ typedef struct {
     int64_t fixed_bytes; /* up to the end of the last tile with an address */
 } Traffic;
 
+/* It serves, in turn, any function as it is now. */
+Traffic traffic_for(Context *ctx, Placements *placements);
+
+/* The ops of a group count as if they stood in its place. */
 void trace_traffic(Traffic *traffic, Op *function);
 
 /* Whether the two can't change places. */
@@ -58,6 +62,10 @@ static inline bool visits_conflict(const Visit *a, const Visit *b)
 
 /* Whether the output of this step may be read from memory. */
 bool is_read_later(const Traffic *traffic, const Nest *nest, int index);
+
+/* The first op that may read these bytes after the visit, or at which a long search gives up. NULL
+ * if they are overwritten before, or never read. */
+const Visit *find_reader(const Traffic *traffic, const Visit *writer, Spot bytes);
 
 /* The bytes that need no memory, now that the nest knows which steps are stored. */
 int64_t bytes_saved(const Traffic *traffic, const Nest *nest);

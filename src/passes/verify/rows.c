@@ -63,12 +63,12 @@ static bool check_range(Verifier *v, const Attribute *attribute)
                     info->name, attribute->integer, info->least, info->most);
 }
 
-static bool check_fusion_note(Verifier *v, const Op *op, const Attribute *attribute)
+static bool check_registers_note(Verifier *v, const Op *op, const Attribute *attribute)
 {
     if (op_parent(op)->kind != OP_FUSION_REGION)
-        return error_at(v->ctx, attribute->location, "%s has a meaning only in a pto.fusion_region",
-                        attribute_info(attribute->key)->name);
-    return attribute->key != ATTR_REGISTERS || attribute->count == op->operand_count ||
+        return error_at(v->ctx, attribute->location,
+                        "pto.registers has a meaning only in a pto.fusion_region");
+    return attribute->count == op->operand_count ||
            error_at(v->ctx, attribute->location, "pto.registers needs a number for each operand");
 }
 
@@ -87,9 +87,9 @@ static bool is_foreign_note(const Op *op, const Attribute *attribute)
 
 static bool check_attribute(Verifier *v, const Op *op, const Attribute *attribute)
 {
-    if (attribute->key == ATTR_SHARES_LOOP || attribute->key == ATTR_REGISTERS)
-        return check_fusion_note(v, op, attribute);
-    if (takes_attribute(op, attribute->key))
+    if (attribute->key == ATTR_REGISTERS)
+        return check_registers_note(v, op, attribute);
+    if (attribute->key == ATTR_SHARES_LOOP || takes_attribute(op, attribute->key))
         return check_range(v, attribute);
     const char *name = attribute->name ? attribute->name : attribute_info(attribute->key)->name;
     if (!is_foreign_note(op, attribute))
