@@ -60,7 +60,8 @@ typedef uint32_t DTypeSet;
 #define DT_PLAIN_FLOAT8 (DT(E4M3) | DT(E5M2))
 #define DT_FLOAT8 (DT_PLAIN_FLOAT8 | DT(HIF8))
 #define DT_FLOAT4 (DT(E2M1X2) | DT(E1M2X2))
-#define DT_LOW_PRECISION (DT_FLOAT8 | DT_FLOAT4 | DT(E8M0) | DT(HIF8X2) | DT(BF16X2))
+#define DT_BYTE_FLOATS (DT_FLOAT8 | DT(E8M0))
+#define DT_LOW_PRECISION (DT_BYTE_FLOATS | DT_FLOAT4 | DT(HIF8X2) | DT(BF16X2))
 
 typedef struct {
     const char *name;

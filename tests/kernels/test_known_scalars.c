@@ -67,6 +67,13 @@ static const Sum on_both[] = {
     {"arith.fptoui", "f32", "3e9", NULL, "3000000000", "i32"},
     {"arith.extf", "bf16", "0x3F81", NULL, "0x3F810000", "f32"},
     {"arith.truncf", "f32", "65520", NULL, "inf", "f16"},
+    {"arith.extf", "f8E4M3FN", "0x83", NULL, "-0.005859375", "f32"},
+    {"arith.extf", "f8E5M2", "0x7B", NULL, "57344", "f16"},
+    {"arith.truncf", "f32", "-100", NULL, "-96", "f8E4M3FN"},
+    {"arith.truncf", "bf16", "61440", NULL, "inf", "f8E5M2"},
+    {"arith.truncf", "f32", "-0.1875", NULL, "0xBC", "!pto.hif8"},
+    {"arith.sitofp", "i32", "96", NULL, "0x86", "!pto.f8E8M0"},
+    {"arith.fptosi", "f8E4M3FN", "-3.75", NULL, "-3", "i32"},
     {"arith.bitcast", "f32", "-2", NULL, "0xC0000000", "i32"},
     {"arith.bitcast", "i16", "0x3C00", NULL, "1", "f16"},
 };

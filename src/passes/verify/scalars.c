@@ -2,7 +2,7 @@
 #include "passes/verify/verifier.h"
 
 #define INTEGERS (DT(I1) | DT_INTEGERS)
-#define FLOATS (DT_FLOAT | DT(BF16) | DT(F64))
+#define FLOATS (DT_FLOAT | DT(BF16) | DT(F64) | DT_BYTE_FLOATS)
 
 static bool check_same_type(Verifier *v, OpPart part, const Type *wanted)
 {

@@ -73,4 +73,7 @@
 #define PTO_BITCAST(To, From, value) ((union { From from; To to; }){value}.to)
 /* clang-format on */
 
+#define PTO_FUNCTION static inline
+#include "runtime/model/float8.h"
+
 #endif
