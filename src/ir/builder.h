@@ -56,7 +56,7 @@ Value *build_with(Builder *at, OpKind kind, Value *a, int64_t b);
 Value *build_divide_up(Builder *at, Value *a, int64_t unit);
 Value *build_round_up(Builder *at, Value *a, int64_t unit);
 
-/* The same number as another scalar type, as C converts it. */
+/* The same number as another scalar type, as C converts it. A packed pair gives an error. */
 Value *build_cast(Builder *at, Value *value, DType dtype);
 
 /* A loop without carried values, and a branch without results; their regions only yield. */

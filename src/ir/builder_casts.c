@@ -60,6 +60,10 @@ Value *build_cast(Builder *at, Value *value, DType dtype)
     Value *known = from == dtype ? value : cast_constant(at, value, dtype);
     if (known)
         return known;
+    if (dtype_class(from) == CLASS_PACKED || dtype_class(dtype) == CLASS_PACKED)
+        error_at(at->ctx, at->location,
+                 "a scalar of %s is a pair of numbers, which converts to and from no other type",
+                 dtype_name(dtype_class(from) == CLASS_PACKED ? from : dtype));
     if (dtype_is_integer(from) && dtype_is_integer(dtype))
         return cast_integer(at, value, dtype);
     if (dtype_is_integer(from)) {

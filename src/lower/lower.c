@@ -276,6 +276,7 @@ bool lower_module(Context *ctx, Op *module, const KernelArray *kernels)
     l.handles = NEW_ARRAY(&ctx->scratch, void *, ctx->value_count);
     l.placements = (Placements){.target = ctx->target, .ranges = &l.ranges};
     Map done = {.arena = &ctx->scratch};
+    size_t errors = ctx->error_count;
     bool ok = true;
     for (size_t i = 0; i < kernels->count; i++)
         ok &= lower_kernel(&l, &kernels->items[i], &done);
@@ -285,5 +286,5 @@ bool lower_module(Context *ctx, Op *module, const KernelArray *kernels)
         if (!map_get(&done, function))
             op_erase(function);
     }
-    return ok;
+    return ok && ctx->error_count == errors;
 }

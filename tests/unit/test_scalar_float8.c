@@ -1,9 +1,7 @@
 /* The conversions that C310 text carries for its scalar unit, against those of the C reference. */
+#include "runtime/model/float8.h"
 #include "runtime/tile_elements.h"
 #include "support/support.h"
-
-#define PTO_FUNCTION static inline
-#include "runtime/model/float8.h"
 
 static const struct {
     const pto_element *type;

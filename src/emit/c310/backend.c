@@ -98,27 +98,16 @@ static const char *float_from_bits(Emitter *e, DType dtype, uint64_t bits)
                     c_scalar_type(e, word), (unsigned long long)bits);
 }
 
-/* As the functions of float8.h name it. */
-static const char *float8_name(Emitter *e, DType dtype)
-{
-    static const char *const names[DTYPE_COUNT] = {[DTYPE_E4M3] = "e4m3",
-                                                   [DTYPE_E5M2] = "e5m2",
-                                                   [DTYPE_HIF8] = "hifloat8",
-                                                   [DTYPE_E8M0] = "e8m0"};
-    if (names[dtype])
-        return names[dtype];
-    error_at(e->ctx, e->op->location,
-             "a scalar of %s is a pair of numbers, which converts to and from no other type",
-             dtype_name(dtype));
-    return "pair";
-}
+/* As the functions of float8.h name them. */
+static const char *const float8_names[DTYPE_COUNT] = {
+    [DTYPE_E4M3] = "e4m3", [DTYPE_E5M2] = "e5m2", [DTYPE_HIF8] = "hifloat8", [DTYPE_E8M0] = "e8m0"};
 
 static const char *widen(Emitter *e, DType from, const char *value)
 {
     if (from == DTYPE_F16 || from == DTYPE_BF16)
         return c_format(e, from == DTYPE_F16 ? "PTO_FLOAT(%s)" : "pto_from_bfloat(%s)", value);
     return c_format(e, "PTO_BITCAST(float, uint32_t, pto_from_%s(PTO_BITCAST(uint8_t, %s, %s)))",
-                    float8_name(e, from), c_scalar_type(e, from), value);
+                    float8_names[from], c_scalar_type(e, from), value);
 }
 
 static const char *narrow(Emitter *e, DType to, const char *value)
@@ -128,7 +117,7 @@ static const char *narrow(Emitter *e, DType to, const char *value)
     return c_format(
         e,
         "PTO_BITCAST(%s, uint8_t, (uint8_t)pto_to_%s(PTO_BITCAST(uint32_t, float, (float)(%s))))",
-        c_scalar_type(e, to), float8_name(e, to), value);
+        c_scalar_type(e, to), float8_names[to], value);
 }
 
 static const char *math_function(Emitter *e, Operation operation, DType dtype)

@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+#include "runtime/model/float8.h"
+
 /* clang-format off */
 #define PTO_KERNEL(name, ...) extern "C" __global__ [aicore] void name(__VA_ARGS__)
 
@@ -64,8 +66,6 @@ template <typename To, typename From> PTO_FUNCTION To pto_bitcast(From value) { 
 
 #define PTO_BITCAST(To, From, value) pto_bitcast<To, From>(value)
 /* clang-format on */
-
-#include "runtime/model/float8.h"
 
 /* The scalar unit has no bf16. */
 PTO_FUNCTION float pto_from_bfloat(bfloat16_t value)

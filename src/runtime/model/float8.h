@@ -1,12 +1,20 @@
 /* Between the code of an 8-bit float and the bits of an f32, for the scalar unit, which has no such
- * instruction. The device and the host model run the same code: define PTO_FUNCTION first. */
+ * instruction. The device and the host model run the same code. */
 #ifndef PTO_FLOAT8_H
 #define PTO_FLOAT8_H
 
 #include <stdint.h>
 
+/* clang-format off */
+#if defined(__cplusplus)
+#define PTO_SCALAR_CODE static [aicore] inline __attribute__((always_inline))
+#else
+#define PTO_SCALAR_CODE static inline
+#endif
+/* clang-format on */
+
 /* Of a finite magnitude. */
-PTO_FUNCTION uint32_t pto_widen_float8(uint32_t magnitude, uint32_t fraction_bits, uint32_t bias)
+PTO_SCALAR_CODE uint32_t pto_widen_float8(uint32_t magnitude, uint32_t fraction_bits, uint32_t bias)
 {
     for (; magnitude && !(magnitude >> fraction_bits); magnitude *= 2)
         bias++;
@@ -14,8 +22,8 @@ PTO_FUNCTION uint32_t pto_widen_float8(uint32_t magnitude, uint32_t fraction_bit
 }
 
 /* Of a magnitude that is no NaN, to the nearest, ties to even. */
-PTO_FUNCTION uint32_t pto_narrow_float8(uint32_t magnitude, uint32_t fraction_bits, uint32_t bias,
-                                        uint32_t overflow)
+PTO_SCALAR_CODE uint32_t pto_narrow_float8(uint32_t magnitude, uint32_t fraction_bits,
+                                           uint32_t bias, uint32_t overflow)
 {
     uint32_t exponent = magnitude >> 23, least_normal = 128 - bias;
     uint32_t dropped = 23 - fraction_bits + (exponent < least_normal ? least_normal - exponent : 0);
@@ -26,44 +34,44 @@ PTO_FUNCTION uint32_t pto_narrow_float8(uint32_t magnitude, uint32_t fraction_bi
     return code < overflow ? code : overflow;
 }
 
-PTO_FUNCTION uint32_t pto_from_e4m3(uint32_t code)
+PTO_SCALAR_CODE uint32_t pto_from_e4m3(uint32_t code)
 {
     uint32_t magnitude = code & 0x7F;
     return code >> 7 << 31 | (magnitude == 0x7F ? 0x7FC00000 : pto_widen_float8(magnitude, 3, 7));
 }
 
-PTO_FUNCTION uint32_t pto_to_e4m3(uint32_t bits)
+PTO_SCALAR_CODE uint32_t pto_to_e4m3(uint32_t bits)
 {
     return bits >> 31 << 7 | pto_narrow_float8(bits & 0x7FFFFFFF, 3, 7, 0x7F);
 }
 
-PTO_FUNCTION uint32_t pto_from_e5m2(uint32_t code)
+PTO_SCALAR_CODE uint32_t pto_from_e5m2(uint32_t code)
 {
     uint32_t magnitude = code & 0x7F, special = magnitude == 0x7C ? 0x7F800000 : 0x7FC00000;
     return code >> 7 << 31 | (magnitude >= 0x7C ? special : pto_widen_float8(magnitude, 2, 15));
 }
 
-PTO_FUNCTION uint32_t pto_to_e5m2(uint32_t bits)
+PTO_SCALAR_CODE uint32_t pto_to_e5m2(uint32_t bits)
 {
     uint32_t magnitude = bits & 0x7FFFFFFF;
     return bits >> 31 << 7 |
            (magnitude > 0x7F800000 ? 0x7E : pto_narrow_float8(magnitude, 2, 15, 0x7C));
 }
 
-PTO_FUNCTION uint32_t pto_from_e8m0(uint32_t code)
+PTO_SCALAR_CODE uint32_t pto_from_e8m0(uint32_t code)
 {
     return code == 0xFF ? 0x7FC00000 : code ? code << 23 : 0x400000;
 }
 
 /* Of the magnitude, with ties upward. */
-PTO_FUNCTION uint32_t pto_to_e8m0(uint32_t bits)
+PTO_SCALAR_CODE uint32_t pto_to_e8m0(uint32_t bits)
 {
     uint32_t magnitude = bits & 0x7FFFFFFF;
     return magnitude < 0x600000 ? 0 : magnitude < 0x7F400000 ? (magnitude + 0x400000) >> 23 : 0xFF;
 }
 
 /* small_float.h describes the format. */
-PTO_FUNCTION uint32_t pto_from_hifloat8(uint32_t code)
+PTO_SCALAR_CODE uint32_t pto_from_hifloat8(uint32_t code)
 {
     uint32_t sign = code >> 7 << 31, magnitude = code & 0x7F;
     if (magnitude < 8)
@@ -79,7 +87,7 @@ PTO_FUNCTION uint32_t pto_from_hifloat8(uint32_t code)
 }
 
 /* The bits that it takes to say how far the exponent of an f32's magnitude is from 0. */
-PTO_FUNCTION uint32_t pto_exponent_width(uint32_t magnitude)
+PTO_SCALAR_CODE uint32_t pto_exponent_width(uint32_t magnitude)
 {
     uint32_t exponent = magnitude >> 23, width = 0;
     for (uint32_t rest = exponent < 127 ? 127 - exponent : exponent - 127; rest; rest /= 2)
@@ -88,7 +96,7 @@ PTO_FUNCTION uint32_t pto_exponent_width(uint32_t magnitude)
 }
 
 /* To the nearest, ties away from zero. */
-PTO_FUNCTION uint32_t pto_to_hifloat8(uint32_t bits)
+PTO_SCALAR_CODE uint32_t pto_to_hifloat8(uint32_t bits)
 {
     uint32_t sign = bits >> 31 << 7, magnitude = bits & 0x7FFFFFFF;
     if (magnitude > 0x7F800000 || magnitude >> 23 < 104)

@@ -2,6 +2,7 @@
 #ifndef C310_SPELLING_H
 #define C310_SPELLING_H
 
+#include "runtime/model/float8.h"
 #include "runtime/model/mad.h"
 #include "runtime/model/scalar.h"
 
@@ -72,8 +73,5 @@
 /* clang-format off */
 #define PTO_BITCAST(To, From, value) ((union { From from; To to; }){value}.to)
 /* clang-format on */
-
-#define PTO_FUNCTION static inline
-#include "runtime/model/float8.h"
 
 #endif
