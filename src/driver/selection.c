@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/rings.h"
 #include "base/suggest.h"
 #include "ir/query.h"
 
@@ -53,6 +54,17 @@ void warn_of_no_kernel(Context *ctx, const Op *module)
     warning_at(ctx, module->location, "the file defines no public function, so it has no kernel");
 }
 
+static bool check_imports(Context *ctx, const Op *module, const Kernel *kernel)
+{
+    WALK_OPS (op, module)
+        if (op->kind == OP_IMPORT_BUFFER && !reserved_buffer(op->results[0]))
+            return error_at(ctx, op_attribute(op, ATTR_PEER)->location,
+                            "this function is no part of the kernel '%s', whose other half must "
+                            "be for the other kind of core",
+                            kernel->name);
+    return true;
+}
+
 bool keep_one_kernel(Context *ctx, Op *module, const char *name, Kernel *kept,
                      const char **option_fault)
 {
@@ -71,5 +83,5 @@ bool keep_one_kernel(Context *ctx, Op *module, const char *name, Kernel *kept,
         if (function != kernel->cube && function != kernel->vector)
             op_erase(function);
     }
-    return true;
+    return !may_contain(ctx, OP_IMPORT_BUFFER) || check_imports(ctx, module, kernel);
 }

@@ -4,6 +4,7 @@
  * not. So a repeated name gets a dot and a count, and one that is a number also a dot in front. */
 #include <string.h>
 
+#include "analysis/rings.h"
 #include "ir/draft.h"
 #include "lower/lower.h"
 #include "lower/parts.h"
@@ -66,12 +67,21 @@ void restore_names(Context *ctx, Op *module)
     rename_values(ctx, module, restore_name);
 }
 
+/* The import has been answered, and its peer may be among the functions that no launch reaches. */
+static void drop_stale_imports(Op *module)
+{
+    WALK_OPS_SAFE (op, module)
+        if (op->kind == OP_IMPORT_BUFFER && !reserved_buffer(op->results[0]))
+            op_erase(op);
+}
+
 void mark_as_lowered(Context *ctx, Op *module, const KernelArray *kernels)
 {
     WALK_OPS (op, module)
         if (is_packed(op))
             unpack_for_good(ctx, op->regions);
     drop_unused(module->regions);
+    drop_stale_imports(module);
     op_set_unit(ctx, module, ATTR_LOWERED);
     rename_values(ctx, module, make_name_unique);
     for (size_t i = 0; i < kernels->count; i++) {
