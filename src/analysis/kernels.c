@@ -18,6 +18,13 @@ Cores function_cores(const Op *function)
     return needed ? (Cores)needed : CORE_VECTOR;
 }
 
+Cores section_cores(const Op *op)
+{
+    if (op_enclosing(op, OP_SECTION_CUBE))
+        return CORE_CUBE;
+    return op_enclosing(op, OP_SECTION_VECTOR) ? CORE_VECTOR : CORE_BOTH;
+}
+
 bool op_runs_on(const Op *op, Cores core)
 {
     return (op_cores(op) & core) != 0;

@@ -44,6 +44,9 @@ const Kernel *kernel_named(const KernelArray *kernels, const char *name);
 /* The stated kind of a function, or else what its ops need. Scalar code alone is CORE_VECTOR. */
 Cores function_cores(const Op *function);
 
+/* CORE_BOTH for an op outside any section. */
+Cores section_cores(const Op *op);
+
 /* Whether this kind of core executes the op, given that it executes the op's parent. */
 bool op_runs_on(const Op *op, Cores core);
 

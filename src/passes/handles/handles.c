@@ -243,7 +243,8 @@ static void rename_region(Renamer *renamer, Region *region)
     }
 }
 
-/* One that only enters a loop, to be bound there, becomes an allocation that nothing touches. */
+/* One that only enters a loop, to be bound there, becomes an allocation that nothing touches. A
+ * slot is freed as well without it. */
 static void remove_declaration(Context *ctx, Op *declaration)
 {
     Value *handle = declaration->results[0];
@@ -254,6 +255,11 @@ static void remove_declaration(Context *ctx, Op *declaration)
             note_at(ctx, declaration->location, "declared here; pto.tassign or a pop binds it");
             return;
         }
+    }
+    for (Use *use = handle->uses, *next; use && type_is_tile(handle->type); use = next) {
+        next = use->next;
+        if (op_info(use->user)->ring_step == RING_FREES)
+            op_remove_operand(use);
     }
     if (handle->uses && type_is_tile(handle->type)) {
         Builder at = builder_before(ctx, declaration);

@@ -32,9 +32,7 @@ static Cores core_of(const Op *op, const Op *opening, Cores function)
     if (directions == 1 << TO_VECTOR || directions == 1 << TO_CUBE)
         return forms[form_of(op)].produces == (directions == 1 << TO_VECTOR) ? CORE_CUBE
                                                                              : CORE_VECTOR;
-    if (op_enclosing(op, OP_SECTION_CUBE))
-        return CORE_CUBE;
-    return op_enclosing(op, OP_SECTION_VECTOR) ? CORE_VECTOR : function;
+    return section_cores(op) != CORE_BOTH ? section_cores(op) : function;
 }
 
 static bool open_end(Context *ctx, Op *opening, Cores core, int64_t id, OpArray *opened)

@@ -48,8 +48,7 @@ typedef struct {
 
 bool can_cross(const Op *op)
 {
-    return !inherited_attribute(op, ATTR_KERNEL_KIND) && !op_enclosing(op, OP_SECTION_CUBE) &&
-           !op_enclosing(op, OP_SECTION_VECTOR);
+    return !inherited_attribute(op, ATTR_KERNEL_KIND) && section_cores(op) == CORE_BOTH;
 }
 
 /* All zeros for a plain copy, and for what no mode of the fixpipe does. */

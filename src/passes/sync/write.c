@@ -66,7 +66,7 @@ static Value *computed_id(SyncWriter *writer, const Cycle *turns)
 
 static bool is_in_section(const Op *op)
 {
-    return op_enclosing(op, OP_SECTION_CUBE) || op_enclosing(op, OP_SECTION_VECTOR);
+    return section_cores(op) != CORE_BOTH;
 }
 
 static bool is_spelled_alike(const SyncOp *a, const SyncOp *b)

@@ -109,13 +109,15 @@ static OpPart item_of(const Op *op)
     return op->result_count ? part_of_result(op, 0) : part_of(op, ROLE_A);
 }
 
-/* False where only `handles` can tell, from the section that the op stands in. */
+/* False where only `handles` can tell, from the direction of the pipe. */
 static bool find_direction(const Op *op, const End *end, Direction *direction)
 {
     OpPart item = item_of(op);
     Cores core = op_info(op)->cores != CORE_NONE ? op_info(op)->cores : end->core;
     if (core == CORE_BOTH && item.value)
         core = space_cores(item.type->space);
+    if (core == CORE_BOTH)
+        core = section_cores(op);
     *direction = (core == CORE_CUBE) == (step_of(op) <= RING_PUSHES) ? TO_VECTOR : TO_CUBE;
     return core != CORE_BOTH;
 }
