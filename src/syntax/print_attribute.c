@@ -263,6 +263,21 @@ static void print_segment_sizes(Dictionary *dictionary)
     text_add_char(out, '>');
 }
 
+/* Only if a use says more than an open type does. */
+static void print_stated_types(Dictionary *dictionary)
+{
+    const Op *op = dictionary->op;
+    bool says_more = false;
+    for (const Use *use = op->operands; use < op->operands + op->operand_count; use++)
+        says_more |= use->written && type_is_open(use->value->type);
+    if (!says_more)
+        return;
+    Text *out = start_entry(dictionary, "pto.stated_types");
+    text_add(out, " = ");
+    print_generic_operands(dictionary->printer, op, print_use_type);
+    text_add(out, " -> ()");
+}
+
 static void print_generic_entries(Dictionary *dictionary)
 {
     const OpInfo *row = op_info(dictionary->op);
@@ -271,6 +286,7 @@ static void print_generic_entries(Dictionary *dictionary)
         print_function_type(dictionary);
     if (row->segments || count_slots(flexible) > 1)
         print_segment_sizes(dictionary);
+    print_stated_types(dictionary);
 }
 
 static bool has_own_place(const Word *words, AttributeKey key)

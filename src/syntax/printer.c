@@ -21,8 +21,7 @@ void print_value_type(Printer *printer, const Type *type)
 /* MLIR wants a value to have one type everywhere. */
 void print_use_type(Printer *printer, const Use *use)
 {
-    bool is_written = use->written && printer->form == FORM_CUSTOM;
-    print_value_type(printer, is_written ? written_type(printer->ctx, use) : use->value->type);
+    print_value_type(printer, use->written ? written_type(printer->ctx, use) : use->value->type);
 }
 
 static void print_types(Printer *printer, Value *const *values, uint32_t count)
@@ -219,8 +218,17 @@ static void print_custom_op(Printer *printer, const Op *op)
     }
 }
 
-/* The operands, or their types, in the order of upstream's segments. */
-static void print_generic_operands(Printer *printer, const Op *op, bool as_types)
+static void print_used_value(Printer *printer, const Use *use)
+{
+    print_value(printer, use->value);
+}
+
+static void print_type_of_used(Printer *printer, const Use *use)
+{
+    print_value_type(printer, use->value->type);
+}
+
+void print_generic_operands(Printer *printer, const Op *op, void (*print)(Printer *, const Use *))
 {
     SlotSet segments[MAX_SLOTS];
     int count = operand_segments(op->kind, segments);
@@ -232,10 +240,7 @@ static void print_generic_operands(Printer *printer, const Op *op, bool as_types
                 continue;
             text_add(printer->out, separator);
             separator = ", ";
-            if (as_types)
-                print_use_type(printer, &op->operands[i]);
-            else
-                print_value(printer, op->operands[i].value);
+            print(printer, &op->operands[i]);
         }
     }
     text_add_char(printer->out, ')');
@@ -244,13 +249,13 @@ static void print_generic_operands(Printer *printer, const Op *op, bool as_types
 static void print_generic_op(Printer *printer, const Op *op)
 {
     print_string(printer->out, op_name(op));
-    print_generic_operands(printer, op, false);
+    print_generic_operands(printer, op, print_used_value);
     for (int i = 0; i < op_info(op)->regions; i++)
         print_spaced_region(printer, i ? ", " : " (", &op->regions[i]);
     text_add(printer->out, op->regions ? ")" : "");
     print_dictionary(printer, op, " ", NULL);
     text_add(printer->out, " : ");
-    print_generic_operands(printer, op, true);
+    print_generic_operands(printer, op, print_type_of_used);
     text_add(printer->out, op->kind == OP_FUNC ? " -> ()" : " -> ");
     if (op->kind != OP_FUNC)
         print_result_types(printer, op, true);

@@ -227,6 +227,16 @@ static bool finish_generic_op(Parser *p, Statement *s)
     return true;
 }
 
+/* MLIR wants each use to have the very type of its value, so what a use adds stands apart. */
+static bool apply_stated_types(Parser *p, const Statement *s)
+{
+    if (s->stated.count && s->stated.count != p->operands.count - s->first_operand)
+        return error_at(p->ctx, s->op->location, "pto.stated_types needs a type for each operand");
+    for (size_t i = 0; i < s->stated.count; i++)
+        p->operands.items[s->first_operand + i].written = s->stated.items[i];
+    return true;
+}
+
 /* generic = `(` operands `)` [`<` dictionary `>`] [`(` regions `)`] dictionary `:` signature */
 bool read_generic_op(Parser *p, Statement *s)
 {
@@ -238,6 +248,7 @@ bool read_generic_op(Parser *p, Statement *s)
     if (accept(p, '<') && !(read_optional_dictionary(p, s) && expect(p, '>')))
         return false;
     return read_generic_regions(p, s->op) && read_optional_dictionary(p, s) && expect(p, ':') &&
-           read_signature(p, s) && fit_operands(p, s, OPERANDS_GENERIC, p->operands.count, false) &&
+           read_signature(p, s) && apply_stated_types(p, s) &&
+           fit_operands(p, s, OPERANDS_GENERIC, p->operands.count, false) &&
            finish_generic_op(p, s);
 }

@@ -68,6 +68,9 @@ static bool read_entry(Parser *p, Statement *s)
     }
     if (op->kind == OP_FUNC && !strcmp(name, "function_type"))
         return expect(p, '=') && read_function_type(p, s);
+    if (!strcmp(name, "pto.stated_types"))
+        return expect(p, '=') && read_type_list(p, &s->stated) && expect(p, TOKEN_ARROW) &&
+               expect(p, '(') && expect(p, ')');
     if (!strcmp(name, "acc_push_epilogue") && find_key(op, "quant", NULL) == ATTR_EPILOGUE_QUANT)
         return expect(p, '=') && read_epilogue(p, op);
 

@@ -85,6 +85,7 @@ typedef struct {
     bool has_segments, has_function_type, has_body;
     IntegerArray segments;
     TypeArray parameters; /* of a `function_type` */
+    TypeArray stated;     /* of `pto.stated_types` */
 } Statement;
 
 /* What was remembered for this text, or NULL. */

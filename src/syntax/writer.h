@@ -25,6 +25,9 @@ void print_use_type(Printer *printer, const Use *use);
 void print_result_types(Printer *printer, const Op *op, bool enclose_unless_one);
 void print_region(Printer *printer, const Region *region);
 
+/* Something of each operand, in parentheses and in the order of upstream's segments. */
+void print_generic_operands(Printer *printer, const Op *op, void (*print)(Printer *, const Use *));
+
 /* What follows the name of an op with a format: print_format.c */
 void print_formatted_op(Printer *printer, const Op *op);
 
