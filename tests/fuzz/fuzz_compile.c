@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "driver/pipeline.h"
 #include "ptocc.h"
@@ -70,6 +71,13 @@ static void read_back(const PtoccCompiler *printer, Options options, const char 
     ptocc_destroy(reader);
 }
 
+/* `infer` gives a faulty kernel types that no text has, such as a negative extent, and leaves it to
+ * `verify` to name the fault. */
+static const char *judged_after(const char *pass)
+{
+    return strcmp(pass, "infer") != 0 ? pass : "verify";
+}
+
 /* Takes the next choice out of the input's length. */
 static size_t choose(size_t *length, size_t count)
 {
@@ -104,7 +112,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require((status == PTOCC_OK) != has_error(compiler), "status and diagnostics disagree",
             compiler);
     if (status == PTOCC_OK && options.stop_after)
-        read_back(compiler, (Options){"pto", options.stop_after, options.sync}, source, size);
+        read_back(compiler, (Options){"pto", judged_after(options.stop_after), options.sync},
+                  source, size);
     if (status == PTOCC_OK && modes[mode].read_as)
         read_back(compiler, (Options){modes[mode].read_as, NULL, options.sync}, source, size);
     ptocc_destroy(compiler);

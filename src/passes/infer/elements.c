@@ -147,6 +147,8 @@ static void join_other_op(Solver *solver, const Op *op)
     Value *result = op->result_count ? op->results[0] : NULL;
     if (op->kind == OP_FOR) {
         suggest(solver, op_get(op, ROLE_LOWER), op->regions->arguments[0]);
+        require_role(solver, op, ROLE_LOWER, ROLE_UPPER);
+        require_role(solver, op, ROLE_LOWER, ROLE_STEP);
     } else if (operation != DO_NONE && operation != DO_CONVERT && operation != DO_COPY &&
                op->kind != OP_SELECT && !op_has(op, TRAIT_MACHINE)) {
         require_role(solver, op, ROLE_A, ROLE_B);
