@@ -68,9 +68,12 @@ static bool check_shared(Context *ctx, const Node *node)
     return true;
 }
 
+/* A type with storage and `?` says no more than a buffer's does: one column may be valid. */
 static bool is_wide_tile(const Edge *edge)
 {
-    return edge->from->size.bound > 1 && edge->use->value->type->kind == TYPE_TILE;
+    const Type *type = edge->use->value->type;
+    bool is_like_buffer = type->dims[AXIS_COL] != DYNAMIC && type->valid[AXIS_COL] == DYNAMIC;
+    return edge->from->size.bound > 1 && type->kind == TYPE_TILE && !is_like_buffer;
 }
 
 static bool check_wider(Context *ctx, const Node *node)
