@@ -1,5 +1,8 @@
 #include "ir/builder.h"
 
+#include <inttypes.h>
+
+#include "base/limits.h"
 #include "ir/fold.h"
 #include "ir/query.h"
 
@@ -217,6 +220,10 @@ Value *build_alloc(Builder *at, const Type *tile, Value *valid_rows, Value *vali
     OpKind kind = tile->kind == TYPE_MULTI_TILE ? OP_ALLOC_MULTI_TILE : OP_ALLOC_TILE;
     Value *rows = tile->valid[AXIS_ROW] == DYNAMIC ? valid_rows : NULL;
     Value *cols = tile->valid[AXIS_COL] == DYNAMIC ? valid_cols : NULL;
+    if (tile->dims[AXIS_COL] > MAX_TILE_EXTENT)
+        error_at(at->ctx, at->location,
+                 "this needs a tile of %" PRId64 " columns, and a tile has at most %d",
+                 tile->dims[AXIS_COL], MAX_TILE_EXTENT);
     return BUILD(at, kind, tile, {ROLE_VALID_ROWS, rows}, {ROLE_VALID_COLS, cols})->results[0];
 }
 

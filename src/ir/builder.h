@@ -63,7 +63,8 @@ Value *build_cast(Builder *at, Value *value, DType dtype);
 Op *build_for(Builder *at, Value *lower, Value *upper, Value *step);
 Op *build_if(Builder *at, Value *condition);
 
-/* An allocation without an address. The extents are used where the type has `?`. */
+/* An allocation without an address. The extents are used where the type has `?`. A row past the
+ * limit gives an error. */
 Value *build_alloc(Builder *at, const Type *tile, Value *valid_rows, Value *valid_cols);
 
 /* The top left corner of a tile, with the storage extents of `type`, and its valid extents unless

@@ -1,5 +1,4 @@
 /* Whether the target can store a value of a type, and at the address that the author gave. */
-#include "base/limits.h"
 #include "passes/verify/verifier.h"
 
 static bool check_tile_elements(Verifier *v, const Value *tile)
@@ -12,16 +11,6 @@ static bool check_tile_elements(Verifier *v, const Value *tile)
     return !dtype_in(dtype, DT_LOW_PRECISION) || v->ctx->target->arch == ARCH_C310 ||
            error_at(v->ctx, tile->location, "the target %s has no tiles of %s",
                     v->ctx->target->name, dtype_name(dtype));
-}
-
-/* The parser has seen to the types that are written. */
-static bool check_inferred_size(Verifier *v, const Value *tile)
-{
-    int64_t cols = tile->type->dims[AXIS_COL];
-    return cols <= MAX_TILE_EXTENT ||
-           error_at(v->ctx, tile->location,
-                    "this needs a tile of %" PRId64 " columns, and a tile has at most %d", cols,
-                    MAX_TILE_EXTENT);
 }
 
 static bool check_lines(Verifier *v, const Value *tile)
@@ -71,7 +60,7 @@ bool check_storage(Verifier *v, const Value *value)
     const Type *type = value->type;
     if (!type_is_tile(type) && type->kind != TYPE_MULTI_TILE)
         return true;
-    if (!check_tile_elements(v, value) || !check_inferred_size(v, value))
+    if (!check_tile_elements(v, value))
         return false;
     /* A window has the pitch of its parent, whatever its own shape. */
     const Op *maker = value->definer;
