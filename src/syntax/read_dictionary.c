@@ -1,10 +1,12 @@
 /* Reads the dictionary of an op: which attribute each key names, and the entries that are none. */
 #include "syntax/reader.h"
 
-/* Looks in the rows of all overloads, as the operands have yet to choose among them. */
+/* Looks in the rows of all overloads, as the operands may have yet to choose among them. */
 AttributeKey find_key(const Op *op, const char *name, Suggestion *suggestion)
 {
     const OpInfo *row = op_info(op);
+    while (op_info(op)->shape != SHAPE_NONE && !strcmp(row[-1].name, row->name))
+        row--;
     do {
         for (const AttributeKey *key = row->attributes; key && *key != ATTR_OTHER; key++) {
             const AttributeInfo *info = attribute_info(*key);
