@@ -63,10 +63,10 @@ static const Visit *end_of_reach(const Traffic *traffic, const Visit *visit)
 }
 
 /* The inputs that take a register, in the loop that may go on after `visit`. */
-#define FOR_EACH_FORWARDED(user, input, traffic, visit)                                     \
-    for (const Visit *user = (visit) + 1; user < end_of_reach(traffic, visit); user++)      \
-        for (const Touch *input = user->touches; input < user->touches + user->touch_count; \
-             input++)                                                                       \
+#define FOR_EACH_FORWARDED(user, input, traffic, visit)                                \
+    for (const Visit *user = (visit) + 1; user < end_of_reach(traffic, visit); user++) \
+        for (const Touch *input = user->touches;                                       \
+             input && input < user->touches + user->touch_count; input++)              \
             if (input->access == ACCESS_NONE)
 
 /* A later op of the loop, if the visit's result and a value in flight would destroy each other. */
