@@ -2,7 +2,7 @@
 #include "passes/verify/verifier.h"
 
 #define INTEGERS (DT(I1) | DT_INTEGERS)
-#define FLOATS (DT_FLOAT | DT(BF16) | DT(F64) | DT_BYTE_FLOATS)
+#define FLOATS (DT_FLOAT | DT(BF16) | DT(F64))
 
 static bool check_same_type(Verifier *v, OpPart part, const Type *wanted)
 {
@@ -22,12 +22,12 @@ static const struct {
     [OP_EXTSI] = {INTEGERS, WIDER},
     [OP_EXTUI] = {INTEGERS, WIDER},
     [OP_TRUNCI] = {INTEGERS, NARROWER},
-    [OP_SITOFP] = {FLOATS, ANY_WIDTH},
-    [OP_UITOFP] = {FLOATS, ANY_WIDTH},
+    [OP_SITOFP] = {FLOATS | DT_BYTE_FLOATS, ANY_WIDTH},
+    [OP_UITOFP] = {FLOATS | DT_BYTE_FLOATS, ANY_WIDTH},
     [OP_FPTOSI] = {INTEGERS, ANY_WIDTH},
     [OP_FPTOUI] = {INTEGERS, ANY_WIDTH},
-    [OP_EXTF] = {FLOATS, WIDER},
-    [OP_TRUNCF] = {FLOATS, NARROWER},
+    [OP_EXTF] = {FLOATS | DT_BYTE_FLOATS, WIDER},
+    [OP_TRUNCF] = {FLOATS | DT_BYTE_FLOATS, NARROWER},
     [OP_SCALAR_BITCAST] = {INTEGERS | FLOATS | DT_LOW_PRECISION, SAME_WIDTH},
     [OP_SIGN_CAST] = {INTEGERS | DT(INDEX), SAME_WIDTH},
 };
