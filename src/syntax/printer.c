@@ -18,7 +18,6 @@ void print_value_type(Printer *printer, const Type *type)
     print_type(printer->out, type);
 }
 
-/* MLIR wants a value to have one type everywhere. */
 void print_use_type(Printer *printer, const Use *use)
 {
     print_value_type(printer, use->written ? written_type(printer->ctx, use) : use->value->type);
@@ -223,6 +222,7 @@ static void print_used_value(Printer *printer, const Use *use)
     print_value(printer, use->value);
 }
 
+/* MLIR wants a value to have one type everywhere. */
 static void print_type_of_used(Printer *printer, const Use *use)
 {
     print_value_type(printer, use->value->type);

@@ -69,8 +69,8 @@ static const Visit *end_of_reach(const Traffic *traffic, const Visit *visit)
              input && input < user->touches + user->touch_count; input++)              \
             if (input->access == ACCESS_NONE)
 
-/* A later op of the loop, if the visit's result and a value in flight would destroy each other. */
-static const Visit *find_clash(const Traffic *traffic, const Visit *visit)
+/* Whether the visit's result and a value in flight in its loop would destroy each other. */
+static bool clashes(const Traffic *traffic, const Visit *visit)
 {
     const Spot *written = &result_of(visit)->spot;
     FOR_EACH_FORWARDED (user, input, traffic, visit) {
@@ -79,13 +79,13 @@ static const Visit *find_clash(const Traffic *traffic, const Visit *visit)
             continue;
         if (producer < visit && result_of(producer)->access == ACCESS_WRITE &&
             spots_overlap(written, &input->spot))
-            return user;
+            return true;
         for (const Visit *other = visit + 1; producer == visit && other < user; other++)
             if (result_of(other) && result_of(other)->access == ACCESS_WRITE &&
                 spots_overlap(&result_of(other)->spot, &input->spot))
-                return user;
+                return true;
     }
-    return NULL;
+    return false;
 }
 
 static bool reads_tile(const Visit *visit, const Value *origin)
@@ -97,15 +97,13 @@ static bool reads_tile(const Visit *visit, const Value *origin)
     return false;
 }
 
-/* The op that could see a difference if the result were stored. One that reads the result by its
+/* Whether an op could see a difference if the result were stored. One that reads the result by its
  * own name was added by hand, and wants that. */
-static const Visit *find_victim(const Traffic *traffic, const Visit *visit)
+static bool store_does_harm(const Traffic *traffic, const Visit *visit)
 {
     const Touch *result = result_of(visit);
     const Visit *reader = find_reader(traffic, visit, result->spot);
-    if (reader && reads_tile(reader, origin_of(result->use->value)))
-        return NULL;
-    return reader ? reader : find_clash(traffic, visit);
+    return reader ? !reads_tile(reader, origin_of(result->use->value)) : clashes(traffic, visit);
 }
 
 static bool is_taken_by_other_name(const Traffic *traffic, const Visit *visit, const Value *origin)
@@ -168,10 +166,8 @@ static bool separate_result(Separator *s, Visit *visit)
 {
     const Touch *result = result_of(visit);
     if (!is_unstored(result) || result->spot.root || result->spot.anywhere ||
-        is_taken_by_other_name(&s->traffic, visit, origin_of(result->use->value)))
-        return false;
-    const Visit *victim = find_victim(&s->traffic, visit);
-    if (!victim)
+        is_taken_by_other_name(&s->traffic, visit, origin_of(result->use->value)) ||
+        !store_does_harm(&s->traffic, visit))
         return false;
     if (s->warns) {
         warning_at(s->ctx, result->use->location,

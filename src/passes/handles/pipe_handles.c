@@ -32,7 +32,8 @@ static Cores core_of(const Op *op, const Op *opening, Cores function)
     if (directions == 1 << TO_VECTOR || directions == 1 << TO_CUBE)
         return forms[form_of(op)].produces == (directions == 1 << TO_VECTOR) ? CORE_CUBE
                                                                              : CORE_VECTOR;
-    return section_cores(op) != CORE_BOTH ? section_cores(op) : function;
+    Cores section = section_cores(op);
+    return section != CORE_BOTH ? section : function;
 }
 
 static bool open_end(Context *ctx, Op *opening, Cores core, int64_t id, OpArray *opened)

@@ -64,11 +64,6 @@ static Value *computed_id(SyncWriter *writer, const Cycle *turns)
     return added->id = build_turn(&at, added->phase, turns);
 }
 
-static bool is_in_section(const Op *op)
-{
-    return section_cores(op) != CORE_BOTH;
-}
-
 static bool is_spelled_alike(const SyncOp *a, const SyncOp *b)
 {
     return a->id == b->id && a->target == b->target && !a->turns == !b->turns &&
@@ -104,7 +99,7 @@ void write_sync(SyncWriter *writer, Builder *at, SyncOp sync)
                  ? BUILD(at, form->computed, NULL, {ROLE_ID, computed_id(writer, sync.turns)})
                  : build_op(at, form->fixed, NULL, NULL, 0);
     set_attributes(writer, op, sync);
-    if (writer->outline->is_mixed && op_cores(op) == CORE_BOTH && !is_in_section(op)) {
+    if (writer->outline->is_mixed && op_cores(op) == CORE_BOTH && section_cores(op) == CORE_BOTH) {
         OpKind kind = writer->outline->core == CORE_CUBE ? OP_SECTION_CUBE : OP_SECTION_VECTOR;
         op_move(op, build_op(at, kind, NULL, NULL, 0)->regions, NULL);
     }

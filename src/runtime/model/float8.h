@@ -21,7 +21,7 @@ PTO_SCALAR_CODE uint32_t pto_widen_float8(uint32_t magnitude, uint32_t fraction_
     return magnitude ? (magnitude << (23 - fraction_bits)) + ((127 - bias) << 23) : 0;
 }
 
-/* Of a magnitude that is no NaN, to the nearest, ties to even. */
+/* Of a magnitude, to the nearest, ties to even. A NaN gives `overflow` too. */
 PTO_SCALAR_CODE uint32_t pto_narrow_float8(uint32_t magnitude, uint32_t fraction_bits,
                                            uint32_t bias, uint32_t overflow)
 {
