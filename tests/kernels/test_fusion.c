@@ -1,6 +1,5 @@
 /* Seeded chains of vector ops on tiles that alias: fused code gives the bits of unfused code, and
  * neither has a race. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "support/arena_kernel.h"
@@ -363,11 +362,7 @@ static void check_seed(uint64_t seed)
 static void fused_chains_give_the_bits_of_unfused_ones(void **state)
 {
     (void)state;
-    const char *wanted = getenv("PTOCC_SEEDS");
-    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 2); seed++) {
-        check_seed(seed);
-        support_release();
-    }
+    check_seeds(check_seed, 2);
 }
 
 int main(void)

@@ -1,6 +1,5 @@
 /* The IR that is printed of a fused and planned kernel gives the bits of its source.
  * PTOCC_SEEDS asks for a longer search. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "support/arena_kernel.h"
@@ -80,11 +79,7 @@ static void assert_same_bits(ArenaKernel *k, const uint8_t *expected, const char
                              const char *flags)
 {
     uint8_t *output = NEW_ARRAY(support_arena(), uint8_t, k->output_size);
-    int64_t zero = 0;
-    Outcome run = try_run(
-        text, flags,
-        ARGUMENTS({k->input.items, k->input.count}, {output, k->output_size}, BUFFER(zero)));
-    assert_string_equal(run.messages, "");
+    assert_string_equal(try_arena_text(k, text, flags, output).messages, "");
     assert_memory_equal(output, expected, k->output_size);
 }
 
@@ -112,11 +107,7 @@ static void check_seed(uint64_t seed)
 static void planned_ir_gives_the_bits_of_its_source(void **state)
 {
     (void)state;
-    const char *wanted = getenv("PTOCC_SEEDS");
-    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 3); seed++) {
-        check_seed(seed);
-        support_release();
-    }
+    check_seeds(check_seed, 3);
 }
 
 int main(void)

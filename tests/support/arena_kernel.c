@@ -1,6 +1,7 @@
 #include "support/arena_kernel.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 ArenaKernel arena_kernel(void)
@@ -192,14 +193,28 @@ const char *kernel_text(ArenaKernel *k)
         text_string(&k->body));
 }
 
+Outcome try_arena_text(ArenaKernel *k, const char *text, const char *flags, uint8_t *output)
+{
+    int64_t zero = 0;
+    return try_run(
+        text, flags,
+        ARGUMENTS({k->input.items, k->input.count}, {output, k->output_size}, BUFFER(zero)));
+}
+
 const uint8_t *run_arena_kernel(ArenaKernel *k, const char *flags)
 {
     uint8_t *output = NEW_ARRAY(support_arena(), uint8_t, k->output_size);
-    int64_t zero = 0;
-    Outcome run = try_run(
-        kernel_text(k), flags,
-        ARGUMENTS({k->input.items, k->input.count}, {output, k->output_size}, BUFFER(zero)));
+    Outcome run = try_arena_text(k, kernel_text(k), flags, output);
     if (run.status != 0)
         fail_msg("run %s: %s", flags, run.messages);
     return output;
+}
+
+void check_seeds(void (*check)(uint64_t seed), uint64_t usual)
+{
+    const char *wanted = getenv("PTOCC_SEEDS");
+    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : usual); seed++) {
+        check(seed);
+        support_release();
+    }
 }

@@ -46,4 +46,10 @@ const char *kernel_text(ArenaKernel *k);
 /* Returns the output. */
 const uint8_t *run_arena_kernel(ArenaKernel *k, const char *flags);
 
+/* Runs another text of the kernel, such as its printed IR, into `output_size` bytes. */
+Outcome try_arena_text(ArenaKernel *k, const char *text, const char *flags, uint8_t *output);
+
+/* Checks the seeds from 1 to `usual`, or to PTOCC_SEEDS for a longer search. */
+void check_seeds(void (*check)(uint64_t seed), uint64_t usual);
+
 #endif
